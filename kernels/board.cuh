@@ -1,0 +1,51 @@
+// Totals passed between blocks. Each 32 bits travel in one word with the launch's epoch,
+// so a reader needs no fence to know that a value is whole.
+#pragma once
+#include "sum.cuh"
+
+constexpr int TOTAL_WORDS = sizeof(Total) / 4;
+
+struct TotalWords {
+    u32 at[TOTAL_WORDS];
+};
+
+INLINE void post(const Board &board, i64 place, Total total) {
+    auto words = reinterpret<TotalWords>(total);
+    UNROLLED for (int w = 0; w < TOTAL_WORDS; w++)
+        write_slot(board.slots + place * TOTAL_WORDS + w, board.epoch << 32 | words.at[w]);
+}
+
+// Waits for `count` totals, `stride` places apart, and combines them from first to last.
+INLINE Total collect(const Board &board, i64 place, int count, int stride) {
+    constexpr int AT_ONCE = 16 / TOTAL_WORDS;
+    const u64 *slots = board.slots + place * TOTAL_WORDS;
+    const auto nothing = reinterpret<TotalWords>(identity<Total>());
+    Total total = identity<Total>();
+    ROLLED while (count > 0) {
+        u64 seen[AT_ONCE][TOTAL_WORDS];
+        UNROLLED for (int j = 0; j < AT_ONCE; j++)
+            UNROLLED for (int w = 0; w < TOTAL_WORDS; w++)
+                seen[j][w] = j < count ? read_slot(slots + (j * stride * TOTAL_WORDS + w))
+                                       : board.epoch << 32 | nothing.at[w];
+        u32 stale = 0;
+        Total sum = total;
+        UNROLLED for (int j = 0; j < AT_ONCE; j++) {
+            TotalWords words;
+            UNROLLED for (int w = 0; w < TOTAL_WORDS; w++) {
+                words.at[w] = u32(seen[j][w]);
+                stale |= u32(seen[j][w] >> 32) ^ u32(board.epoch);
+            }
+            sum = combine(sum, reinterpret<Total>(words));
+        }
+        if (stale) pause_briefly();
+        else total = sum, count -= AT_ONCE, slots += i64(stride) * AT_ONCE * TOTAL_WORDS;
+    }
+    return total;
+}
+
+// The block's turn, from 0, among the `count` blocks that use this counter.
+INLINE u32 take_turn(u32 *counter, u32 count, u32 &shared_turn) {
+    if (thread_index() == 0) shared_turn = count_up(counter, count - 1);
+    sync_block();
+    return shared_turn;
+}

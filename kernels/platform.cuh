@@ -1,0 +1,62 @@
+// The GPU. All PTX, atomics and waits are here; platform_cpu.cuh offers the same names.
+#pragma once
+#include "args.h"
+
+#define INLINE __forceinline__
+#define OUTLINE __noinline__
+#define UNROLLED _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
+#define LIBM(name) ::name
+
+constexpr int WARP = 32;
+
+INLINE int thread_index() { return threadIdx.x; }
+INLINE void sync_block() { __syncthreads(); }
+INLINE unsigned shuffle_xor(unsigned word, int distance) {
+    return __shfl_xor_sync(~0U, word, distance);
+}
+
+// Counts 0 to `last` over successive calls, and leaves the counter at zero.
+INLINE unsigned count_up(unsigned *counter, unsigned last) { return atomicInc(counter, last); }
+INLINE void raise_to(i64 *word, i64 value) { atomicMax(word, value); }
+INLINE void set_shared_bits(unsigned *word, unsigned bits) { atomicOr(word, bits); }
+INLINE u64 read_slot(const u64 *slot) { return *(const volatile u64 *)slot; }
+INLINE void write_slot(u64 *slot, u64 word) { *(volatile u64 *)slot = word; }
+INLINE void pause_briefly() {
+#if __CUDA_ARCH__ >= 700
+    __nanosleep(100);
+#endif
+}
+
+INLINE unsigned multiply_high(unsigned a, unsigned b) { return __umulhi(a, b); }
+INLINE u64 multiply_high(u64 a, u64 b) { return __umul64hi(a, b); }
+
+INLINE float half_to_float(unsigned short bits) {
+    float value = 0;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+    return value;
+}
+INLINE unsigned short round_to_half(float value) {
+    unsigned short bits = 0;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+    return bits;
+}
+INLINE unsigned short round_to_half(double value) {
+    unsigned short bits = 0;
+    asm("cvt.rn.f16.f64 %0, %1;" : "=h"(bits) : "d"(value));
+    return bits;
+}
+
+// From sm_90 a kernel is launched while its predecessor still runs, and waits for it here.
+INLINE void follow_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+#define ENTRY_POINT                                                                                \
+    extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) kernel(const Params params) {  \
+        __shared__ Shared shared;                                                                  \
+        follow_previous_kernel();                                                                  \
+        run(params.args, params.program, shared, blockIdx.x);                                      \
+    }

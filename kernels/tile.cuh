@@ -1,0 +1,161 @@
+// A tile of rows in shared memory, and its segmented scan. Scans and segment sums share it.
+//
+// Each column is cut into runs of RUN rows. A thread scans a run from top to bottom; the runs'
+// totals are scanned in the same way in groups of 8, and so on for DEPTH levels. A head, which is
+// a row that starts a segment, restarts every level.
+//
+// At each level, the carry into a piece is the value at the end of the piece before, and a value
+// takes its carries innermost first. Rounding is monotone, so a running sum of non-negative terms
+// never falls, and a zero repeats the value before it. With rows 0 to 2 * RUN + 4, for example,
+// the last is (a + b) + c, where a and b are the totals of two runs and c sums the other five rows.
+#pragma once
+#include "board.cuh"
+
+constexpr int GROUP = 8, DEPTH = 3;
+static_assert(RUN < 32 && RUN % 2 == 1, "heads are one word a run; odd runs avoid bank conflicts");
+static_assert(RUNS <= GROUP * GROUP * GROUP);
+
+// Which part of the array a block works on.
+struct Window {
+    Index outer;      // which of the separate stacks of rows
+    Index chain, tile;
+    Index column;     // the strip's first
+    int width, valid; // columns in the tile, and those of them inside the array
+    int rows;
+    Index start; // flat index of cell 0
+    int skew;    // the cell of the first element; those before it only complete a pack
+    bool flat;   // the tile spans whole rows, so its cells are consecutive elements
+
+    // Takes tiles in the order in which blocks start, so that whatever one waits for is running.
+    INLINE Window(const Tiling &tiling, u32 block, u32 &shared_turn) {
+        if (tiling.levels) block = take_turn(tiling.board.counters, u32(tiling.blocks), shared_turn);
+        outer = Index(block);
+        const Index strip = COLUMNS ? split_off(outer, tiling.strips) : 0;
+        tile = split_off(outer, tiling.tiles);
+        width = COLUMNS ? int(tiling.width.value) : 1;
+        flat = !COLUMNS || tiling.strips.value == 1;
+        column = strip * width;
+        valid = COLUMNS ? int(least<Index>(width, Index(tiling.inner) - column)) : 1;
+        chain = outer * Index(tiling.strips.value) + strip;
+    }
+
+    INLINE void cover(const Tiling &tiling, Index first_row, int count) {
+        start = first_row * Index(tiling.inner) + column, rows = count;
+        skew = int(start % PACK), start -= skew;
+    }
+
+    INLINE int cells() const { return skew + rows * width; }
+
+    // Whole packs end with the array, which may leave a few cells to move one by one.
+    INLINE int packs(const Tiling &tiling) const {
+        const int covering = (cells() + PACK - 1) / PACK;
+        return flat ? int(least<Index>(covering, (Index(tiling.size) - start) / PACK)) : covering;
+    }
+
+    // Divides the tile's n-th element into its row, left in `n`, and its column.
+    INLINE int split_column(const Tiling &tiling, int &n) const {
+        if (!COLUMNS) return 0;
+        Index row = n;
+        const int x = int(split_off(row, tiling.width));
+        n = int(row);
+        return x;
+    }
+
+    // The flat index of a pack's first cell. Columns outside the array repeat the last pack.
+    INLINE Index locate(const Tiling &tiling, int cell) const {
+        if (flat) return start + cell;
+        const int x = split_column(tiling, cell);
+        return start + cell * Index(tiling.inner) + least(x, valid - PACK);
+    }
+};
+
+struct Tile {
+    Pack<Part, PACK> packs[RUNS * RUN / PACK + 3];
+    Part run_totals[RUNS], group_totals[RUNS / 4], top_totals[RUNS / 32 + 1];
+    // A bit for each child that holds a head. Level 0, whose children are rows, comes first.
+    u32 heads[RUNS + RUNS / GROUP + RUNS / (GROUP * GROUP) + 2];
+    u32 turn;
+
+    INLINE Part *cells() { return (Part *)packs; }
+    INLINE Part *totals(int level) { return level == 1 ? run_totals : level == 2 ? group_totals : top_totals; }
+    INLINE u32 *heads_at(int level) {
+        return heads + (level > 0 ? RUNS : 0) + (level > 1 ? RUNS / GROUP : 0) + (level > 2 ? RUNS / (GROUP * GROUP) + 1 : 0);
+    }
+
+    INLINE void load(const Program &program, const Tiling &tiling, const Window &window) {
+        const int count = window.packs(tiling);
+        ROLLED for (int first = thread_index(); first < count; first += THREADS * BATCH) {
+            Fetched<PACK> fetched[BATCH];
+            UNROLLED for (int j = 0; j < BATCH; j++)
+                fetched[j] = program.fetch<PACK>(0, window.locate(tiling, least(first + j * THREADS, count - 1) * PACK));
+            UNROLLED for (int j = 0; j < BATCH; j++) {
+                auto pack = Pack<Part, PACK>::of([&](int k) { return cast<Part>(program.compute(fetched[j], k)); });
+                if (first + j * THREADS < count) packs[first + j * THREADS] = pack;
+            }
+        }
+        if (PACK > 1)
+            ROLLED for (int cell = count * PACK + thread_index(); cell < window.cells(); cell += THREADS)
+                cells()[cell] = cast<Part>(program.value_at(0, window.start + cell));
+    }
+
+    // Scans the first `count` of N values in place, and returns the last.
+    template <int N> static INLINE Part scan_piece(Part *values, int stride, int count, u32 restarts) {
+        Part loaded[N], total = identity<Part>();
+        UNROLLED for (int j = 0; j < N; j++)
+            if (j < count) loaded[j] = values[j * stride];
+        UNROLLED for (int j = 0; j < N; j++)
+            if (j < count) values[j * stride] = total = restarts >> j & 1 ? loaded[j] : combine(total, loaded[j]);
+        return total;
+    }
+
+    // Scans every level from LEVEL up. The caller has marked the heads of level 0.
+    // on_total(x, total) receives the value at the end of each column.
+    template <int LEVEL = 0, class OnTotal>
+    INLINE void scan(const Tiling &tiling, const Window &window, int children, OnTotal on_total) {
+        constexpr int N = LEVEL ? GROUP : RUN;
+        Part *values = LEVEL ? totals(LEVEL) : cells() + window.skew;
+        const int nodes = (children + N - 1) / N, width = window.width;
+        ROLLED for (int task = thread_index(); task < nodes * width; task += THREADS) {
+            int node = task;
+            const int x = window.split_column(tiling, node), count = children - node * N;
+            u32 restarts = 0;
+            if constexpr (LEVEL == 0) restarts = heads[node];
+            else
+                UNROLLED for (int j = 0; j < N; j++)
+                    if (j < count && heads_at(LEVEL - 1)[node * N + j]) restarts |= 1U << j;
+            if (LEVEL && x == 0) heads_at(LEVEL)[node] = restarts;
+            Part *piece = values + node * N * width + x;
+            const Part total = LEVEL == 0 && count >= N ? scan_piece<N>(piece, width, N, restarts)
+                                                        : scan_piece<N>(piece, width, count, restarts);
+            if (nodes == 1) on_total(x, total);
+            else if constexpr (LEVEL < DEPTH) totals(LEVEL + 1)[task] = total;
+        }
+        sync_block();
+        if constexpr (LEVEL < DEPTH)
+            if (nodes > 1) scan<LEVEL + 1>(tiling, window, nodes, on_total);
+    }
+
+    // What earlier runs of the tile carry into the rows of a run that come before its first head.
+    struct Carries {
+        Part at[DEPTH];
+
+        INLINE Part onto(Part value) const {
+            UNROLLED for (const Part &carry : at) value = combine(carry, value);
+            return value;
+        }
+    };
+
+    INLINE Carries carries(int node, int x, int width) {
+        Carries found;
+        bool open = true;
+        UNROLLED for (int level = 1; level <= DEPTH; level++, node /= GROUP) {
+            const int earlier = node % GROUP;
+            found.at[level - 1] = identity<Part>();
+            if (open && earlier) {
+                found.at[level - 1] = totals(level)[(node - 1) * width + x];
+                open = !(heads_at(level)[node / GROUP] & ((1U << earlier) - 1));
+            }
+        }
+        return found;
+    }
+};
