@@ -1,0 +1,76 @@
+// The CPU device. Kernels are shared objects, and everything has finished when it returns.
+#include "device/device.h"
+#include "device/workers.h"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <sys/sysinfo.h>
+
+enum { ALIGNMENT = 64, HUGE_PAGE = 2 * MIB, WORK_PER_CHUNK = 1 << 17, BYTES_PER_CHUNK = MIB };
+
+// Sums are split by this figure and not by the count of cores, so their bits do not depend on it.
+enum { UNITS = 16 };
+
+typedef void CpuKernel(const void *params, unsigned first, unsigned end);
+
+static bool allocate(i64 bytes, void **data) {
+    const bool huge = bytes >= 2LL * HUGE_PAGE;
+    if (posix_memalign(data, huge ? HUGE_PAGE : ALIGNMENT, bytes)) *data = NULL;
+    else if (huge) madvise(*data, bytes, MADV_HUGEPAGE);
+    return true;
+}
+
+static bool nothing_to_do(void) { return true; }
+
+static bool clear(void *data, i64 bytes) {
+    memset(data, 0, bytes);
+    return true;
+}
+
+typedef struct {
+    char *to;
+    const char *from;
+} Copy;
+
+static void copy_range(void *context, int Py_UNUSED(worker), i64 first, i64 end) {
+    const Copy *copy = context;
+    memcpy(copy->to + first, copy->from + first, end - first);
+}
+
+static bool copy(void *to, const void *from, i64 bytes) {
+    Copy whole = {to, from};
+    if (bytes <= BYTES_PER_CHUNK) copy_range(&whole, 0, 0, bytes);
+    else WITHOUT_GIL(workers_run(copy_range, &whole, bytes, BYTES_PER_CHUNK, MAX_WORKERS));
+    return true;
+}
+
+static bool load(const char *image, i64 bytes, Kernel *kernel) {
+    OWNED PyObject *handle = call_python("pygpured._toolchain", "load_shared_object", "(y#)", image, (Py_ssize_t)bytes);
+    if (!handle) return false;
+    kernel->module = PyLong_AsVoidPtr(handle);
+    kernel->function = dlsym(kernel->module, "kernel");
+    return kernel->function || FAIL(PyExc_RuntimeError, "cannot load a kernel: %s", dlerror());
+}
+
+static void unload(Kernel kernel) { dlclose(kernel.module); }
+
+static void run_blocks(void *context, int Py_UNUSED(worker), i64 first, i64 end) {
+    const Launch *launch = context;
+    ((CpuKernel *)launch->kernel.function)(launch->params, first, end);
+}
+
+static bool launch(const Launch *launch) {
+    const i64 chunk = divide_up(launch->blocks, launch->work / WORK_PER_CHUNK + 1);
+    if (launch->work < 2LL * WORK_PER_CHUNK) run_blocks((void *)launch, 0, 0, launch->blocks);
+    else WITHOUT_GIL(workers_run(run_blocks, (void *)launch, launch->blocks, chunk, MAX_WORKERS));
+    return true;
+}
+
+void cpu_open(void) {
+    static const Backend BACKEND = {allocate, free, nothing_to_do, clear, copy, copy, load, unload, launch, nothing_to_do};
+    struct sysinfo machine;
+    sysinfo(&machine);
+    device = (Device){.backend = &BACKEND, .name = "cpu", .units = UNITS,
+                      .memory_limit = (i64)((machine.totalram + machine.totalswap) * machine.mem_unit)};
+    PyOS_snprintf(device.model, sizeof device.model, "%d threads", workers_available());
+}

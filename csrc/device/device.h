@@ -1,0 +1,53 @@
+// The process's one device. Work on it runs in the order in which it was given.
+#ifndef PYGPURED_DEVICE_H
+#define PYGPURED_DEVICE_H
+
+#include "core/base.h"
+
+typedef struct {
+    void *module, *function;
+} Kernel;
+
+typedef struct {
+    Kernel kernel;
+    int blocks, threads;
+    void *params;
+    i64 work; // roughly, instructions in all
+} Launch;
+
+typedef struct {
+    // Running out of memory is no error here: it leaves *data NULL.
+    bool (*allocate)(i64 bytes, void **data);
+    void (*free)(void *data);
+    bool (*trim)(void); // gives freed memory back to the system
+    bool (*clear)(void *data, i64 bytes);
+    // Both copies have finished with the host's memory when they return.
+    bool (*upload)(void *data, const void *host, i64 bytes);
+    bool (*download)(void *host, const void *data, i64 bytes);
+    bool (*load)(const char *image, i64 bytes, Kernel *kernel);
+    void (*unload)(Kernel kernel); // once its launches have finished
+    bool (*launch)(const Launch *launch);
+    bool (*wait)(void);
+} Backend;
+
+typedef struct {
+    const Backend *backend; // NULL until the device is open
+    bool is_gpu;
+    char name[24], model[96];
+    int architecture;   // 90 for sm_90
+    int driver_version; // 12040 for CUDA 12.4
+    int units;          // multiprocessors
+    i64 memory_limit;
+    i64 launches, compiles;
+} Device;
+
+extern Device device;
+
+// Opens the device that PYGPURED_DEVICE names, unless it is open.
+bool device_open(void);
+
+// Each fills in `device`. Where there is no driver or no GPU, cuda_open sets *absent to the reason.
+bool cuda_open(int ordinal, const char **absent);
+void cpu_open(void);
+
+#endif

@@ -1,0 +1,89 @@
+#include "device/driver.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+enum { OLDEST_DRIVER = 12000, NOT_INITIALIZED = 3 };
+
+// After one of these, the driver fails every call in the process.
+static const CUresult FATAL_ERRORS[] = {214, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911};
+
+static const char AFTER_FORK[] =
+    "CUDA cannot be used in a process that was forked after its parent used the GPU. Start "
+    "workers with the 'spawn' method: multiprocessing.get_context('spawn')";
+
+Driver driver;
+static bool forked;
+static CUresult fatal_error;
+static _Thread_local CUresult context_error;
+
+static const char *describe(CUresult result) {
+    const char *text = NULL;
+    driver.cuGetErrorString(result, &text);
+    return text ? text : "unknown error";
+}
+
+bool driver_refuse(void) {
+    if (forked) return FAIL(PyExc_RuntimeError, AFTER_FORK);
+    if (!fatal_error) return driver_check(context_error, "cuCtxGetCurrent or cuCtxSetCurrent");
+    return FAIL(PyExc_RuntimeError, "the GPU failed with CUDA error %d (%s). Restart the process to use it again",
+                fatal_error, describe(fatal_error));
+}
+
+bool driver_check(CUresult result, const char *call) {
+    if (result == CUDA_SUCCESS) return true;
+    for (size_t k = 0; k < Py_ARRAY_LENGTH(FATAL_ERRORS); k++)
+        if (result == FATAL_ERRORS[k]) fatal_error = result;
+    return FAIL(result == CUDA_ERROR_OUT_OF_MEMORY ? PyExc_MemoryError : PyExc_RuntimeError,
+                "%s failed with CUDA error %d (%s)%s", call, result, describe(result),
+                fatal_error ? ". Restart the process to use the GPU again" : "");
+}
+
+ContextScope context_enter(void) {
+    if (forked || fatal_error) return (ContextScope){false, NULL};
+    CUcontext current = NULL;
+    context_error = driver.cuCtxGetCurrent(&current);
+    if (context_error || current == driver.context) return (ContextScope){!context_error, NULL};
+    context_error = driver.cuCtxSetCurrent(driver.context);
+    return (ContextScope){!context_error, current};
+}
+
+void context_leave(const ContextScope *scope) {
+    if (scope->displaced) driver.cuCtxSetCurrent(scope->displaced);
+}
+
+static void note_fork(void) { forked = true; }
+
+static bool too_old(const char *what) {
+    return FAIL(PyExc_RuntimeError,
+                "the NVIDIA driver is too old: it lacks %s. Install driver 525 or later, or set PYGPURED_DEVICE=cpu", what);
+}
+
+bool driver_open(const char **absent) {
+    void *library = dlopen("libcuda.so.1", RTLD_NOW);
+    if (!library) {
+        const char *reason = dlerror();
+        if (!strstr(reason, "libcuda.so.1: cannot open shared object file"))
+            return FAIL(PyExc_RuntimeError, "the NVIDIA driver cannot be loaded (%s). Reinstall it, or set PYGPURED_DEVICE=cpu", reason);
+        *absent = "no NVIDIA driver is installed";
+        return true;
+    }
+#define X(name, ...)                                                                               \
+    if (!(driver.name = dlsym(library, #name))) return too_old(#name);
+    DRIVER_FUNCTIONS(X)
+#undef X
+    CUresult result = CUDA_SUCCESS;
+    WITHOUT_GIL(result = driver.cuInit(0));
+    if (result == CUDA_ERROR_NO_DEVICE || result == CUDA_ERROR_STUB_LIBRARY) {
+        *absent = "the NVIDIA driver finds no GPU";
+        return true;
+    }
+    if (result == NOT_INITIALIZED) return FAIL(PyExc_RuntimeError, "cuInit failed with CUDA error 3. %s", AFTER_FORK);
+    if (result)
+        return FAIL(PyExc_RuntimeError,
+                    "the GPU is unusable: cuInit failed with CUDA error %d (%s). Check that nvidia-smi works, and reboot "
+                    "if the driver was updated; or set PYGPURED_DEVICE=cpu", result, describe(result));
+    pthread_atfork(NULL, NULL, note_fork);
+    int version = 0;
+    return CALL(cuDriverGetVersion, &version) && (version >= OLDEST_DRIVER || too_old("CUDA 12"));
+}

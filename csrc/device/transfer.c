@@ -1,0 +1,66 @@
+// The link needs pinned memory, and one thread fills that several times slower than the link
+// empties it. So a copy is cut into chunks, and each worker passes its chunks through a stage.
+#include "device/transfer.h"
+
+#include "device/driver.h"
+#include "device/workers.h"
+
+#include <stdatomic.h>
+
+enum { STAGES = 12, STAGE_BYTES = 2 * MIB, SMALLEST_CHUNK = 256 * KIB };
+
+typedef struct {
+    void *memory;
+    CUevent idle;
+} Stage;
+
+static Stage stages[STAGES];
+
+typedef struct {
+    char *host;
+    CUdeviceptr data;
+    bool up;
+    atomic_int error;
+    const char *failed_call;
+} Transfer;
+
+static bool record(Transfer *transfer, CUresult result, const char *call) {
+    if (result && !atomic_exchange(&transfer->error, result)) transfer->failed_call = call;
+    return !result;
+}
+#define TRY(function, ...) record(transfer, driver.function(__VA_ARGS__), #function)
+
+static void move_chunk(void *context, int worker, i64 first, i64 end) {
+    Transfer *transfer = context;
+    Stage *stage = &stages[worker];
+    const size_t bytes = end - first;
+    if (transfer->error || (worker && !TRY(cuCtxSetCurrent, driver.context))) return;
+    if (transfer->up) {
+        if (!TRY(cuEventSynchronize, stage->idle)) return;
+        memcpy(stage->memory, transfer->host + first, bytes);
+        if (TRY(cuMemcpyHtoDAsync_v2, transfer->data + first, stage->memory, bytes, STREAM)) TRY(cuEventRecord, stage->idle, STREAM);
+    } else if (TRY(cuMemcpyDtoHAsync_v2, stage->memory, transfer->data + first, bytes, STREAM) &&
+               TRY(cuEventRecord, stage->idle, STREAM) && TRY(cuEventSynchronize, stage->idle))
+        memcpy(transfer->host + first, stage->memory, bytes);
+}
+
+static bool move(Transfer transfer, i64 bytes) {
+    const int workers = (int)least(divide_up(bytes, SMALLEST_CHUNK), least(STAGES, workers_available()));
+    for (Stage *stage = stages; stage < stages + workers; stage++)
+        if (!(stage->memory || CALL(cuMemHostAlloc, &stage->memory, STAGE_BYTES, 0)) ||
+            !(stage->idle || CALL(cuEventCreate, &stage->idle, CU_EVENT_DISABLE_TIMING)))
+            return false;
+    const i64 chunk = clamp(power_below(bytes / workers / 2), SMALLEST_CHUNK, STAGE_BYTES);
+    WITHOUT_GIL(workers_run(move_chunk, &transfer, bytes, chunk, workers));
+    return driver_check(transfer.error, transfer.failed_call);
+}
+
+bool transfer_up(void *data, const void *host, i64 bytes) {
+    IN_CONTEXT;
+    return move((Transfer){.host = (char *)host, .data = (CUdeviceptr)data, .up = true}, bytes);
+}
+
+bool transfer_down(void *host, const void *data, i64 bytes) {
+    IN_CONTEXT;
+    return move((Transfer){.host = host, .data = (CUdeviceptr)data}, bytes);
+}

@@ -1,0 +1,69 @@
+#include "device/workers.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+typedef struct {
+    pthread_mutex_t mutex;
+    pthread_cond_t opened, finished;
+    int threads;
+    int seats, joined, busy; // helpers that may join the job, that have, and that still work on it
+    Chore *chore;
+    void *context;
+    i64 count, chunk;
+    atomic_llong next;
+} Pool;
+
+static Pool pool;
+
+static void empty_pool(void) {
+    pool = (Pool){.mutex = PTHREAD_MUTEX_INITIALIZER, .opened = PTHREAD_COND_INITIALIZER, .finished = PTHREAD_COND_INITIALIZER};
+}
+
+int workers_available(void) {
+    static int available;
+    if (!available) {
+        cpu_set_t allowed;
+        available = sched_getaffinity(0, sizeof allowed, &allowed) ? MAX_WORKERS : (int)least(CPU_COUNT(&allowed), MAX_WORKERS);
+        empty_pool();
+        pthread_atfork(NULL, NULL, empty_pool);
+    }
+    return available;
+}
+
+static void work(int worker) {
+    for (i64 first = 0; (first = atomic_fetch_add(&pool.next, pool.chunk)) < pool.count;)
+        pool.chore(pool.context, worker, first, least(first + pool.chunk, pool.count));
+}
+
+static void *serve(void *Py_UNUSED(nothing)) {
+    pthread_mutex_lock(&pool.mutex);
+    for (;;) {
+        while (pool.joined >= pool.seats) pthread_cond_wait(&pool.opened, &pool.mutex);
+        const int worker = ++pool.joined;
+        pool.busy++;
+        pthread_mutex_unlock(&pool.mutex);
+        work(worker);
+        pthread_mutex_lock(&pool.mutex);
+        pool.seats = 0;
+        if (--pool.busy == 0) pthread_cond_signal(&pool.finished);
+    }
+    return NULL;
+}
+
+void workers_run(Chore *chore, void *context, i64 count, i64 chunk, int workers) {
+    const int helpers = (int)least(least(workers, workers_available()), divide_up(count, chunk)) - 1;
+    pthread_mutex_lock(&pool.mutex);
+    for (pthread_t thread = 0; pool.threads < helpers && pthread_create(&thread, NULL, serve, NULL) == 0; pool.threads++)
+        pthread_detach(thread);
+    pool.chore = chore, pool.context = context, pool.count = count, pool.chunk = chunk;
+    pool.next = 0, pool.joined = 0, pool.seats = helpers;
+    pthread_mutex_unlock(&pool.mutex);
+    for (int helper = 0; helper < helpers; helper++) pthread_cond_signal(&pool.opened);
+    work(0);
+    pthread_mutex_lock(&pool.mutex);
+    pool.seats = 0;
+    while (pool.busy) pthread_cond_wait(&pool.finished, &pool.mutex);
+    pthread_mutex_unlock(&pool.mutex);
+}

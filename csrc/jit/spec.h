@@ -1,0 +1,47 @@
+// Everything that decides a kernel's source, and nothing else. Its bytes are the cache's key,
+// so unused parts are zero. kernels/entry.cuh says what the fields mean.
+#ifndef PYGPURED_SPEC_H
+#define PYGPURED_SPEC_H
+
+#include "core/dtype.h"
+#include "core/ops.h"
+
+enum { MAX_INPUTS = 16, MAX_SCALARS = 64, MAX_STEPS = 64 };
+
+// Values are numbered: inputs from 0, then scalars, then the results of steps.
+enum { FIRST_SCALAR = MAX_INPUTS, FIRST_STEP = FIRST_SCALAR + MAX_SCALARS };
+
+typedef enum __attribute__((packed)) {
+    FAMILY_MAP, FAMILY_TRANSPOSE, FAMILY_REDUCE, FAMILY_SCAN, FAMILY_SCAN_SHORT, FAMILY_PARTITION, FAMILY_SEGMENTS,
+} Family;
+
+typedef struct {
+    Op op;
+    DType result, types[MAX_ARITY]; // operands are cast to `types` first
+    uint8_t operands[MAX_ARITY];
+} Step;
+
+typedef struct {
+    DType dtype;
+    uint8_t major_walk, minor_walk, reach;
+    bool crosswise;
+} Access;
+
+typedef struct {
+    uint16_t threads, resident, pack, batch, spread, run, runs;
+    Family family;
+    bool columns, exclusive, calls_costly;
+    DType index, value, part, total, offset;
+    uint8_t major_rank, minor_rank;
+    uint8_t input_count, scalar_count, step_count, last;
+    Access operands[1 + MAX_INPUTS]; // the output, then the inputs
+    DType scalars[MAX_SCALARS];
+    Step steps[MAX_STEPS];
+} Spec;
+
+static inline size_t spec_size(const Spec *spec) { return offsetof(Spec, steps) + spec->step_count * sizeof(Step); }
+
+// The kernel's source, as bytes.
+PyObject *spec_source(const Spec *spec, bool for_gpu);
+
+#endif

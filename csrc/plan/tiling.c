@@ -1,0 +1,35 @@
+#include "plan/tiling.h"
+
+#include "device/device.h"
+#include "plan/tuning.h"
+
+void tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 rows, i64 inner) {
+    const Tuning *table = tuning();
+    Spec *spec = &program->spec;
+    const bool writes_packs = spec->family == FAMILY_SCAN;
+    spec->threads = table->tile_threads, spec->resident = table->tile_resident, spec->spread = 1;
+    spec->run = table->run, spec->runs = table->run_bytes / dtype_size(spec->part);
+    spec->columns = inner > 1;
+
+    // Rows that all fit one tile leave room for more columns than a chain could carry.
+    const i64 strip = table->strip * 4 / greatest(4, dtype_size(spec->part));
+    const i64 widest = greatest(strip, spec->runs / divide_up(rows, spec->run));
+    const int item_size = (int)greatest(dtype_size(spec->part), writes_packs ? dtype_size(spec->operands[0].dtype) : 1);
+    const bool flat = inner <= greatest(widest, least(CHAIN_COLUMNS, spec->runs / 4));
+    spec->pack = choose_pack(program, layout, (int)least(widest_pack(program, item_size), strip), flat ? 0 : inner, writes_packs);
+    spec->batch = choose_batch(program, spec->pack, table->tile_flight);
+    const i64 strips = flat ? 1 : divide_up(inner, widest / spec->pack * spec->pack);
+    const i64 width = flat ? inner : round_up(divide_up(inner, strips), spec->pack);
+
+    const i64 share = layout->minor.size / device.units;
+    const i64 height = least(spec->runs / width * spec->run, divide_up(greatest(share, table->small_tile), width));
+    *tiling = (Tiling){.size = layout->minor.size, .inner = inner, .width = divisor(width), .strips = divisor(divide_up(inner, width)),
+                       .tile_items = width > CHAIN_COLUMNS ? rows : height};
+}
+
+bool tiling_chain(Tiling *tiling, const Spec *spec, i64 stacks, i64 tiles, bool looks_back) {
+    const i64 chains = stacks * tiling->strips.value;
+    tiling->tiles = divisor(tiles), tiling->blocks = chains * tiles;
+    while (looks_back && (tiles - 1) >> tiling->levels * CHAIN_BITS) tiling->nodes += (tiles >> tiling->levels++ * CHAIN_BITS) + 1;
+    return !tiling->levels || board_prepare(chains * tiling->nodes * tiling->width.value, spec->total, 1, &tiling->board);
+}

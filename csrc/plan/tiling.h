@@ -1,0 +1,14 @@
+// The tiles that scans and segment sums share (kernels/tile.cuh and chain.cuh).
+#ifndef PYGPURED_TILING_H
+#define PYGPURED_TILING_H
+
+#include "plan/launch.h"
+
+// Chooses the kernel's geometry and the tiles' width and height, for stacks of `rows` rows with
+// `inner` columns each.
+void tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 rows, i64 inner);
+
+// Settles the count of separate stacks and of tiles in each, and whether they look back at each other.
+bool tiling_chain(Tiling *tiling, const Spec *spec, i64 stacks, i64 tiles, bool looks_back);
+
+#endif

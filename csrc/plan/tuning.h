@@ -1,0 +1,34 @@
+// The geometry of kernels: one row for GPUs and one for the CPU.
+#ifndef PYGPURED_TUNING_H
+#define PYGPURED_TUNING_H
+
+#include "plan/plan.h"
+
+typedef struct {
+    int threads, warp;
+    int pack_bytes; // of one access
+    // Bytes that a thread loads before it computes, and the most packs that they may come in.
+    int map_flight, reduce_flight, tile_flight, transpose_flight, max_batch;
+    int resident;     // blocks on a multiprocessor, for a light expression
+    int busy_blocks;  // for each multiprocessor: fewer leave it waiting for memory
+    int split_blocks; // for each multiprocessor, when sums are split
+    int lanes;        // the most packs of columns that a block sums side by side
+    int short_row;    // a row of at most this many packs is summed with several others
+    int tile_threads, tile_resident;
+    int run, run_bytes; // a tile has run_bytes / sizeof(Part) runs of `run` rows
+    int strip;          // columns of a tile, in a wider array
+    int small_tile;     // elements; tiles shrink to this where that keeps the device busy
+} Tuning;
+
+const Tuning *tuning(void);
+
+// Sets spec.part and spec.total, and spec.value where terms must be cast first.
+void choose_sum_types(Program *program);
+
+// The packs of `pack` elements that a thread loads at once to have `flight` bytes on their way.
+int choose_batch(const Program *program, int pack, int flight);
+
+// The widest pack that the inputs allow, and items of `size` bytes.
+int widest_pack(const Program *program, int size);
+
+#endif
