@@ -1,12 +1,16 @@
 #include "core/base.h"
 
+PyObject *import_name(const char *module, const char *name) {
+    OWNED PyObject *imported = PyImport_ImportModule(module);
+    return imported ? PyObject_GetAttrString(imported, name) : NULL;
+}
+
 PyObject *call_python(const char *module, const char *function, const char *format, ...) {
     va_list values;
     va_start(values, format);
     OWNED PyObject *arguments = Py_VaBuildValue(format, values);
     va_end(values);
-    OWNED PyObject *imported = arguments ? PyImport_ImportModule(module) : NULL;
-    OWNED PyObject *callable = imported ? PyObject_GetAttrString(imported, function) : NULL;
+    OWNED PyObject *callable = arguments ? import_name(module, function) : NULL;
     return callable ? PyObject_CallObject(callable, arguments) : NULL;
 }
 

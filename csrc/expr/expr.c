@@ -1,0 +1,71 @@
+// Creating and evaluating buffers.
+#include "device/memory.h"
+#include "expr/fuse.h"
+#include "expr/job.h"
+#include "expr/lock.h"
+#include "expr/room.h"
+
+bool expr_allocate(View *result) {
+    IN_ENGINE;
+    return make_room(result, NULL) && allocate_result(result);
+}
+
+bool expr_defer(const Step *step, const Argument *arguments, View *result) {
+    IN_ENGINE;
+    if (!buffer_create(result)) return false;
+    return !result->buffer->size || (buffer_defer(result, step, arguments) && fuse_bound(result->buffer));
+}
+
+bool expr_fill(const Argument *value, View *result) {
+    return expr_defer(&(Step){.op = OP_positive, .result = result->dtype, .types = {result->dtype}}, value, result);
+}
+
+bool expr_evaluate(const View *view) {
+    if (!view->buffer->node || !view_size(view)) return true;
+    IN_ENGINE;
+    return buffer_store(view->buffer);
+}
+
+// Storing a buffer frees only its own node and older ones.
+static bool store_all_held(void) {
+    IN_ENGINE;
+    for (Node *node = oldest_node, *next = NULL; node; node = next) {
+        next = node->newer;
+        if (node->result->holders && !buffer_store(node->result)) return false;
+    }
+    return true;
+}
+
+bool expr_synchronize(void) { return store_all_held() && device.backend->wait(); }
+
+// An element picked from a stored array is read where it lies, with no launch.
+static const char *find_lone_element(const View *view) {
+    const Node *node = view->buffer->node;
+    if (!node || node->rank || node->step.op != OP_positive) return NULL;
+    const Edge *edge = node->edges;
+    const bool plain = edge->buffer && edge->buffer->data && edge->dtype == view->dtype && view->buffer->dtype == view->dtype;
+    return plain ? edge->buffer->data + edge->offset * dtype_size(edge->dtype) : NULL;
+}
+
+bool expr_download(const View *source, void *host) {
+    const i64 bytes = view_size(source) * dtype_size(source->dtype);
+    if (!bytes) return true;
+    IN_ENGINE;
+    const char *element = find_lone_element(source);
+    if (element) return device.backend->download(host, element, bytes);
+    if (!source->buffer->node || bytes == buffer_bytes(source->buffer))
+        return buffer_store(source->buffer) && device.backend->download(host, view_data(source), bytes);
+
+    // Of a pending buffer, only the part that is read is computed.
+    HELD View part;
+    view_copy(&part, source);
+    part.buffer = NULL, part.offset = 0;
+    return run_job(&(Job){.kind = JOB_COPY}, source, &part) && device.backend->download(host, view_data(&part), bytes);
+}
+
+bool expr_release_memory(void) {
+    if (!device.backend) return true;
+    IN_ENGINE;
+    board_release();
+    return memory_release();
+}

@@ -1,0 +1,218 @@
+#include "expr/fuse.h"
+
+#include "device/memory.h"
+
+enum {
+    BLOCKED = -1,
+    REPLAYS = 2,         // launches that may compute a node before it is stored
+    CHEAP_NODES = 6,     // so few cost less to compute than their result costs to read
+    REPEATS = 4,         // costly work under a broadcast is stored if it would repeat this often,
+    LARGE_SIZE = 1 << 16 // in a program large enough to pay for another launch
+};
+
+// Where a program's elements lie in a buffer.
+typedef struct {
+    i64 offset, strides[MAX_DIMS];
+} Place;
+
+typedef struct {
+    Node *node;
+    int value;
+    Place place;
+} Visit;
+
+static Program program;
+static struct {
+    Visit visits[MAX_STEPS];
+    int count;
+    i64 size;
+    Buffer *blocker; // after BLOCKED: the buffer to store first, or NULL where the program is full
+} fusion;
+
+static bool same_strides(const i64 *a, const i64 *b) {
+    for (int axis = 0; axis < program.ndim; axis++)
+        if (a[axis] != b[axis]) return false;
+    return true;
+}
+
+static void copy_strides(i64 *to, const i64 *from) {
+    for (int axis = 0; axis < program.ndim; axis++) to[axis] = from[axis];
+}
+
+static int add_input(const Buffer *buffer, DType dtype, const Place *place) {
+    Spec *spec = &program.spec;
+    char *data = buffer->data + place->offset * dtype_size(dtype);
+    for (int k = 1; k <= spec->input_count; k++)
+        if (program.operands[k].data == data && spec->operands[k].dtype == dtype && same_strides(program.operands[k].strides, place->strides))
+            return k - 1;
+    if (!program_has_room(&program, spec->input_count + 1, spec->scalar_count)) return BLOCKED;
+    const int k = ++spec->input_count;
+    program.operands[k].data = data, spec->operands[k].dtype = dtype;
+    copy_strides(program.operands[k].strides, place->strides);
+    return k - 1;
+}
+
+static int add_scalar(const Scalar *scalar) {
+    Spec *spec = &program.spec;
+    if (!program_has_room(&program, spec->input_count, spec->scalar_count + 1)) return BLOCKED;
+    program.scalars[spec->scalar_count] = *scalar, spec->scalars[spec->scalar_count] = scalar->dtype;
+    return FIRST_SCALAR + spec->scalar_count++;
+}
+
+static DType dtype_of(int value) {
+    const Spec *spec = &program.spec;
+    if (value >= FIRST_STEP) return spec->steps[value - FIRST_STEP].result;
+    return value >= FIRST_SCALAR ? spec->scalars[value - FIRST_SCALAR] : spec->operands[1 + value].dtype;
+}
+
+static int add_step(const Step *step) {
+    if (step->op == OP_positive && step->types[0] == step->result && dtype_of(step->operands[0]) == step->result) return step->operands[0];
+    program.weight += OPS[step->op].weight;
+    program.spec.steps[program.spec.step_count] = *step;
+    return FIRST_STEP + program.spec.step_count++;
+}
+
+// A node's flat index has one digit for each of its axes. Adding strides to an offset moves each
+// operand by a fixed distance, unless a digit carries: as after ravel() of a broadcast.
+static bool carries(const Node *node, const Place *place) {
+    i64 unit = 1;
+    for (int digit = node->rank - 1; digit > 0; unit *= node->extents[digit--]) {
+        const i64 base = node->extents[digit];
+        i64 low = place->offset / unit % base, high = low;
+        for (int axis = 0; axis < program.ndim; axis++) {
+            const i64 reach = place->strides[axis] / unit % base * (program.shape[axis] - 1);
+            *(reach < 0 ? &low : &high) += reach;
+        }
+        if (low < 0 || high >= base) return true;
+    }
+    return false;
+}
+
+// How far an operand moves when the node's flat index moves by `distance`.
+static i64 follow(const Node *node, const Edge *edge, i64 distance) {
+    i64 moved = 0;
+    for (int digit = node->rank - 1; digit > 0; distance /= node->extents[digit--])
+        moved += distance % node->extents[digit] * edge->strides[digit];
+    return node->rank ? moved + distance * edge->strides[0] : 0;
+}
+
+// Without this, `x = f(x); x.sum()` in a loop would replay its whole history.
+static bool replays_too_often(const Buffer *buffer, int reader_computed) {
+    const Node *node = buffer->node;
+    if (node->computed < REPLAYS || node->computed <= reader_computed) return false;
+    const bool cheap = node->cost.nodes <= CHEAP_NODES && OPS[node->step.op].weight < COSTLY_WEIGHT;
+    return buffer->size <= node->cost.largest_input || !(cheap || buffer_bytes(buffer) > device.memory_limit / 4);
+}
+
+static bool repeats_costly_work(const Buffer *buffer, const Place *place) {
+    if (OPS[buffer->node->step.op].weight < COSTLY_WEIGHT || fusion.size < LARGE_SIZE || buffer->size > fusion.size / 2) return false;
+    i64 repeats = 1;
+    for (int axis = 0; axis < program.ndim; axis++)
+        if (!place->strides[axis]) repeats *= program.shape[axis];
+    return repeats >= REPEATS;
+}
+
+// Adds whatever computes a buffer's elements at `place`, and returns the number of their value.
+static int add_buffer(Buffer *buffer, DType dtype, const Place *place, int reader_computed) {
+    Node *node = buffer->node;
+    if (!node) return add_input(buffer, dtype, place);
+    if (dtype != buffer->dtype || replays_too_often(buffer, reader_computed) || repeats_costly_work(buffer, place) || carries(node, place))
+        return fusion.blocker = buffer, BLOCKED;
+    if (!walk_first_meets(buffer))
+        for (const Visit *past = fusion.visits; past < fusion.visits + fusion.count; past++)
+            if (past->node == node && past->place.offset == place->offset && same_strides(past->place.strides, place->strides))
+                return past->value;
+    if (fusion.count == MAX_STEPS) return BLOCKED;
+    Visit *visit = &fusion.visits[fusion.count++];
+    visit->node = node, visit->place.offset = place->offset;
+    copy_strides(visit->place.strides, place->strides);
+
+    Step step = node->step;
+    EACH_EDGE(edge, node) {
+        int value = BLOCKED;
+        if (edge->buffer) {
+            Place beneath;
+            beneath.offset = edge->offset + follow(node, edge, place->offset);
+            for (int axis = 0; axis < program.ndim; axis++) beneath.strides[axis] = follow(node, edge, place->strides[axis]);
+            value = add_buffer(edge->buffer, edge->dtype, &beneath, node->computed);
+        } else value = add_scalar(&edge->scalar);
+        if (value == BLOCKED) return BLOCKED;
+        step.operands[edge - node->edges] = value;
+    }
+    return visit->value = add_step(&step);
+}
+
+static bool try_to_fuse(const View *source, const View *over, int reader_computed) {
+    memset(&program.spec, 0, offsetof(Spec, steps));
+    program.ndim = over->ndim, program.weight = 0;
+    fusion.count = 0, fusion.size = view_size(over), fusion.blocker = NULL;
+    Place place;
+    place.offset = source->offset;
+    for (int axis = 0; axis < over->ndim; axis++) {
+        program.shape[axis] = over->dims[axis].extent;
+        place.strides[axis] = view_broadcast_stride(source, over->ndim, axis);
+    }
+    walk_begin();
+    const int value = add_buffer(source->buffer, source->dtype, &place, reader_computed);
+    program.spec.last = value, program.spec.value = source->dtype;
+    return value != BLOCKED;
+}
+
+// In a loop, the oldest array that is still held is the one carried over from the last turn.
+// Cutting there gives the same few kernels again and again.
+static Buffer *choose_cut(const Buffer *root) {
+    Buffer *cut = survey_beneath(root).oldest_held;
+    if (cut) return cut;
+    EACH_EDGE(edge, root->node)
+    if (edge->buffer && edge->buffer->node && (!cut || edge->buffer->node->cost.nodes > cut->node->cost.nodes)) cut = edge->buffer;
+    return cut;
+}
+
+static bool build(const View *source, const View *over, int reader_computed) {
+    while (!try_to_fuse(source, over, reader_computed))
+        if (!buffer_store(fusion.blocker ? fusion.blocker : choose_cut(source->buffer))) return false;
+    return true;
+}
+
+static void count_computed(void) {
+    walk_begin();
+    for (const Visit *visit = fusion.visits; visit < fusion.visits + fusion.count; visit++)
+        if (walk_first_meets(visit->node->result) && visit->node->computed < INT_MAX) visit->node->computed++;
+}
+
+Program *fuse(const View *source, const View *over) {
+    if (!build(source, over, 0)) return NULL;
+    count_computed();
+    return &program;
+}
+
+static bool build_whole(Buffer *buffer, View *whole) {
+    const Node *node = buffer->node;
+    whole->dtype = buffer->dtype, whole->ndim = node->rank;
+    for (int axis = 0; axis < node->rank; axis++) whole->dims[axis].extent = node->extents[axis];
+    if (!view_arrange(whole, NULL)) return false;
+    whole->buffer = buffer;
+    return build(whole, whole, INT_MAX);
+}
+
+bool fuse_bound(Buffer *buffer) {
+    Cost *cost = &buffer->node->cost;
+    if (cost->nodes <= MAX_STEPS && cost->inputs <= MAX_INPUTS && cost->scalars <= MAX_SCALARS) return true;
+    View whole;
+    if (!build_whole(buffer, &whole)) return false;
+    cost->nodes = fusion.count, cost->inputs = program.spec.input_count, cost->scalars = program.spec.scalar_count;
+    return true;
+}
+
+bool buffer_store(Buffer *buffer) {
+    if (!buffer->node) return true;
+    View whole;
+    char *data = build_whole(buffer, &whole) ? memory_allocate(buffer_bytes(buffer)) : NULL;
+    if (!data) return false;
+    count_computed();
+    program.operands[0].data = data, program.spec.operands[0].dtype = buffer->dtype;
+    for (int axis = 0; axis < whole.ndim; axis++) program.operands[0].strides[axis] = whole.dims[axis].stride;
+    if (!plan_map(&program)) return memory_free(data, buffer_bytes(buffer)), false;
+    buffer_settle(buffer, data);
+    return true;
+}

@@ -1,0 +1,18 @@
+// Turns the graph beneath a view into one Program, and stores whatever should not or cannot be part
+// of it. The caller holds the engine's lock.
+#ifndef PYGPURED_FUSE_H
+#define PYGPURED_FUSE_H
+
+#include "expr/graph.h"
+
+// The program that reads `source`, broadcast to the shape of `over`. It lacks its output, and is
+// good until the next call here.
+Program *fuse(const View *source, const View *over);
+
+// Stores parts of the graph beneath a new node, if one program cannot take it all.
+bool fuse_bound(Buffer *buffer);
+
+// Computes a buffer into memory of its own, unless it is stored.
+bool buffer_store(Buffer *buffer);
+
+#endif

@@ -1,0 +1,96 @@
+#include "expr/view.h"
+
+void view_order(const View *view, int *order) {
+    for (int axis = 0; axis < view->ndim; axis++) {
+        // An axis of one element has no place of its own, and stays behind the axis before it.
+        int at = axis;
+        for (int before = axis - 1; before >= 0 && view->dims[axis].extent != 1; before--) {
+            const Dim *other = &view->dims[order[before]];
+            if (other->extent == 1) continue;
+            if (llabs(other->stride) >= llabs(view->dims[axis].stride)) break;
+            at = before;
+        }
+        for (int moved = axis; moved > at; moved--) order[moved] = order[moved - 1];
+        order[at] = axis;
+    }
+}
+
+bool view_arrange(View *view, const View *model) {
+    int order[MAX_DIMS];
+    for (int axis = 0; axis < view->ndim; axis++) order[axis] = axis;
+    if (model) view_order(model, order);
+    view->buffer = NULL, view->offset = 0;
+    i64 stride = 1, bytes = dtype_size(view->dtype);
+    for (int k = view->ndim - 1; k >= 0; k--) {
+        Dim *dim = &view->dims[order[k]];
+        if (__builtin_mul_overflow(bytes, greatest(dim->extent, 1), &bytes))
+            return fail_with_shapes("an array of shape %R is too big: its size overflows", view, view);
+        dim->stride = stride, stride *= greatest(dim->extent, 1);
+    }
+    return true;
+}
+
+bool view_is_dense(const View *view) {
+    int order[MAX_DIMS];
+    view_order(view, order);
+    i64 stride = 1;
+    for (int k = view->ndim - 1; k >= 0; k--) {
+        const Dim *dim = &view->dims[order[k]];
+        if (dim->extent != 1 && dim->stride != stride) return false;
+        stride *= dim->extent;
+    }
+    return true;
+}
+
+bool view_same_shape(const View *a, const View *b) {
+    for (int axis = 0; a->ndim == b->ndim && axis < a->ndim; axis++)
+        if (a->dims[axis].extent != b->dims[axis].extent) return false;
+    return a->ndim == b->ndim;
+}
+
+bool view_same_layout(const View *a, const View *b) {
+    if (a->dtype != b->dtype || !view_same_shape(a, b)) return false;
+    for (int axis = 0; axis < a->ndim; axis++)
+        if (a->dims[axis].extent > 1 && a->dims[axis].stride != b->dims[axis].stride) return false;
+    return true;
+}
+
+bool view_broadcast_with(View *shape, const View *view) {
+    for (int back = 1; back <= least(shape->ndim, view->ndim); back++) {
+        const i64 a = shape->dims[shape->ndim - back].extent, b = view->dims[view->ndim - back].extent;
+        if (a != b && a != 1 && b != 1)
+            return fail_with_shapes("operands could not be broadcast together with shapes %R %R", shape, view);
+    }
+    const int ndim = (int)greatest(shape->ndim, view->ndim);
+    for (int back = 1; back <= ndim; back++) {
+        const i64 own = back <= shape->ndim ? shape->dims[shape->ndim - back].extent : 1;
+        shape->dims[ndim - back].extent = own == 1 && back <= view->ndim ? view->dims[view->ndim - back].extent : own;
+    }
+    shape->ndim = ndim;
+    return true;
+}
+
+void view_flip(View *view, int axis) {
+    Dim *dim = &view->dims[axis];
+    view->offset += greatest(dim->extent - 1, 0) * dim->stride;
+    dim->stride = -dim->stride;
+}
+
+void view_reverse_axes(View *view) {
+    for (int low = 0, high = view->ndim - 1; low < high; low++, high--) {
+        const Dim swapped = view->dims[low];
+        view->dims[low] = view->dims[high], view->dims[high] = swapped;
+    }
+}
+
+PyObject *view_shape(const View *view) {
+    npy_intp extents[MAX_DIMS];
+    for (int axis = 0; axis < view->ndim; axis++) extents[axis] = view->dims[axis].extent;
+    return PyArray_IntTupleFromIntp(view->ndim, extents);
+}
+
+bool fail_with_shapes(const char *format, const View *a, const View *b) {
+    OWNED PyObject *first = view_shape(a);
+    OWNED PyObject *second = first ? view_shape(b) : NULL;
+    return second && FAIL(PyExc_ValueError, format, first, second);
+}

@@ -1,0 +1,78 @@
+// Writes, which must not change what any deferred array is going to read.
+#include "device/device.h"
+#include "expr/fuse.h"
+#include "expr/job.h"
+#include "expr/lock.h"
+#include "expr/room.h"
+
+static bool covers_buffer(const View *view) { return view->dtype == view->buffer->dtype && view_size(view) == view->buffer->size; }
+
+// Readies a buffer to be written where it lies.
+static bool detach_readers(Buffer *buffer, const Buffer *spared) {
+    if (!buffer_store(buffer)) return false;
+    for (Buffer *reader = NULL; (reader = find_held_reader(buffer, spared));)
+        if (!buffer_store(reader)) return false;
+    partitions_free(&buffer->partitions);
+    return true;
+}
+
+// When a whole buffer is written, it can take new memory and leave its old contents to its readers.
+static bool make_replacement(const View *target, View *replacement) {
+    view_copy(replacement, target);
+    return allocate_result(replacement);
+}
+
+static bool write_through_copy(Job *job, Program *program, const View *target) {
+    HELD View copy;
+    view_copy(&copy, target);
+    if (!view_arrange(&copy, target) || !allocate_result(&copy) || !job_launch(job, program, &copy)) return false;
+    Job back = {.kind = JOB_COPY};
+    return (program = job_prepare(&back, &copy, target)) && job_launch(&back, program, target);
+}
+
+static bool write_existing(Job *job, const View *source, const View *target) {
+    Buffer *buffer = target->buffer;
+    const Buffer *spared = job->last_reading ? source->buffer : NULL;
+    const bool whole = covers_buffer(target);
+    Program *program = whole || detach_readers(buffer, spared) ? job_prepare(job, source, target) : NULL;
+    if (!program) return false;
+    const bool overlaps = !buffer->node && job_overlaps(job, program, target);
+    if (whole && (buffer->node || overlaps || find_held_reader(buffer, spared))) {
+        HELD View replacement;
+        if (!make_replacement(target, &replacement) || !job_launch(job, program, &replacement)) return false;
+        buffer_swap(buffer, replacement.buffer);
+        return true;
+    }
+    partitions_free(&buffer->partitions);
+    return overlaps ? write_through_copy(job, program, target) : job_launch(job, program, target);
+}
+
+static bool run_locked(Job *job, const View *source, View *target, bool empty) {
+    IN_ENGINE;
+    if (empty) return !job->offsets || job_check_offsets(job, source);
+    return target->buffer ? write_existing(job, source, target) : run_job(job, source, target);
+}
+
+bool expr_run(Job *job, const View *source, View *target) {
+    job->bad_offset = -1;
+    if (job->kind == JOB_COPY && source->buffer == target->buffer && source->offset == target->offset && view_same_layout(source, target))
+        return true;
+    const bool empty = !view_size(source) || !view_size(target);
+    if (!run_locked(job, source, target, empty)) return false;
+    return !empty || target->buffer || expr_fill(&(Argument){.scalar.dtype = target->dtype}, target);
+}
+
+bool expr_upload(View *target, const void *host) {
+    IN_ENGINE;
+    const i64 bytes = view_size(target) * dtype_size(target->dtype);
+    Buffer *buffer = target->buffer;
+    if (bytes && buffer && covers_buffer(target) && (buffer->node || buffer->readers)) {
+        HELD View replacement = {0};
+        if (!make_room(target, buffer) || !make_replacement(target, &replacement) || !device.backend->upload(view_data(&replacement), host, bytes))
+            return false;
+        buffer_swap(buffer, replacement.buffer);
+        return true;
+    }
+    if (buffer ? bytes && !detach_readers(buffer, NULL) : !make_room(target, NULL) || !allocate_result(target)) return false;
+    return !bytes || device.backend->upload(view_data(target), host, bytes);
+}
