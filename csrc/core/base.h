@@ -16,6 +16,7 @@
 #include <numpy/arrayobject.h>
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "args.h"

@@ -58,7 +58,8 @@ void workers_run(Chore *chore, void *context, i64 count, i64 chunk, int workers)
     for (pthread_t thread = 0; pool.threads < helpers && pthread_create(&thread, NULL, serve, NULL) == 0; pool.threads++)
         pthread_detach(thread);
     pool.chore = chore, pool.context = context, pool.count = count, pool.chunk = chunk;
-    pool.next = 0, pool.joined = 0, pool.seats = helpers;
+    pool.joined = 0, pool.seats = helpers;
+    pool.next = 0;
     pthread_mutex_unlock(&pool.mutex);
     for (int helper = 0; helper < helpers; helper++) pthread_cond_signal(&pool.opened);
     work(0);
