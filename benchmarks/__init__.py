@@ -1,0 +1,1 @@
+"""Times pygpured beside whichever peers are installed. Run `python -m benchmarks --help`."""

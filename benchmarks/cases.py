@@ -1,0 +1,154 @@
+"""The headline cases. A formula takes a library's functions, `m`, and then its inputs."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from benchmarks.inputs import Offsets, Values
+
+M = 2**20
+Formula = Callable[..., Any]
+Axis = int | tuple[int, ...] | None
+
+
+@dataclass(frozen=True)
+class Case:
+    group: str
+    name: str
+    formula: Formula
+    inputs: tuple[Values | Offsets, ...]
+    cub: str | None = None  # CUB's function for this case
+    to_float: bool = False  # the result is brought to the host
+    read_share: float = 1  # of the inputs' 32-byte sectors
+
+    @property
+    def has_segments(self) -> bool:
+        return isinstance(self.inputs[-1], Offsets)
+
+
+def _label(values: Values) -> str:
+    return f"{values.dtype} {'x'.join(map(str, values.shape))}"
+
+
+def sum_case(values: Values, axis: Axis) -> Case:
+    cub = "sum" if axis is None and values.dtype == "float32" else None
+    return Case("sum", f"sum {_label(values)} axis={axis}", lambda m, x: x.sum(axis), (values,), cub)
+
+
+def cumsum_case(values: Values, axis: int) -> Case:
+    cub = "cumsum" if len(values.shape) == 1 and values.dtype in ("float32", "float64") else None
+    name = f"cumsum {_label(values)} axis={axis}"
+    return Case("cumsum", name, lambda m, x: x.cumsum(axis), (values,), cub)
+
+
+def segmented_case(values: Values, lengths: str) -> Case:
+    cub = "segments" if len(values.shape) == 1 and values.dtype in ("float32", "float64") else None
+    name, inputs = f"segmented {_label(values)} {lengths}", (values, Offsets(values.shape[0], lengths))
+    return Case("segmented", name, lambda m, x, offsets: m.segmented_sum(x, offsets), inputs, cub)
+
+
+def floats(*shapes: int | tuple[int, ...]) -> tuple[Values, ...]:
+    return tuple(
+        Values(shape if isinstance(shape, tuple) else (shape,), seed=seed)
+        for seed, shape in enumerate(shapes)
+    )
+
+
+def _haversine(m: Any, lat1: Any, lon1: Any, lat2: Any, lon2: Any) -> Any:
+    across = m.cos(lat1) * m.cos(lat2) * m.sin((lon2 - lon1) / 2) ** 2
+    return 2 * 6371.0 * m.arcsin(m.sqrt(m.sin((lat2 - lat1) / 2) ** 2 + across))
+
+
+def _repeated_sine(m: Any, x: Any) -> Any:
+    for _ in range(200):
+        x = m.sin(x)
+    return x
+
+
+def _outer(m: Any, x: Any, y: Any) -> Any:
+    return x[:, None] * y[None, :]
+
+
+def _distances(m: Any, points: Any, centres: Any) -> Any:
+    return ((points[:, None, :] - centres[None, :, :]) ** 2).sum(2)
+
+
+def _lengths_summed(m: Any, x: Any, y: Any, offsets: Any) -> Any:
+    return m.segmented_sum(m.sqrt(x * x + y * y), offsets)
+
+
+def headline_cases(shrink: int = 1) -> Iterator[Case]:
+    """`shrink` divides the large cases' sizes, and is a square."""
+    n, side = M // shrink, math.isqrt(shrink)
+
+    def values(*shape: int, dtype: str = "float32") -> Values:
+        return Values(shape, dtype)
+
+    yield sum_case(values(256 * n), None)
+    yield sum_case(values(128 * n, dtype="float64"), None)
+    yield sum_case(values(512 * n, dtype="uint8"), None)
+    for shape, axes in [
+        ((16384 // side, 16384 // side), (0, 1)),
+        ((32 * n, 3), (0, 1)),
+        ((4, 32 * n), (1,)),
+        ((200_000 // shrink, 617), (0, 1)),
+    ]:
+        yield from (sum_case(values(*shape), axis) for axis in axes)
+    yield sum_case(values(max(64 // side, 1), max(256 // side, 1), 56, 56), (0, 2, 3))
+
+    yield cumsum_case(values(256 * n), 0)
+    yield cumsum_case(values(128 * n, dtype="float64"), 0)
+    yield cumsum_case(values(128 * n, dtype="bool"), 0)
+    for shape, axes in [
+        ((8192 // side, 16384 // side), (0, 1)),
+        ((16 * n, 3), (0,)),
+        ((32 * n, 3), (1,)),
+        ((4, 32 * n), (1,)),
+        ((200_000 // shrink, 617), (0, 1)),
+    ]:
+        yield from (cumsum_case(values(*shape), axis) for axis in axes)
+    yield cumsum_case(values(max(256 // side, 1), 1024 // side, 512), 1)
+
+    for millions, lengths in [
+        (128, "uniform:617"),
+        (128, f"uniform:{32 * n}"),
+        (64, "poisson:3"),
+        (128, "poisson:40"),
+        (16, "poisson:0.3"),
+        (128, "zipf:1.8"),
+        (128, "giant"),
+    ]:
+        yield segmented_case(values(millions * n), lengths)
+    yield segmented_case(values(64 * n, dtype="float64"), "lognormal:3")
+    yield segmented_case(values(32 * n, 3), "poisson:20")
+    yield segmented_case(values(2 * n, 64), "zipf:1.8")
+
+    two, square = floats(128 * n, 128 * n), (8192 // side,) * 2
+    rows = floats((200_000 // shrink, 617), 617)
+    ragged = (*floats(64 * n, 64 * n), Offsets(64 * n, "poisson:6"))
+    table: list[tuple[str, str, Formula, tuple[Values | Offsets, ...]]] = [
+        ("elementwise", "2.5*x + y, 128M", lambda m, x, y: 2.5 * x + y, two),
+        ("elementwise", "haversine, 64M", _haversine, floats(*[64 * n] * 4)),
+        ("elementwise", "outer 8000x16500", _outer, floats(8000 // side, 16500 // side)),
+        ("elementwise", "(32M,3) - (3,)", lambda m, x, y: x - y, floats((32 * n, 3), 3)),
+        ("elementwise", "x + y.T, 8192x8192", lambda m, x, y: x + y.T, floats(square, square)),
+        ("elementwise", "x[1:] - x[:-1], 128M", lambda m, x: x[1:] - x[:-1], two[:1]),
+        ("fused", "((x-y)**2).sum(), 128M", lambda m, x, y: ((x - y) ** 2).sum(), two),
+        ("fused", "(x*x+y*y<1).sum(), 128M", lambda m, x, y: (x * x + y * y < 1).sum(), two),
+        ("fused", "(x*w).cumsum(1), 200000x617", lambda m, x, w: (x * w).cumsum(1), rows),
+        ("fused", "segsum(sqrt(x*x+y*y)), 64M poisson:6", _lengths_summed, ragged),
+        ("fused", "squared distances 1Mx64x3", _distances, floats((n, 3), (64, 3))),
+        ("small", "x + y, 1000", lambda m, x, y: x + y, floats(1000, 1000)),
+        ("small", "2.5*x + sin(y)*x, 1000", lambda m, x, y: 2.5 * x + m.sin(y) * x, floats(1000, 1000)),
+        ("small", "sum, 2468", lambda m, x: x.sum(), floats(2468)),
+        ("small", "sum, 1M", lambda m, x: x.sum(), floats(M)),
+        ("small", "cumsum, 100000", lambda m, x: x.cumsum(0), floats(100_000)),
+        ("small", "cumsum 512x100 axis=1", lambda m, x: x.cumsum(1), floats((512, 100))),
+        ("small", "outer 800x6500", _outer, floats(800, 6500)),
+        ("small", "x = sin(x) 200 times, 8192", _repeated_sine, floats(8192)),
+    ]
+    yield from (Case(*row) for row in table)
+    yield Case("small", "float(sum), 100000", lambda m, x: x.sum(), floats(100_000), to_float=True)
+    parts = segmented_case(values(4 * 617), "uniform:617")
+    yield Case("small", "segmented 4x617", parts.formula, parts.inputs)

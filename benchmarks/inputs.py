@@ -1,0 +1,61 @@
+"""Seeded random inputs, described cheaply and made on demand."""
+
+import functools
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_BLOCK = 2**24 + 43  # longer inputs repeat this many values
+
+
+@functools.cache
+def _block(dtype: str, seed: int) -> NDArray[Any]:
+    rng, kind = np.random.default_rng(seed), np.dtype(dtype).kind
+    if kind in "biu":
+        return rng.integers(0, 2 if kind == "b" else 100, _BLOCK, dtype)
+    values = rng.random(_BLOCK) + (1j * rng.random(_BLOCK) if kind == "c" else 0)
+    return np.asarray(values / (4096 if dtype == "float16" else 1), dtype)  # or its sum overflows
+
+
+@dataclass(frozen=True)
+class Values:
+    shape: tuple[int, ...]
+    dtype: str = "float32"
+    seed: int = 0
+
+    def make(self) -> NDArray[Any]:
+        size = math.prod(self.shape)
+        return np.resize(_block(self.dtype, self.seed)[:size], size).reshape(self.shape)
+
+
+@dataclass(frozen=True)
+class Offsets:
+    """Offsets that span `length` rows. `lengths` is a distribution, such as "poisson:3"."""
+
+    length: int
+    lengths: str
+
+    def _draw(self, count: int, rng: np.random.Generator) -> NDArray[Any]:
+        kind, _, number = self.lengths.partition(":")
+        if kind == "uniform":
+            return np.full(count, int(number))
+        if kind == "zipf":
+            return np.minimum(rng.zipf(float(number), count), self.length // 8)
+        if kind == "lognormal":
+            return rng.lognormal(float(number), 2, count).astype(np.int64)
+        return rng.poisson(float(number), count)
+
+    def make(self) -> NDArray[np.int64]:
+        rng = np.random.default_rng(0)
+        if self.lengths == "giant":
+            pieces = [rng.poisson(8, self.length // 32), np.array([self.length])]
+        else:
+            pieces, total = [], 0
+            while total < self.length:
+                pieces.append(self._draw(min(2**20, self.length), rng))
+                total += int(pieces[-1].sum())
+        ends = np.cumsum(np.concatenate(pieces))
+        return np.concatenate([[0], ends[: np.searchsorted(ends, self.length)], [self.length]])

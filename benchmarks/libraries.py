@@ -1,0 +1,196 @@
+"""One adapter for each library, so that a case's formula is written once."""
+
+import ctypes
+import functools
+import importlib
+import os
+import shutil
+import subprocess
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import pygpured as pg
+from benchmarks.cases import Case
+
+Call = Callable[[], Any]
+
+
+class NumPy:
+    """Also the base of the others. A function that an adapter lacks comes from its module."""
+
+    name = "numpy"
+    module: Any = np
+
+    def __getattr__(self, function: str) -> Any:
+        setattr(self, function, getattr(self.module, function))
+        return getattr(self, function)
+
+    def upload(self, host: NDArray[Any]) -> Any:
+        return self.module.asarray(host)
+
+    def download(self, array: Any) -> NDArray[Any]:
+        return np.asarray(array)
+
+    def wait(self, last_result: Any) -> None:
+        pass
+
+    def release(self) -> None:
+        pass
+
+    def prepare(self, case: Case, hosts: list[NDArray[Any]]) -> Call | None:
+        """The call to time, or None where the library has no way to do the case."""
+        return functools.partial(case.formula, self, *map(self.upload, hosts))
+
+    def segmented_sum(self, x: Any, offsets: Any) -> Any:
+        sums = self.module.add.reduceat(x, offsets[:-1], axis=0)
+        sums[offsets[:-1] == offsets[1:]] = 0
+        return sums
+
+
+class Pygpured(NumPy):
+    name = "pygpured"
+    module = pg
+    segmented_sum = staticmethod(pg.GPUArray.segmented_sum)
+    transpose = staticmethod(pg.GPUArray.transpose)
+
+    def wait(self, last_result: Any) -> None:
+        pg.synchronize()
+
+    def release(self) -> None:
+        pg.release_memory()
+
+    def prepare(self, case: Case, hosts: list[NDArray[Any]]) -> Call:
+        formula, arguments = case.formula, (self, *map(self.upload, hosts))
+
+        def call() -> Any:
+            result = formula(*arguments)
+            pg.evaluate(result)
+            return result
+
+        return call
+
+
+class CuPy(NumPy):
+    name = "cupy"
+
+    def __init__(self) -> None:
+        self.module = importlib.import_module("cupy")
+
+    def download(self, array: Any) -> Any:
+        return array.get()
+
+    def wait(self, last_result: Any) -> None:
+        self.module.cuda.Device().synchronize()
+
+    def release(self) -> None:
+        self.module.get_default_memory_pool().free_all_blocks()
+
+    def segmented_sum(self, x: Any, offsets: Any) -> Any:
+        return self.module.add.reduceat(x, offsets[:-1], axis=0)
+
+
+class Torch(NumPy):
+    name = "torch"
+
+    def __init__(self) -> None:
+        self.module = importlib.import_module("torch")
+        self.transpose = self.module.permute
+        self.sin, self.cos = self.module.sin, self.module.cos  # torch.compile traces these
+        self.sqrt, self.arcsin = self.module.sqrt, self.module.arcsin
+
+    def upload(self, host: NDArray[Any]) -> Any:
+        return self.module.from_numpy(host).cuda()
+
+    def download(self, array: Any) -> Any:
+        return array.cpu().numpy()
+
+    def wait(self, last_result: Any) -> None:
+        self.module.cuda.synchronize()
+
+    def release(self) -> None:
+        self.module.cuda.empty_cache()
+
+    def segmented_sum(self, x: Any, offsets: Any) -> Any:
+        return self.module.segment_reduce(x, "sum", offsets=offsets, unsafe=True, initial=0)
+
+
+class TorchCompile(Torch):
+    name = "compile"
+
+    def prepare(self, case: Case, hosts: list[NDArray[Any]]) -> Call | None:
+        if case.group == "segmented":  # there is nothing to compile
+            return None
+        self.module.compiler.reset()
+        compiled = self.module.compile(case.formula, dynamic=False)
+        return functools.partial(compiled, self, *map(self.upload, hosts))
+
+
+class Jax(NumPy):
+    name = "jax"
+
+    def __init__(self) -> None:
+        os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+        self.jax = importlib.import_module("jax")
+        self.jax.config.update("jax_enable_x64", True)
+        self.module = self.jax.numpy
+
+    def wait(self, last_result: Any) -> None:
+        self.jax.block_until_ready(last_result)
+
+    def prepare(self, case: Case, hosts: list[NDArray[Any]]) -> Call:
+        if case.has_segments:  # the ids are made beforehand
+            self.segments = len(hosts[-1]) - 1
+            hosts = [*hosts[:-1], np.arange(self.segments, dtype="i4").repeat(np.diff(hosts[-1]))]
+        compiled = self.jax.jit(functools.partial(case.formula, self))
+        return functools.partial(compiled, *map(self.upload, hosts))
+
+    def segmented_sum(self, x: Any, ids: Any) -> Any:
+        return self.jax.ops.segment_sum(x, ids, self.segments, indices_are_sorted=True)
+
+
+class Cub(Torch):
+    """CUB on PyTorch's memory. Its scratch space is allocated beforehand."""
+
+    name = "cub"
+
+    def __init__(self) -> None:
+        super().__init__()
+        source = Path(__file__).with_name("cub.cu")
+        built = source.parent.parent / "build" / "libcub.so"
+        if not built.exists() or built.stat().st_mtime < source.stat().st_mtime:
+            built.parent.mkdir(exist_ok=True)
+            flags = ["-O3", "-std=c++17", "-arch=native", "-shared", "-Xcompiler=-fPIC"]
+            subprocess.run(["nvcc", *flags, source, "-o", built], check=True)
+        self.library = ctypes.CDLL(built)
+
+    def prepare(self, case: Case, hosts: list[NDArray[Any]]) -> Call | None:
+        if not case.cub:
+            return None
+        arrays = [self.upload(host) for host in hosts]
+        x, offsets, scratch = arrays[0], arrays[-1], self.upload(np.empty(2**25, "u1"))
+        shape = {"sum": (), "cumsum": x.shape, "segments": (len(offsets) - 1,)}[case.cub]
+        function = getattr(self.library, f"{case.cub}_{hosts[0].dtype}")
+        function.argtypes = [ctypes.c_int64] * 6
+
+        def call() -> Any:
+            out = x.new_empty(shape)
+            places = (array.data_ptr() for array in (scratch, x, out, offsets))
+            if error := function(*places, len(scratch), max(out.numel(), 1) if shape else len(x)):
+                raise RuntimeError(f"CUDA error {error}")
+            return out
+
+        return call
+
+
+def installed_peers() -> dict[str, type[NumPy]]:
+    if pg.device() == "cpu":
+        return {"numpy": NumPy}
+    has_torch = find_spec("torch")
+    found = {CuPy: find_spec("cupy"), Torch: has_torch, TorchCompile: has_torch}
+    found |= {Jax: find_spec("jax"), Cub: has_torch if shutil.which("nvcc") else None}
+    return {peer.name: peer for peer, there in found.items() if there}

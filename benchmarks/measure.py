@@ -1,0 +1,100 @@
+"""The method: check a first call against float64, then take the median of five timed loops."""
+
+import os
+import statistics
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchmarks.cases import Case
+from benchmarks.libraries import Call, NumPy
+
+LOOPS = 5
+LOOP_SECONDS = 0.01
+CHECKED_ENTRIES = 100_003  # evenly spaced, of each result
+SHORTEST_LIMIT = 3e-6
+
+
+@dataclass
+class Row:
+    group: str
+    name: str
+    bytes: int
+    limit: float
+    seconds: dict[str, float] = field(default_factory=dict)
+    wrong: list[str] = field(default_factory=list)
+
+
+def seconds_per_call(library: NumPy, call: Call) -> float:
+    def loop(count: int) -> float:
+        start = time.perf_counter()
+        for _ in range(count - 1):
+            call()
+        library.wait(call())
+        return (time.perf_counter() - start) / count
+
+    count = int(LOOP_SECONDS / loop(1)) + 1
+    count = int(LOOP_SECONDS / loop(count)) + 1 if count > 1 else 1
+    return statistics.median(loop(count) for _ in range(LOOPS))
+
+
+def _sample(result: Any) -> Any:
+    flat = result.reshape(-1)
+    return flat[:: len(flat) // CHECKED_ENTRIES + 1]
+
+
+def _reference(case: Case) -> NDArray[Any]:
+    hosts = [source.make() for source in case.inputs]
+    wide = [h.astype(np.result_type(h, "f8")) if h.dtype.kind in "fc" else h for h in hosts]
+    return np.array(_sample(np.asarray(case.formula(NumPy(), *wide))))
+
+
+def _is_right(got: NDArray[Any], wanted: NDArray[Any]) -> bool:
+    tolerance = 2e-3 if got.dtype == np.float16 else 1e-5
+    return got.shape == wanted.shape and np.allclose(got, wanted, tolerance, tolerance * abs(wanted).mean())
+
+
+def _time_one(library: NumPy, case: Case, hosts: list[Any], wanted: NDArray[Any], row: Row) -> int:
+    """Fills in the library's part of the row, and returns the bytes in its result."""
+    call = library.prepare(case, hosts)
+    if call is None:
+        return 0
+    result = call()
+    if not _is_right(library.download(_sample(result)), wanted):
+        row.wrong.append(library.name)
+    row.seconds[library.name] = seconds_per_call(library, (lambda: float(call())) if case.to_float else call)
+    return int(result.nbytes)
+
+
+def measure(
+    cases: Sequence[Case], ours: NumPy, peers: Sequence[NumPy], rate: float, peers_every: int = 1
+) -> Iterator[Row]:
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        references = list(pool.map(_reference, cases))
+    for number, (case, wanted) in enumerate(zip(cases, references, strict=True)):
+        hosts = [source.make() for source in case.inputs]
+        row = Row(case.group, case.name, int(sum(h.nbytes for h in hosts) * case.read_share), 0)
+        row.bytes += _time_one(ours, case, hosts, wanted, row)
+        row.limit = max(row.bytes / rate, SHORTEST_LIMIT)
+        for peer in peers if number % peers_every == 0 else ():
+            try:
+                _time_one(peer, case, hosts, wanted, row)
+            except Exception as error:
+                print(f"{peer.name} cannot do {case.name}: {error!r:.120}", file=sys.stderr)
+            peer.release()
+        yield row
+
+
+def copy_rate(libraries: Sequence[NumPy], size: int) -> float:
+    """Bytes read and written in a second, by the library that copies an array fastest."""
+    host = np.ones(size // 4, "f4")
+    case = Case("", "", lambda m, x: x.clone() if hasattr(x, "clone") else x.copy(), ())
+    eager = [library for library in libraries if library.name not in ("compile", "jax", "cub")]
+    calls = [(library, library.prepare(case, [host])) for library in eager]
+    return 2 * size / min(seconds_per_call(library, call) for library, call in calls if call)

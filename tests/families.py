@@ -1,0 +1,47 @@
+"""Launches every family of kernels in each of its variants, and checks the results.
+
+    compute-sanitizer --tool racecheck python -m tests.families
+"""
+
+import sys
+
+import numpy as np
+
+import pygpured as pg
+from tests.helpers import assert_same, pair, segmented_reference
+
+
+def segments(v, offsets):
+    return (pg.segmented_sum if isinstance(v, pg.GPUArray) else segmented_reference)(v, offsets)
+
+
+CASES = {
+    "map": lambda v: v[:-1] * 2 + 1,
+    "broadcast": lambda v: v.reshape(-1, 3) - v[:3],
+    "transpose": lambda v: v.reshape(300, -1) + v.reshape(-1, 300).T,
+    "sum": lambda v: v[:-1].sum(),
+    "short rows": lambda v: v.reshape(-1, 12).sum(1),
+    "narrow columns": lambda v: v.reshape(-1, 3).sum(0),
+    "wide columns": lambda v: v.reshape(-1, 300).sum(0),
+    "scan": lambda v: v[:-1].cumsum(),
+    "scan of rows": lambda v: v.reshape(-1, 75).cumsum(1),
+    "scan of columns": lambda v: v.reshape(-1, 150).cumsum(0),
+    "short scan": lambda v: v.reshape(4, -1).cumsum(0),
+    "segments": lambda v: segments(v, np.r_[1:5000:3, 5000, 5000, len(v) - 1]),
+    "segments of rows": lambda v: segments(v.reshape(-1, 3), np.r_[1:900:3, len(v) // 3]),
+}
+
+
+def main(dtypes, check):
+    for dtype in dtypes:
+        a, x = pair(120_000, dtype)
+        for compute in CASES.values():
+            result = compute(x)
+            pg.evaluate(result)
+            if check:
+                assert_same(result, compute(a))
+    print(pg.stats()["compiles"], "kernels compiled")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ["f4", "i1", "c16"], check=True)

@@ -1,0 +1,68 @@
+"""The examples, the manual's code, the self-check and the benchmark."""
+
+import json
+import re
+import runpy
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from tests.helpers import finish, start_python
+from tests.standin import ROOT
+
+pytestmark = pytest.mark.once
+
+
+def example(name):
+    return runpy.run_path(ROOT / "examples" / f"{name}.py")
+
+
+def test_row_running_sum():
+    names = example("row_running_sum")
+    assert_allclose(names["running"], names["matrix"].cumsum(1, "f8"), 1e-6)
+
+
+def test_sums_of_parts():
+    names = example("sums_of_parts")
+    assert_allclose(names["equal_parts"], names["few"].reshape(4, -1).sum(1, "f8"), 1e-6)
+    wanted = np.add.reduceat(names["many"], names["offsets"][:-1], dtype="f8")
+    assert_allclose(names["ragged_parts"], wanted, 1e-6)
+
+
+def test_outer_product():
+    names = example("outer_product")
+    assert_array_equal(names["product"], np.outer(names["a"], names["b"]))
+
+
+def test_vector_arithmetic():
+    names = example("vector_arithmetic")
+    a, b = names["a"], names["b"]
+    got = [names[name] for name in ("added", "subtracted", "multiplied", "all_three")]
+    assert_array_equal(got, [a + b, a - b, a * b, (a + b) * (a - b)])
+
+
+def test_repeated_sine():
+    results = example("repeated_sine")["results"]
+    assert_allclose(results["pygpured"], results["numpy"], 1e-4)
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+def test_the_manuals_code_runs_and_its_links_lead_somewhere(page):
+    text, names = page.read_text(), {}
+    exec("import numpy as np, pygpured as pg", names)
+    for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        exec(code, names)
+    for target in re.findall(r"\]\(([\w./-]+)[#)]", text):
+        assert (page.parent / target).exists()
+
+
+def test_the_self_check():
+    assert finish(start_python("-m", "pygpured")).count(" ok\n") == 4
+
+
+def test_the_benchmark_checks_its_results(tmp_path):
+    path = tmp_path / "rows.json"
+    options = ["--shrink", "1024", "--match", "axis=1", "--json", path, "--peers"]
+    assert "of limit" in finish(start_python("-m", "benchmarks", *options))
+    assert [row["wrong"] for row in json.loads(path.read_text())] == [[]] * 10
