@@ -20,12 +20,20 @@ INLINE unsigned shuffle_xor(unsigned word, int distance) {
 INLINE unsigned count_up(unsigned *counter, unsigned last) { return atomicInc(counter, last); }
 INLINE void raise_to(i64 *word, i64 value) { atomicMax(word, value); }
 INLINE void set_shared_bits(unsigned *word, unsigned bits) { atomicOr(word, bits); }
-INLINE u64 read_slot(const u64 *slot) { return *(const volatile u64 *)slot; }
-INLINE void write_slot(u64 *slot, u64 word) { *(volatile u64 *)slot = word; }
-INLINE void pause_briefly() {
 #if __CUDA_ARCH__ >= 700
-    __nanosleep(100);
+#define SLOT_ORDER "relaxed.gpu"
+INLINE void pause_briefly() { __nanosleep(100); }
+#else
+#define SLOT_ORDER "volatile"
+INLINE void pause_briefly() {}
 #endif
+INLINE u64 read_slot(const u64 *slot) {
+    u64 word = 0;
+    asm volatile("ld." SLOT_ORDER ".global.u64 %0, [%1];" : "=l"(word) : "l"(slot));
+    return word;
+}
+INLINE void write_slot(u64 *slot, u64 word) {
+    asm volatile("st." SLOT_ORDER ".global.u64 [%0], %1;" : : "l"(slot), "l"(word));
 }
 
 INLINE unsigned multiply_high(unsigned a, unsigned b) { return __umulhi(a, b); }
