@@ -9,7 +9,7 @@ typedef unsigned long long u64;
 enum {
     CHAIN_BITS = 4, // a chain's tiles post their totals in a tree of radix 1 << CHAIN_BITS
     CHAIN_LEVELS = 8,
-    CHAIN_COLUMNS = 64, // the widest tile that can look back
+    CHAIN_COLUMNS = 64, // the widest tile that can look back, if it has four times as many runs
     FOLD = 16,          // partial results that one thread of a split reduction folds
 };
 

@@ -7,7 +7,7 @@
 #include "tile.cuh"
 
 struct Chain {
-    static constexpr int WIDTH = COLUMNS ? CHAIN_COLUMNS : 1, RADIX = 1 << CHAIN_BITS;
+    static constexpr int WIDTH = COLUMNS ? least<int>(CHAIN_COLUMNS, RUNS / 4) : 1, RADIX = 1 << CHAIN_BITS;
     Total tails[WIDTH], carries[CHAIN_LEVELS][WIDTH];
 
     static INLINE i64 place(const Tiling &tiling, const Window &window, int level, Index node, int x) {

@@ -21,8 +21,9 @@ def reference(a, axis, exclusive=False, reverse=False):
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_every_dtype(dtype):
-    a, x = pair(30_001, dtype)
-    assert_same(x.cumsum(), reference(a, None))
+    a, x = pair((750, 40), dtype)
+    for axis in (None, 0):
+        assert_same(x.cumsum(axis), reference(a, axis))
 
 
 @pytest.mark.parametrize("exclusive", [False, True])

@@ -12,10 +12,11 @@ void tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 ro
     spec->columns = inner > 1;
 
     // Rows that all fit one tile leave room for more columns than a chain could carry.
-    const i64 strip = table->strip * 4 / greatest(4, dtype_size(spec->part));
+    const i64 chained = least(CHAIN_COLUMNS, spec->runs / 4);
+    const i64 strip = least(chained, table->strip * 4 / greatest(4, dtype_size(spec->part)));
     const i64 widest = greatest(strip, spec->runs / divide_up(rows, spec->run));
     const int item_size = (int)greatest(dtype_size(spec->part), writes_packs ? dtype_size(spec->operands[0].dtype) : 1);
-    const bool flat = inner <= greatest(widest, least(CHAIN_COLUMNS, spec->runs / 4));
+    const bool flat = inner <= greatest(widest, chained);
     spec->pack = choose_pack(program, layout, (int)least(widest_pack(program, item_size), strip), flat ? 0 : inner, writes_packs);
     spec->batch = choose_batch(program, spec->pack, table->tile_flight);
     const i64 strips = flat ? 1 : divide_up(inner, widest / spec->pack * spec->pack);
@@ -24,7 +25,7 @@ void tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 ro
     const i64 share = layout->minor.size / device.units;
     const i64 height = least(spec->runs / width * spec->run, divide_up(greatest(share, table->small_tile), width));
     *tiling = (Tiling){.size = layout->minor.size, .inner = inner, .width = divisor(width), .strips = divisor(divide_up(inner, width)),
-                       .tile_items = width > CHAIN_COLUMNS ? rows : height};
+                       .tile_items = width > chained ? rows : height};
 }
 
 bool tiling_chain(Tiling *tiling, const Spec *spec, i64 stacks, i64 tiles, bool looks_back) {
