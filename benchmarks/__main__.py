@@ -19,7 +19,9 @@ SWEEP_PEERS_EVERY = 11
 
 def read_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
-    parser.add_argument("suite", nargs="?", default="cases", choices=["cases", "sweep", "overheads"])
+    parser.add_argument(
+        "suite", nargs="?", default="cases", choices=["cases", "sweep", "overheads"]
+    )
     parser.add_argument("--peers", nargs="*", choices=list(installed_peers()), help="default: all")
     parser.add_argument("--match", default="", help="run only cases whose name has this text")
     parser.add_argument("--seed", type=int, default=0, help="of the sweep")
@@ -74,7 +76,13 @@ def main() -> int:
     show(["", report.summary(rows, names)])
     if sweeps:
         slow = [report.case_line(row, names) for row in report.slow_rows(rows)]
-        show([f"Over 64 MiB and under 60% of the limit: {len(slow)}\n", report.case_heading(names), *slow])
+        show(
+            [
+                f"Over 64 MiB and under 60% of the limit: {len(slow)}\n",
+                report.case_heading(names),
+                *slow,
+            ]
+        )
     if options.json:
         options.json.write_text(json.dumps([dataclasses.asdict(row) for row in rows], indent=1))
     if options.plot:

@@ -33,7 +33,9 @@ def _label(values: Values) -> str:
 
 def sum_case(values: Values, axis: Axis) -> Case:
     cub = "sum" if axis is None and values.dtype == "float32" else None
-    return Case("sum", f"sum {_label(values)} axis={axis}", lambda m, x: x.sum(axis), (values,), cub)
+    return Case(
+        "sum", f"sum {_label(values)} axis={axis}", lambda m, x: x.sum(axis), (values,), cub
+    )
 
 
 def cumsum_case(values: Values, axis: int) -> Case:
@@ -44,7 +46,10 @@ def cumsum_case(values: Values, axis: int) -> Case:
 
 def segmented_case(values: Values, lengths: str) -> Case:
     cub = "segments" if len(values.shape) == 1 and values.dtype in ("float32", "float64") else None
-    name, inputs = f"segmented {_label(values)} {lengths}", (values, Offsets(values.shape[0], lengths))
+    name, inputs = (
+        f"segmented {_label(values)} {lengths}",
+        (values, Offsets(values.shape[0], lengths)),
+    )
     return Case("segmented", name, lambda m, x, offsets: m.segmented_sum(x, offsets), inputs, cub)
 
 
@@ -140,7 +145,12 @@ def headline_cases(shrink: int = 1) -> Iterator[Case]:
         ("fused", "segsum(sqrt(x*x+y*y)), 64M poisson:6", _lengths_summed, ragged),
         ("fused", "squared distances 1Mx64x3", _distances, floats((n, 3), (64, 3))),
         ("small", "x + y, 1000", lambda m, x, y: x + y, floats(1000, 1000)),
-        ("small", "2.5*x + sin(y)*x, 1000", lambda m, x, y: 2.5 * x + m.sin(y) * x, floats(1000, 1000)),
+        (
+            "small",
+            "2.5*x + sin(y)*x, 1000",
+            lambda m, x, y: 2.5 * x + m.sin(y) * x,
+            floats(1000, 1000),
+        ),
         ("small", "sum, 2468", lambda m, x: x.sum(), floats(2468)),
         ("small", "sum, 1M", lambda m, x: x.sum(), floats(M)),
         ("small", "cumsum, 100000", lambda m, x: x.cumsum(0), floats(100_000)),

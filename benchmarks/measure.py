@@ -57,7 +57,9 @@ def _reference(case: Case) -> NDArray[Any]:
 
 def _is_right(got: NDArray[Any], wanted: NDArray[Any]) -> bool:
     tolerance = 2e-3 if got.dtype == np.float16 else 1e-5
-    return got.shape == wanted.shape and np.allclose(got, wanted, tolerance, tolerance * abs(wanted).mean())
+    return got.shape == wanted.shape and np.allclose(
+        got, wanted, tolerance, tolerance * abs(wanted).mean()
+    )
 
 
 def _time_one(library: NumPy, case: Case, hosts: list[Any], wanted: NDArray[Any], row: Row) -> int:
@@ -68,7 +70,9 @@ def _time_one(library: NumPy, case: Case, hosts: list[Any], wanted: NDArray[Any]
     result = call()
     if not _is_right(library.download(_sample(result)), wanted):
         row.wrong.append(library.name)
-    row.seconds[library.name] = seconds_per_call(library, (lambda: float(call())) if case.to_float else call)
+    row.seconds[library.name] = seconds_per_call(
+        library, (lambda: float(call())) if case.to_float else call
+    )
     return int(result.nbytes)
 
 

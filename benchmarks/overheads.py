@@ -44,10 +44,16 @@ def _start_up(module: str) -> list[float]:
 
         def run(code: str) -> tuple[bytes, float]:
             start, command = time.perf_counter(), [sys.executable, "-c", code.format(module)]
-            return subprocess.check_output(command, env=os.environ | folders), time.perf_counter() - start
+            return subprocess.check_output(
+                command, env=os.environ | folders
+            ), time.perf_counter() - start
 
         cold, *warm = (run(FIRST_RESULTS)[1] for _ in range(4))
-        return [statistics.median(float(run(IMPORT)[0]) for _ in range(3)), cold, statistics.median(warm)]
+        return [
+            statistics.median(float(run(IMPORT)[0]) for _ in range(3)),
+            cold,
+            statistics.median(warm),
+        ]
 
 
 def start_up(modules: Sequence[str]) -> Iterator[str]:

@@ -46,7 +46,9 @@ def case_line(row: Row, peers: Sequence[str]) -> str:
         for name in (OURS, *peers)
     ]
     name = f"`{row.name}`"
-    return line([name, *times, microseconds(row.limit), f"{share(row):.0%}", _ratio([speedup(row, peers)])])
+    return line(
+        [name, *times, microseconds(row.limit), f"{share(row):.0%}", _ratio([speedup(row, peers)])]
+    )
 
 
 def summary(rows: Sequence[Row], peers: Sequence[str]) -> str:
@@ -56,9 +58,15 @@ def summary(rows: Sequence[Row], peers: Sequence[str]) -> str:
     for group, members in {**groups, "all": rows}.items():
         rivals = [*([peer] for peer in peers), peers]
         ratios = [_ratio(speedup(row, some) for row in members) for some in rivals]
-        lines.append(line([f"{group} ({len(members)})", *ratios, f"{geometric_mean(map(share, members)):.0%}"]))
+        lines.append(
+            line(
+                [f"{group} ({len(members)})", *ratios, f"{geometric_mean(map(share, members)):.0%}"]
+            )
+        )
     return "\n".join(lines)
 
 
 def slow_rows(rows: Sequence[Row]) -> list[Row]:
-    return sorted((row for row in rows if row.bytes > LARGE_BYTES and share(row) < LOW_SHARE), key=share)
+    return sorted(
+        (row for row in rows if row.bytes > LARGE_BYTES and share(row) < LOW_SHARE), key=share
+    )

@@ -30,7 +30,9 @@ def _along_each_axis(values: Values) -> Iterator[Case]:
 
 
 def _doubled(values: Values) -> Case:
-    return Case("elementwise", f"x + x {values.dtype} {values.shape}", lambda m, x: x + x, (values,))
+    return Case(
+        "elementwise", f"x + x {values.dtype} {values.shape}", lambda m, x: x + x, (values,)
+    )
 
 
 def _turned(shape: tuple[int, ...], axes: tuple[int, ...]) -> Case:

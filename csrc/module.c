@@ -11,13 +11,16 @@ static PyObject *none_if(bool done) { return done ? Py_NewRef(Py_None) : NULL; }
 
 static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *const *arrays, Py_ssize_t count) {
     for (Py_ssize_t k = 0; k < count; k++)
-        if (!is_array(arrays[k])) return PyErr_Format(PyExc_TypeError, "evaluate() takes GPUArrays, not %s", Py_TYPE(arrays[k])->tp_name);
+        if (!is_array(arrays[k]))
+            return PyErr_Format(PyExc_TypeError, "evaluate() takes GPUArrays, not %s",
+                                Py_TYPE(arrays[k])->tp_name);
     for (Py_ssize_t k = 0; k < count; k++)
         if (!expr_evaluate(view_of(arrays[k]))) return NULL;
     Py_RETURN_NONE;
 }
 
-#define NO_ARGUMENTS(name) static PyObject *name(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused))
+#define NO_ARGUMENTS(name)                                                                         \
+    static PyObject *name(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused))
 
 NO_ARGUMENTS(synchronize) { return none_if(expr_synchronize()); }
 NO_ARGUMENTS(release_memory) { return none_if(expr_release_memory()); }
@@ -36,8 +39,9 @@ NO_ARGUMENTS(describe) {
 }
 
 NO_ARGUMENTS(stats) {
-    return Py_BuildValue("{sLsLsLsLsL}", "launches", device.launches, "compiles", device.compiles, "kernels_loaded", jit_loaded_count(),
-                         "bytes_in_use", memory_use.in_use, "peak_bytes_in_use", memory_use.peak);
+    return Py_BuildValue("{sLsLsLsLsL}", "launches", device.launches, "compiles", device.compiles,
+                         "kernels_loaded", jit_loaded_count(), "bytes_in_use", memory_use.in_use,
+                         "peak_bytes_in_use", memory_use.peak);
 }
 
 static PyMethodDef functions[] = {
@@ -62,15 +66,18 @@ static PyMethodDef functions[] = {
      "evaluate(*arrays)\n--\n\nStart computing these deferred arrays, and do not wait.\n\n"
      ">>> pg.evaluate(pg.ones(3) * 2)"},
     {"synchronize", synchronize, METH_NOARGS,
-     "synchronize()\n--\n\nCompute every array that the program still holds, and wait.\n\n>>> pg.synchronize()"},
+     "synchronize()\n--\n\nCompute every array that the program still holds, and wait.\n\n>>> "
+     "pg.synchronize()"},
     {"device", device_name, METH_NOARGS,
      "device()\n--\n\nThe device that this process uses: 'cuda:N' or 'cpu'.\n\n"
      ">>> pg.device().startswith(('cuda', 'cpu'))\nTrue"},
     {"stats", stats, METH_NOARGS,
-     "stats()\n--\n\nCounts of launches, compiles, kernels_loaded, bytes_in_use and peak_bytes_in_use.\n\n"
+     "stats()\n--\n\nCounts of launches, compiles, kernels_loaded, bytes_in_use and "
+     "peak_bytes_in_use.\n\n"
      ">>> pg.stats()['launches'] >= 0\nTrue"},
     {"release_memory", release_memory, METH_NOARGS,
-     "release_memory()\n--\n\nGive back the device memory that is kept for reuse.\n\n>>> pg.release_memory()"},
+     "release_memory()\n--\n\nGive back the device memory that is kept for reuse.\n\n>>> "
+     "pg.release_memory()"},
     {"_describe", describe, METH_NOARGS, NULL},
     {"_lock", lock, METH_NOARGS, NULL},
     {"_unlock", unlock, METH_NOARGS, NULL},
@@ -79,7 +86,10 @@ static PyMethodDef functions[] = {
 
 // The device and the graph belong to the process, so the module has one instance.
 PyMODINIT_FUNC PyInit__core(void) {
-    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "pygpured._core", .m_size = -1, .m_methods = functions};
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "pygpured._core",
+                                     .m_size = -1, .m_methods = functions};
     OWNED PyObject *module = PyArray_ImportNumPyAPI() < 0 ? NULL : PyModule_Create(&definition);
-    return module && PyModule_AddType(module, &ArrayType) == 0 && add_ufuncs(module) ? Py_NewRef(module) : NULL;
+    return module && PyModule_AddType(module, &ArrayType) == 0 && add_ufuncs(module)
+               ? Py_NewRef(module)
+               : NULL;
 }

@@ -11,7 +11,7 @@ struct TotalWords {
 
 INLINE void post(const Board &board, i64 place, Total total) {
     auto words = reinterpret<TotalWords>(total);
-    UNROLLED for (int w = 0; w < TOTAL_WORDS; w++)
+    FOR_UNROLLED (int w = 0; w < TOTAL_WORDS; w++)
         write_slot(board.slots + place * TOTAL_WORDS + w, board.epoch << 32 | words.at[w]);
 }
 
@@ -21,17 +21,17 @@ INLINE Total collect(const Board &board, i64 place, int count, int stride) {
     const u64 *slots = board.slots + place * TOTAL_WORDS;
     const auto nothing = reinterpret<TotalWords>(identity<Total>());
     Total total = identity<Total>();
-    ROLLED while (count > 0) {
+    FOR_ROLLED (; count > 0;) {
         u64 seen[AT_ONCE][TOTAL_WORDS];
-        UNROLLED for (int j = 0; j < AT_ONCE; j++)
-            UNROLLED for (int w = 0; w < TOTAL_WORDS; w++)
+        FOR_UNROLLED (int j = 0; j < AT_ONCE; j++)
+            FOR_UNROLLED (int w = 0; w < TOTAL_WORDS; w++)
                 seen[j][w] = j < count ? read_slot(slots + (j * stride * TOTAL_WORDS + w))
                                        : board.epoch << 32 | nothing.at[w];
         u32 stale = 0;
         Total sum = total;
-        UNROLLED for (int j = 0; j < AT_ONCE; j++) {
+        FOR_UNROLLED (int j = 0; j < AT_ONCE; j++) {
             TotalWords words;
-            UNROLLED for (int w = 0; w < TOTAL_WORDS; w++) {
+            FOR_UNROLLED (int w = 0; w < TOTAL_WORDS; w++) {
                 words.at[w] = u32(seen[j][w]);
                 stale |= u32(seen[j][w] >> 32) ^ u32(board.epoch);
             }

@@ -126,8 +126,8 @@ template <class T> OUTLINE c128 arctanh(Complex<T> z) {
         return {isinf(norm) ? copysign(0.0, x) : x / norm / 4 / norm,
                 isnan(y) || (isnan(x) && isfinite(y)) ? not_a_number() : copysign(HALF_PI, y)};
     }
-    f64 re = a == 1 && b < 1e-100 ? (LN_2 - log(b)) / 2
-                                  : log1p(4 * a / ((1 - a) * (1 - a) + b * b)) / 4;
+    f64 re =
+        a == 1 && b < 1e-100 ? (LN_2 - log(b)) / 2 : log1p(4 * a / ((1 - a) * (1 - a) + b * b)) / 4;
     f64 across = a == 1 && b != 0 ? arctan2(copysign(2.0, y), -b)
                                   : arctan2(2 * y, (1 - a) * (1 + a) - b * b);
     return {copysign(re, x), across / 2};

@@ -4,8 +4,8 @@
 
 #define INLINE inline __attribute__((always_inline))
 #define OUTLINE __attribute__((noinline))
-#define UNROLLED
-#define ROLLED
+#define FOR_UNROLLED for
+#define FOR_ROLLED for
 #define LIBM(name) __builtin_##name
 
 INLINE void *memcpy(void *to, const void *from, unsigned long bytes) {

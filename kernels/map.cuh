@@ -10,12 +10,13 @@ INLINE void run(const Args &args, const Program &program, Shared &, u32 block) {
     const Index first = Index(block) * (THREADS * BATCH) + thread_index();
     if (first < packs) {
         Fetched<PACK> fetched[BATCH];
-        UNROLLED for (int j = 0; j < BATCH; j++)
+        FOR_UNROLLED (int j = 0; j < BATCH; j++)
             fetched[j] = program.fetch<PACK>(0, least(first + j * THREADS, packs - 1) * PACK);
-        UNROLLED for (int j = 0; j < BATCH; j++)
-            if (first + j * THREADS < packs) program.compute_and_store(fetched[j], 0, (first + j * THREADS) * PACK);
+        FOR_UNROLLED (int j = 0; j < BATCH; j++)
+            if (first + j * THREADS < packs)
+                program.compute_and_store(fetched[j], 0, (first + j * THREADS) * PACK);
     }
     if (PACK > 1 && block == 0)
-        ROLLED for (Index i = packs * PACK + thread_index(); i < size; i += THREADS)
+        FOR_ROLLED (Index i = packs * PACK + thread_index(); i < size; i += THREADS)
             program.compute_and_store(program.fetch<1>(0, i), 0, i);
 }

@@ -21,7 +21,8 @@ INLINE Index split_off(Index &n, const Divisor &by) {
 // N elements that move as one access. A GPU keeps narrow ones in words until they are used.
 template <class T, int N>
 struct alignas(WARP > 1 ? least<int>(N * sizeof(T), 16) : alignof(T)) Pack {
-    static constexpr int PER_WORD = WARP > 1 && sizeof(T) < 4 && N * sizeof(T) >= 4 ? 4 / sizeof(T) : 1;
+    static constexpr int PER_WORD = WARP > 1 && sizeof(T) < 4 && N * sizeof(T) >= 4 ? 4 / sizeof(T)
+                                                                                    : 1;
     using Bits = Pick<sizeof(T) == 1, u8, u16>;
     Pick<PER_WORD == 1, T, u32> words[N / PER_WORD];
 
@@ -32,10 +33,12 @@ struct alignas(WARP > 1 ? least<int>(N * sizeof(T), 16) : alignof(T)) Pack {
 
     template <class Element> static INLINE Pack of(Element element) {
         Pack pack = {};
-        UNROLLED for (int k = 0; k < N; k++) {
+        FOR_UNROLLED (int k = 0; k < N; k++) {
             T value = element(k);
             if constexpr (PER_WORD == 1) pack.words[k] = value;
-            else pack.words[k / PER_WORD] |= u32(reinterpret<Bits>(value)) << k % PER_WORD * 8 * sizeof(T);
+            else
+                pack.words[k / PER_WORD] |= u32(reinterpret<Bits>(value))
+                                            << k % PER_WORD * 8 * sizeof(T);
         }
         return pack;
     }
@@ -49,7 +52,7 @@ template <int RANK> struct Group {
         else if constexpr (WALK == WALK_LINEAR) return index * Index(strides[RANK - 1]);
         else {
             Index total = 0;
-            UNROLLED for (int axis = RANK - 1; axis > 0; axis--)
+            FOR_UNROLLED (int axis = RANK - 1; axis > 0; axis--)
                 total += split_off(index, extents[axis]) * Index(strides[axis]);
             return total + index * Index(strides[0]);
         }
@@ -76,11 +79,13 @@ template <class T, int MAJOR_WALK, int MINOR_WALK, int REACH, bool CROSSWISE> st
         if constexpr (REACH == REACH_EACH)
             return data[offset + space.minor.offset<MINOR_WALK>(minor + k, minor_strides)];
         offset += space.minor.offset<MINOR_WALK>(minor, minor_strides);
-        return data[offset + (REACH == REACH_STEPPED ? k * Index(minor_strides[MINOR_RANK - 1]) : 0)];
+        return data[offset +
+                    (REACH == REACH_STEPPED ? k * Index(minor_strides[MINOR_RANK - 1]) : 0)];
     }
 
     template <int N> INLINE Pack<Item, N> load(const Space &space, Index major, Index minor) const {
-        if constexpr (REACH == REACH_PACKED) return (const Pack<Item, N> &)at(space, major, minor, 0);
+        if constexpr (REACH == REACH_PACKED)
+            return (const Pack<Item, N> &)at(space, major, minor, 0);
         else return Pack<Item, N>::of([&](int k) { return at(space, major, minor, k); });
     }
 
@@ -88,6 +93,7 @@ template <class T, int MAJOR_WALK, int MINOR_WALK, int REACH, bool CROSSWISE> st
     INLINE void store(const Space &space, Index major, Index minor, Element element) const {
         auto pack = Pack<Item, N>::of([&](int k) { return item(element(k)); });
         if constexpr (REACH == REACH_PACKED) (Pack<Item, N> &)at(space, major, minor, 0) = pack;
-        else UNROLLED for (int k = 0; k < N; k++) at(space, major, minor, k) = pack[k];
+        else
+            FOR_UNROLLED (int k = 0; k < N; k++) at(space, major, minor, k) = pack[k];
     }
 };

@@ -26,14 +26,17 @@ INLINE void run(const Args &args, const Program &program, Shared &, u32 block) {
     if (block < args.cut_blocks) {
         const i64 tile = i64(block) * THREADS + thread_index();
         if (tile < args.cut_count) args.cuts[tile] = find_cut(args, program, tile);
-        if (tile == 0) args.report->first = offset_at(program, 0), args.report->last = offset_at(program, args.segments);
+        if (tile == 0)
+            args.report->first = offset_at(program, 0),
+            args.report->last = offset_at(program, args.segments);
         return;
     }
     const i64 first = (block - args.cut_blocks) * (THREADS * BATCH) + thread_index();
     i64 bad = 0;
-    UNROLLED for (int j = BATCH - 1; j >= 0; j--) {
+    FOR_UNROLLED (int j = BATCH - 1; j >= 0; j--) {
         const i64 k = least<i64>(first + i64(j) * THREADS, args.segments);
-        const i64 offset = offset_at(program, k), before = offset_at(program, greatest<i64>(k - 1, 0));
+        const i64 offset = offset_at(program, k),
+                  before = offset_at(program, greatest<i64>(k - 1, 0));
         if (offset < 0 || offset < before || offset > args.length) bad = args.segments + 1 - k;
     }
     if (bad) raise_to(&args.report->bad_from_end, bad);

@@ -4,13 +4,13 @@
 
 #define INLINE __forceinline__
 #define OUTLINE __noinline__
-#define UNROLLED _Pragma("unroll")
-#define ROLLED _Pragma("unroll 1")
+#define FOR_UNROLLED _Pragma("unroll") for
+#define FOR_ROLLED _Pragma("unroll 1") for
 #define LIBM(name) ::name
 
 constexpr int WARP = 32;
 
-INLINE int thread_index() { return threadIdx.x; }
+INLINE int thread_index() { return int(threadIdx.x); }
 INLINE void sync_block() { __syncthreads(); }
 INLINE unsigned shuffle_xor(unsigned word, int distance) {
     return __shfl_xor_sync(~0U, word, distance);

@@ -58,14 +58,18 @@ struct alignas(16) Program {
         return cast<Value>(LAST);
     }
 
-    INLINE Value value_at(Index major, Index minor) const { return compute(fetch<1>(major, minor), 0); }
+    INLINE Value value_at(Index major, Index minor) const {
+        return compute(fetch<1>(major, minor), 0);
+    }
 
     // Writes element(0) to element(N - 1), cast to the output's type.
-    template <int N, class Element> INLINE void store(Index major, Index minor, Element element) const {
+    template <int N, class Element>
+    INLINE void store(Index major, Index minor, Element element) const {
         output.store<N>(space, major, minor, element);
     }
 
-    template <int N> INLINE void compute_and_store(const Fetched<N> &fetched, Index major, Index minor) const {
+    template <int N>
+    INLINE void compute_and_store(const Fetched<N> &fetched, Index major, Index minor) const {
         store<N>(major, minor, [&](int k) { return compute(fetched, k); });
     }
 };

@@ -29,15 +29,18 @@ struct Member {
     INLINE Index output(int s) const { return least(first + s * step, outputs - 1) * ACROSS; }
 
     INLINE void add_packs(const Program &program, Index begin, Index end, int depth) {
-        ROLLED for (Index at = begin + rank; at < end; at += depth * BATCH) {
+        FOR_ROLLED (Index at = begin + rank; at < end; at += depth * BATCH) {
             Fetched<PACK> fetched[SPREAD][BATCH];
-            UNROLLED for (int s = 0; s < SPREAD; s++)
-                UNROLLED for (int j = 0; j < BATCH; j++)
-                    fetched[s][j] = fetch_terms<PACK>(program, output(s), (j ? least(at + j * depth, end - 1) : at) * ALONG);
-            UNROLLED for (int s = 0; s < SPREAD; s++)
-                UNROLLED for (int c = 0; c < ACROSS; c++) {
+            FOR_UNROLLED (int s = 0; s < SPREAD; s++)
+                FOR_UNROLLED (int j = 0; j < BATCH; j++)
+                    fetched[s][j] = fetch_terms<PACK>(
+                        program, output(s), (j ? least(at + j * depth, end - 1) : at) * ALONG);
+            FOR_UNROLLED (int s = 0; s < SPREAD; s++)
+                FOR_UNROLLED (int c = 0; c < ACROSS; c++) {
                     Part batch = combine_all<BATCH>([&](int j) {
-                        Part pack = combine_all<ALONG>([&](int k) { return cast<Part>(program.compute(fetched[s][j], c + k)); });
+                        Part pack = combine_all<ALONG>([&](int k) {
+                            return cast<Part>(program.compute(fetched[s][j], c + k));
+                        });
                         return j == 0 || at + j * depth < end ? pack : identity<Part>();
                     });
                     totals[s][c] = combine(totals[s][c], cast<Total>(batch));
@@ -48,17 +51,17 @@ struct Member {
     // The terms after the last whole pack.
     INLINE void add_rest(const Program &program, Index length, int depth) {
         Total rest[SPREAD] = {};
-        ROLLED for (Index at = length / ALONG * ALONG + rank; at < length; at += depth)
-            UNROLLED for (int s = 0; s < SPREAD; s++)
+        FOR_ROLLED (Index at = length / ALONG * ALONG + rank; at < length; at += depth)
+            FOR_UNROLLED (int s = 0; s < SPREAD; s++)
                 rest[s] = combine(rest[s], cast<Total>(program.value_at(output(s), at)));
-        UNROLLED for (int s = 0; s < SPREAD; s++) totals[s][0] = combine(totals[s][0], rest[s]);
+        FOR_UNROLLED (int s = 0; s < SPREAD; s++) totals[s][0] = combine(totals[s][0], rest[s]);
     }
 
     INLINE void combine_warp(int depth) {
-        ROLLED for (int distance = 1; distance < least(depth, WARP); distance *= 2)
-            UNROLLED for (int s = 0; s < SPREAD; s++) {
+        FOR_ROLLED (int distance = 1; distance < least(depth, WARP); distance *= 2)
+            FOR_UNROLLED (int s = 0; s < SPREAD; s++) {
                 auto words = reinterpret<TotalWords>(totals[s][0]);
-                UNROLLED for (u32 &word : words.at) word = shuffle_xor(word, distance);
+                FOR_UNROLLED (u32 &word : words.at) word = shuffle_xor(word, distance);
                 totals[s][0] = combine(totals[s][0], reinterpret<Total>(words));
             }
     }
@@ -69,13 +72,15 @@ struct Member {
         if (!COLUMNS) combine_warp(depth);
         if constexpr (SPREAD == 1) {
             const int lanes = COLUMNS ? int(args.lanes.value) : 1;
-            ROLLED for (int distance = COLUMNS ? 1 : WARP; distance < depth; distance *= 2) {
+            FOR_ROLLED (int distance = COLUMNS ? 1 : WARP; distance < depth; distance *= 2) {
                 const int place = rank & (2 * distance - 1), other = thread + distance * lanes;
                 if (place == distance)
-                    UNROLLED for (int c = 0; c < ACROSS; c++) shared.totals[c][thread] = totals[0][c];
+                    FOR_UNROLLED (int c = 0; c < ACROSS; c++)
+                        shared.totals[c][thread] = totals[0][c];
                 sync_block();
                 if (place == 0 && rank + distance < depth && other < THREADS)
-                    UNROLLED for (int c = 0; c < ACROSS; c++) totals[0][c] = combine(totals[0][c], shared.totals[c][other]);
+                    FOR_UNROLLED (int c = 0; c < ACROSS; c++)
+                        totals[0][c] = combine(totals[0][c], shared.totals[c][other]);
             }
         }
     }
@@ -95,25 +100,29 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
 
     // Each level of the tree has `nodes` totals for every output, and a counter for every group.
     i64 places = 0, counters = 0;
-    ROLLED for (int nodes = SPREAD == 1 ? int(args.splits) : 1;;) {
+    FOR_ROLLED (int nodes = SPREAD == 1 ? int(args.splits) : 1;;) {
         me.combine_team(args, shared);
         if (nodes == 1) break;
         const int radix = depth * FOLD, group = int(node) / radix, groups = (nodes - 1) / radix + 1;
         const int members = least(radix, nodes - group * radix);
-        auto place = [&](i64 of, int c) { return places + ((i64(tile) * nodes + of) * ACROSS + c) * step + slot; };
+        auto place = [&](i64 of, int c) {
+            return places + ((i64(tile) * nodes + of) * ACROSS + c) * step + slot;
+        };
         if (employed && me.rank == 0)
-            UNROLLED for (int c = 0; c < ACROSS; c++) post(args.board, place(node, c), me.totals[0][c]);
+            FOR_UNROLLED (int c = 0; c < ACROSS; c++)
+                post(args.board, place(node, c), me.totals[0][c]);
         u32 *counter = args.board.counters + counters + i64(tile) * groups + group;
         if (take_turn(counter, members, shared.turn) != u32(members - 1)) return;
         const int count = employed ? (members - me.rank + depth - 1) / depth : 0;
-        UNROLLED for (int c = 0; c < ACROSS; c++)
-            me.totals[0][c] = collect(args.board, place(group * radix + me.rank, c), count, depth * ACROSS * step);
+        FOR_UNROLLED (int c = 0; c < ACROSS; c++)
+            me.totals[0][c] = collect(args.board, place(group * radix + me.rank, c), count,
+                                      depth * ACROSS * step);
         sync_block();
         places += args.tiles.value * nodes * ACROSS * step, counters += args.tiles.value * groups;
         node = group, nodes = groups;
     }
 
-    UNROLLED for (int s = 0; s < SPREAD; s++)
+    FOR_UNROLLED (int s = 0; s < SPREAD; s++)
         if (employed && me.rank == 0 && me.first + s * step < me.outputs)
             program.store<ACROSS>(COLUMNS ? 0 : me.output(s), COLUMNS ? me.output(s) : 0,
                                   [&](int c) { return finish_reduction(me.totals[s][c]); });

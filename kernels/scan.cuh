@@ -16,12 +16,13 @@ INLINE Index until_head(const Args &args, Index row) {
 }
 
 // Adds the carries from within the tile. An exclusive scan also moves each value down a row.
-INLINE void finish_run(Part *values, int stride, int count, u32 heads, const Tile::Carries &carries) {
+INLINE void finish_run(Part *values, int stride, int count, u32 heads,
+                       const Tile::Carries &carries) {
     const u32 open = (heads & -heads) - 1;
     Part loaded[RUN];
-    UNROLLED for (int j = 0; j < RUN; j++)
+    FOR_UNROLLED (int j = 0; j < RUN; j++)
         if (j < count) loaded[j] = values[j * stride];
-    UNROLLED for (int j = 0; j < RUN; j++) {
+    FOR_UNROLLED (int j = 0; j < RUN; j++) {
         if (j >= count) break;
         Part value = !EXCLUSIVE ? loaded[j] : j ? loaded[greatest(j - 1, 0)] : identity<Part>();
         if (open >> j & 1) value = carries.onto(value);
@@ -31,21 +32,24 @@ INLINE void finish_run(Part *values, int stride, int count, u32 heads, const Til
 
 // Writes N cells. Those before `open_cells` take the carries from earlier tiles.
 template <int N>
-INLINE void store_cells(const Args &args, const Program &program, Shared &shared, const Window &window, int cell, int open_cells) {
+INLINE void store_cells(const Args &args, const Program &program, Shared &shared,
+                        const Window &window, int cell, int open_cells) {
     const Tiling &tiling = args.tiling;
     const auto pack = (const Pack<Part, N> &)shared.tile.cells()[cell];
     int row = cell, columns[N] = {window.split_column(tiling, row)};
     if (COLUMNS && !window.flat && columns[0] >= window.valid) return;
     Total values[N];
-    UNROLLED for (int k = 0; k < N; k++) {
+    FOR_UNROLLED (int k = 0; k < N; k++) {
         values[k] = cast<Total>(pack[k]);
         if (COLUMNS && k) columns[k] = columns[k - 1] + 1 == window.width ? 0 : columns[k - 1] + 1;
     }
     if (cell < open_cells)
-        ROLLED for (int level = 0; level < int(tiling.levels); level++)
-            UNROLLED for (int k = 0; k < N; k++)
-                if (k == 0 || cell + k < open_cells) values[k] = combine(shared.chain.carries[level][columns[k]], values[k]);
-    program.store<N>(0, N == PACK ? window.locate(tiling, cell) : window.start + cell, [&](int k) { return values[k]; });
+        FOR_ROLLED (int level = 0; level < int(tiling.levels); level++)
+            FOR_UNROLLED (int k = 0; k < N; k++)
+                if (k == 0 || cell + k < open_cells)
+                    values[k] = combine(shared.chain.carries[level][columns[k]], values[k]);
+    program.store<N>(0, N == PACK ? window.locate(tiling, cell) : window.start + cell,
+                     [&](int k) { return values[k]; });
 }
 
 INLINE void run(const Args &args, const Program &program, Shared &shared, u32 block) {
@@ -57,14 +61,15 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
     const int runs = (window.rows + RUN - 1) / RUN;
 
     tile.load(program, tiling, window);
-    ROLLED for (int run = thread_index(); run < runs; run += THREADS) {
+    FOR_ROLLED (int run = thread_index(); run < runs; run += THREADS) {
         const Index gap = until_head(args, top + run * RUN);
         const int count = least(RUN, window.rows - run * RUN);
         tile.heads[run] = gap < count ? u32(args.restarts) << gap & ((1U << count) - 1) : 0;
     }
     sync_block();
-    tile.scan(tiling, window, window.rows, [&](int x, Part tail) { shared.chain.post_tail(tiling, window, x, tail); });
-    ROLLED for (int task = thread_index(); task < runs * window.width; task += THREADS) {
+    tile.scan(tiling, window, window.rows,
+              [&](int x, Part tail) { shared.chain.post_tail(tiling, window, x, tail); });
+    FOR_ROLLED (int task = thread_index(); task < runs * window.width; task += THREADS) {
         int run = task;
         const int x = window.split_column(tiling, run), count = window.rows - run * RUN;
         Part *values = tile.cells() + run * RUN * window.width + x;
@@ -74,13 +79,15 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
     }
 
     const int open_rows = int(least<Index>(until_head(args, top), window.rows));
-    const Index since = quotient(quotient(top, args.length) * Index(args.length.value), args.tile_rows);
+    const Index since =
+        quotient(quotient(top, args.length) * Index(args.length.value), args.tile_rows);
     shared.chain.look_back(tiling, window, since, open_rows < window.rows, open_rows > 0);
 
     const int packs = window.packs(tiling), open_cells = open_rows * window.width;
     for (int pack = thread_index(); pack < packs; pack += THREADS)
         store_cells<PACK>(args, program, shared, window, pack * PACK, open_cells);
     if (PACK > 1)
-        ROLLED for (int cell = packs * PACK + thread_index(); cell < window.cells(); cell += THREADS)
+        FOR_ROLLED (int cell = packs * PACK + thread_index(); cell < window.cells();
+                    cell += THREADS)
             store_cells<1>(args, program, shared, window, cell, open_cells);
 }

@@ -11,17 +11,18 @@ INLINE void run(const Args &args, const Program &program, Shared &, u32 block) {
     const Index first = Index(block) * (THREADS * SPREAD) + thread_index();
     if (first >= packs) return;
     Part totals[SPREAD][PACK];
-    UNROLLED for (auto &pack : totals)
-        UNROLLED for (Part &total : pack) total = identity<Part>();
-    ROLLED for (Index row = 0; row < Index(args.major); row++) {
+    FOR_UNROLLED (auto &pack : totals)
+        FOR_UNROLLED (Part &total : pack) total = identity<Part>();
+    FOR_ROLLED (Index row = 0; row < Index(args.major); row++) {
         Fetched<PACK> fetched[SPREAD];
-        UNROLLED for (int s = 0; s < SPREAD; s++)
+        FOR_UNROLLED (int s = 0; s < SPREAD; s++)
             fetched[s] = program.fetch<PACK>(row, least(first + s * THREADS, packs - 1) * PACK);
-        UNROLLED for (int s = 0; s < SPREAD; s++)
+        FOR_UNROLLED (int s = 0; s < SPREAD; s++)
             if (first + s * THREADS < packs)
                 program.store<PACK>(row, (first + s * THREADS) * PACK, [&](int k) {
                     const Part before = row ? totals[s][k] : Part{};
-                    totals[s][k] = combine(totals[s][k], cast<Part>(program.compute(fetched[s], k)));
+                    totals[s][k] =
+                        combine(totals[s][k], cast<Part>(program.compute(fetched[s], k)));
                     return EXCLUSIVE ? before : totals[s][k];
                 });
     }

@@ -1,8 +1,8 @@
 // Sums of ragged segments, in one launch and at one speed whatever their lengths.
 //
-// A tile is an equal share of the merged list of rows and segment ends (see partition.cuh). It scans
-// its rows with a head after each end, and reads off the value at each segment's last row. Only its
-// first segment can have begun in an earlier tile.
+// A tile is an equal share of the merged list of rows and segment ends (see partition.cuh). It
+// scans its rows with a head after each end, and reads off the value at each segment's last row.
+// Only its first segment can have begun in an earlier tile.
 #pragma once
 #include "chain.cuh"
 
@@ -11,19 +11,22 @@ struct Shared {
     Tile tile;
     Chain chain;
 
-    // The row after the tile's k-th segment. Ends fill the cells that rows leave free, from the back.
+    // The row after the tile's k-th segment. Ends fill the cells that rows leave free, from the
+    // back.
     INLINE int &end(int k) { return ((int *)(&tile.packs + 1))[-1 - k]; }
 };
 
 INLINE void load_ends(const Args &args, Shared &shared, i64 segment, int count, i64 top) {
     constexpr int AT_ONCE = 8;
     const Offset *ends = (const Offset *)args.offsets + (segment + 1) * args.offset_stride;
-    ROLLED for (int first = thread_index(); first < count; first += THREADS * AT_ONCE) {
+    FOR_ROLLED (int first = thread_index(); first < count; first += THREADS * AT_ONCE) {
         Offset loaded[AT_ONCE];
-        UNROLLED for (int j = 0; j < AT_ONCE; j++)
-            if (first + j * THREADS < count) loaded[j] = ends[(first + j * THREADS) * args.offset_stride];
-        UNROLLED for (int j = 0; j < AT_ONCE; j++)
-            if (first + j * THREADS < count) shared.end(first + j * THREADS) = int(i64(loaded[j]) - top);
+        FOR_UNROLLED (int j = 0; j < AT_ONCE; j++)
+            if (first + j * THREADS < count)
+                loaded[j] = ends[(first + j * THREADS) * args.offset_stride];
+        FOR_UNROLLED (int j = 0; j < AT_ONCE; j++)
+            if (first + j * THREADS < count)
+                shared.end(first + j * THREADS) = int(i64(loaded[j]) - top);
     }
 }
 
@@ -43,34 +46,42 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
     const Cut cut = args.cuts[window.tile];
     const int ends = int(args.cuts[window.tile + 1].segment - cut.segment);
     const i64 top = args.first + window.tile * tiling.tile_items - cut.segment;
-    window.cover(tiling, Index(window.outer * args.length + top), int(least(tiling.tile_items - ends, args.last - top)));
+    window.cover(tiling, Index(window.outer * args.length + top),
+                 int(least(tiling.tile_items - ends, args.last - top)));
 
-    ROLLED for (int run = thread_index(); run < RUNS; run += THREADS) tile.heads[run] = 0;
+    FOR_ROLLED (int run = thread_index(); run < RUNS; run += THREADS) tile.heads[run] = 0;
     tile.load(program, tiling, window);
     load_ends(args, shared, cut.segment, ends, top);
     sync_block();
     for (int k = thread_index(); k < ends; k += THREADS) {
         const u32 row = shared.end(k);
-        if (row < u32(window.rows) && (k == 0 || row != u32(shared.end(k - 1)))) set_shared_bits(&tile.heads[row / RUN], 1U << row % RUN);
+        if (row < u32(window.rows) && (k == 0 || row != u32(shared.end(k - 1))))
+            set_shared_bits(&tile.heads[row / RUN], 1U << row % RUN);
     }
     sync_block();
-    tile.scan(tiling, window, window.rows, [&](int x, Part tail) { shared.chain.post_tail(tiling, window, x, tail); });
+    tile.scan(tiling, window, window.rows,
+              [&](int x, Part tail) { shared.chain.post_tail(tiling, window, x, tail); });
 
-    auto *results = program.output.data + (window.outer * args.segments + cut.segment) * tiling.inner + window.column;
+    auto *results = program.output.data +
+                    (window.outer * args.segments + cut.segment) * tiling.inner + window.column;
     auto write = [&](int k, int x, Total total) {
-        if (x < window.valid) results[COLUMNS ? k * tiling.inner + x : k] = program.output.item(finish_reduction(total));
+        if (x < window.valid)
+            results[COLUMNS ? k * tiling.inner + x : k] =
+                program.output.item(finish_reduction(total));
     };
     const bool carried = ends > 0 && cut.since < window.tile;
-    for (int task = thread_index() + (carried ? window.width : 0); task < ends * window.width; task += THREADS) {
+    for (int task = thread_index() + (carried ? window.width : 0); task < ends * window.width;
+         task += THREADS) {
         int k = task;
         const int x = window.split_column(tiling, k);
         write(k, x, cast<Total>(segment_part(shared, window, k, x)));
     }
 
     shared.chain.look_back(tiling, window, Index(cut.since), ends > 0, carried);
-    ROLLED for (int x = thread_index(); carried && x < window.width; x += THREADS) {
+    FOR_ROLLED (int x = thread_index(); carried && x < window.width; x += THREADS) {
         Total total = cast<Total>(segment_part(shared, window, 0, x));
-        ROLLED for (int level = 0; level < int(tiling.levels); level++) total = combine(shared.chain.carries[level][x], total);
+        FOR_ROLLED (int level = 0; level < int(tiling.levels); level++)
+            total = combine(shared.chain.carries[level][x], total);
         write(0, x, total);
     }
 }

@@ -17,7 +17,7 @@ template <int N, class Term> INLINE auto combine_all(Term term) {
     if constexpr (N == 1) return term(0);
     else {
         decltype(term(0)) halves[N / 2];
-        UNROLLED for (int k = 0; k < N / 2; k++) halves[k] = combine(term(k), term(k + N / 2));
+        FOR_UNROLLED (int k = 0; k < N / 2; k++) halves[k] = combine(term(k), term(k + N / 2));
         return combine_all<N / 2>([&](int k) { return halves[k]; });
     }
 }

@@ -17,7 +17,7 @@ static_assert(RUNS <= GROUP * GROUP * GROUP);
 
 // Which part of the array a block works on.
 struct Window {
-    Index outer;      // which of the separate stacks of rows
+    Index outer; // which of the separate stacks of rows
     Index chain, tile;
     Index column;     // the strip's first
     int width, valid; // columns in the tile, and those of them inside the array
@@ -28,7 +28,8 @@ struct Window {
 
     // Takes tiles in the order in which blocks start, so that whatever one waits for is running.
     INLINE Window(const Tiling &tiling, u32 block, u32 &shared_turn) {
-        if (tiling.levels) block = take_turn(tiling.board.counters, u32(tiling.blocks), shared_turn);
+        if (tiling.levels)
+            block = take_turn(tiling.board.counters, u32(tiling.blocks), shared_turn);
         outer = Index(block);
         const Index strip = COLUMNS ? split_off(outer, tiling.strips) : 0;
         tile = split_off(outer, tiling.tiles);
@@ -77,34 +78,43 @@ struct Tile {
     u32 turn;
 
     INLINE Part *cells() { return (Part *)packs; }
-    INLINE Part *totals(int level) { return level == 1 ? run_totals : level == 2 ? group_totals : top_totals; }
+    INLINE Part *totals(int level) {
+        return level == 1 ? run_totals : level == 2 ? group_totals : top_totals;
+    }
     INLINE u32 *heads_at(int level) {
-        return heads + (level > 0 ? RUNS : 0) + (level > 1 ? RUNS / GROUP : 0) + (level > 2 ? RUNS / (GROUP * GROUP) + 1 : 0);
+        return heads + (level > 0 ? RUNS : 0) + (level > 1 ? RUNS / GROUP : 0) +
+               (level > 2 ? RUNS / (GROUP * GROUP) + 1 : 0);
     }
 
     INLINE void load(const Program &program, const Tiling &tiling, const Window &window) {
         const int count = window.packs(tiling);
-        ROLLED for (int first = thread_index(); first < count; first += THREADS * BATCH) {
+        FOR_ROLLED (int first = thread_index(); first < count; first += THREADS * BATCH) {
             Fetched<PACK> fetched[BATCH];
-            UNROLLED for (int j = 0; j < BATCH; j++)
-                fetched[j] = program.fetch<PACK>(0, window.locate(tiling, least(first + j * THREADS, count - 1) * PACK));
-            UNROLLED for (int j = 0; j < BATCH; j++) {
-                auto pack = Pack<Part, PACK>::of([&](int k) { return cast<Part>(program.compute(fetched[j], k)); });
+            FOR_UNROLLED (int j = 0; j < BATCH; j++)
+                fetched[j] = program.fetch<PACK>(
+                    0, window.locate(tiling, least(first + j * THREADS, count - 1) * PACK));
+            FOR_UNROLLED (int j = 0; j < BATCH; j++) {
+                auto pack = Pack<Part, PACK>::of(
+                    [&](int k) { return cast<Part>(program.compute(fetched[j], k)); });
                 if (first + j * THREADS < count) packs[first + j * THREADS] = pack;
             }
         }
         if (PACK > 1)
-            ROLLED for (int cell = count * PACK + thread_index(); cell < window.cells(); cell += THREADS)
+            FOR_ROLLED (int cell = count * PACK + thread_index(); cell < window.cells();
+                        cell += THREADS)
                 cells()[cell] = cast<Part>(program.value_at(0, window.start + cell));
     }
 
     // Scans the first `count` of N values in place, and returns the last.
-    template <int N> static INLINE Part scan_piece(Part *values, int stride, int count, u32 restarts) {
+    template <int N>
+    static INLINE Part scan_piece(Part *values, int stride, int count, u32 restarts) {
         Part loaded[N], total = identity<Part>();
-        UNROLLED for (int j = 0; j < N; j++)
+        FOR_UNROLLED (int j = 0; j < N; j++)
             if (j < count) loaded[j] = values[j * stride];
-        UNROLLED for (int j = 0; j < N; j++)
-            if (j < count) values[j * stride] = total = restarts >> j & 1 ? loaded[j] : combine(total, loaded[j]);
+        FOR_UNROLLED (int j = 0; j < N; j++)
+            if (j < count)
+                values[j * stride] = total =
+                    restarts >> j & 1 ? loaded[j] : combine(total, loaded[j]);
         return total;
     }
 
@@ -115,18 +125,19 @@ struct Tile {
         constexpr int N = LEVEL ? GROUP : RUN;
         Part *values = LEVEL ? totals(LEVEL) : cells() + window.skew;
         const int nodes = (children + N - 1) / N, width = window.width;
-        ROLLED for (int task = thread_index(); task < nodes * width; task += THREADS) {
+        FOR_ROLLED (int task = thread_index(); task < nodes * width; task += THREADS) {
             int node = task;
             const int x = window.split_column(tiling, node), count = children - node * N;
             u32 restarts = 0;
             if constexpr (LEVEL == 0) restarts = heads[node];
             else
-                UNROLLED for (int j = 0; j < N; j++)
+                FOR_UNROLLED (int j = 0; j < N; j++)
                     if (j < count && heads_at(LEVEL - 1)[node * N + j]) restarts |= 1U << j;
             if (LEVEL && x == 0) heads_at(LEVEL)[node] = restarts;
             Part *piece = values + node * N * width + x;
-            const Part total = LEVEL == 0 && count >= N ? scan_piece<N>(piece, width, N, restarts)
-                                                        : scan_piece<N>(piece, width, count, restarts);
+            const Part total = LEVEL == 0 && count >= N
+                                   ? scan_piece<N>(piece, width, N, restarts)
+                                   : scan_piece<N>(piece, width, count, restarts);
             if (nodes == 1) on_total(x, total);
             else if constexpr (LEVEL < DEPTH) totals(LEVEL + 1)[task] = total;
         }
@@ -140,7 +151,7 @@ struct Tile {
         Part at[DEPTH];
 
         INLINE Part onto(Part value) const {
-            UNROLLED for (const Part &carry : at) value = combine(carry, value);
+            FOR_UNROLLED (const Part &carry : at) value = combine(carry, value);
             return value;
         }
     };
@@ -148,7 +159,7 @@ struct Tile {
     INLINE Carries carries(int node, int x, int width) {
         Carries found;
         bool open = true;
-        UNROLLED for (int level = 1; level <= DEPTH; level++, node /= GROUP) {
+        FOR_UNROLLED (int level = 1; level <= DEPTH; level++, node /= GROUP) {
             const int earlier = node % GROUP;
             found.at[level - 1] = identity<Part>();
             if (open && earlier) {

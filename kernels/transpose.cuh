@@ -36,24 +36,25 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
 
     Fetched<1> fetched[BATCH];
     program.each_input<1>([&](const auto &input, auto member) {
-        UNROLLED for (int j = 0; j < BATCH; j++) {
+        FOR_UNROLLED (int j = 0; j < BATCH; j++) {
             Place at = place(j, input.crosswise);
-            fetched[j].*member = input.template load<1>(program.space, top + least(at.row, last_row),
-                                                        left + least(at.column, last_column));
+            fetched[j].*member = input.template load<1>(
+                program.space, top + least(at.row, last_row), left + least(at.column, last_column));
         }
     });
     program.each_input<1>([&](const auto &input, auto member) {
         using Cell = decltype(input.template load<1>(program.space, 0, 0));
         if (!input.crosswise) return;
-        UNROLLED for (int j = 0; j < BATCH; j++) {
+        FOR_UNROLLED (int j = 0; j < BATCH; j++) {
             Place at = place(j, true);
             shared.cell<Cell>((at.row << width_bits) + at.column) = fetched[j].*member;
         }
         sync_block();
-        UNROLLED for (int j = 0; j < BATCH; j++) fetched[j].*member = shared.cell<Cell>(j * THREADS + thread_index());
+        FOR_UNROLLED (int j = 0; j < BATCH; j++)
+            fetched[j].*member = shared.cell<Cell>(j * THREADS + thread_index());
         sync_block();
     });
-    UNROLLED for (int j = 0; j < BATCH; j++) {
+    FOR_UNROLLED (int j = 0; j < BATCH; j++) {
         Place at = place(j, false);
         if (at.row <= last_row && at.column <= last_column)
             program.compute_and_store(fetched[j], top + at.row, left + at.column);

@@ -22,4 +22,6 @@ true_divide = _core.divide
 _core.to_gpu.__module__ = __name__
 
 # A child must not inherit the graph halfway through another thread's call.
-_os.register_at_fork(before=_core._lock, after_in_parent=_core._unlock, after_in_child=_core._unlock)
+_os.register_at_fork(
+    before=_core._lock, after_in_parent=_core._unlock, after_in_child=_core._unlock
+)

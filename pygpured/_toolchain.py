@@ -5,10 +5,11 @@ import os
 from pathlib import Path
 
 _KERNELS = Path(__file__).parent / "kernels"
-_HOST_FLAGS = (
-    "-std=c++17 -O3 -march=native -shared -fPIC -fno-exceptions -fno-math-errno "
-    "-fno-trapping-math -ffp-contract=off -fno-strict-aliasing -fsigned-char"
-).split()
+_HOST_FLAGS = [
+    *("-std=c++17", "-O3", "-march=native", "-shared", "-fPIC", "-fno-exceptions"),
+    *("-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"),
+    *("-fno-strict-aliasing", "-fsigned-char"),
+]
 
 
 def find_nvrtc() -> bytes:

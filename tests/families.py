@@ -1,6 +1,6 @@
 """Launches every family of kernels in each of its variants, and checks the results.
 
-    compute-sanitizer --tool racecheck python -m tests.families
+compute-sanitizer --tool racecheck python -m tests.families
 """
 
 import sys

@@ -104,5 +104,5 @@ def script(code):
 
 
 def run_python(code, **variables):
-    """Runs code that has np, pg and pytest in a new process. Asserts success, returns the output."""
+    """Runs code that has np, pg and pytest in a new process. It must succeed. Gives its output."""
     return finish(start_python(*script(code), **variables))

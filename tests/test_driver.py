@@ -15,7 +15,13 @@ CONTROLS = """
 """
 ENTRY_POINTS = re.findall(r"X\((cu\w+),", (standin.ROOT / "csrc/device/driver_api.h").read_text())
 # A failure to free cannot be raised. The last two serve only GPUs that have no memory pools.
-UNREPORTED = {"cuGetErrorString", "cuMemFreeAsync", "cuModuleUnload", "cuMemFree_v2", "cuMemAlloc_v2"}
+UNREPORTED = {
+    "cuGetErrorString",
+    "cuMemFreeAsync",
+    "cuModuleUnload",
+    "cuMemFree_v2",
+    "cuMemAlloc_v2",
+}
 
 
 def on_standin(code, **variables):

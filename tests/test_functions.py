@@ -11,7 +11,12 @@ pytestmark = [pytest.mark.once, pytest.mark.filterwarnings("ignore::RuntimeWarni
 NAMES = sorted({f.__name__ for f in vars(pg).values() if type(f) is pg.ufunc} - {"where"})
 ROUNDED = {
     *("power", "hypot", "exp", "expm1", "log", "log2", "log10", "log1p", "arctan2"),
-    *(f"{arc}{name}{h}" for arc in ("", "arc") for name in ("sin", "cos", "tan") for h in ("", "h")),
+    *(
+        f"{arc}{name}{h}"
+        for arc in ("", "arc")
+        for name in ("sin", "cos", "tan")
+        for h in ("", "h")
+    ),
 }
 ROUNDED_IF_COMPLEX = {"multiply", "square", "divide", "reciprocal", "sqrt", "absolute"}
 # Where these overflow, NumPy's answer is an accident of its formula and of the processor.
@@ -68,12 +73,16 @@ def check(name, got, wanted, operands):
     for part in (np.real, np.imag):
         special = ~finite & ~np.isfinite(part(wanted))
         unsigned = np.abs if kind == "c" else np.positive  # C99 leaves some signs open
-        np.testing.assert_array_equal(unsigned(part(got)[special]), unsigned(part(wanted)[special]), name)
+        np.testing.assert_array_equal(
+            unsigned(part(got)[special]), unsigned(part(wanted)[special]), name
+        )
     got, wanted = got[finite], wanted[finite]
     rounded = name in ROUNDED or (kind == "c" and name in ROUNDED_IF_COMPLEX)
     ulps = (40 if name == "power" and kind == "c" else 6) if rounded else 0
     info = np.finfo(wanted.dtype)
-    np.testing.assert_allclose(got, wanted, ulps * info.eps, ulps * info.smallest_subnormal, err_msg=name)
+    np.testing.assert_allclose(
+        got, wanted, ulps * info.eps, ulps * info.smallest_subnormal, err_msg=name
+    )
     if kind != "c":
         np.testing.assert_array_equal(np.signbit(got), np.signbit(wanted), name)
 

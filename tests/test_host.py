@@ -15,7 +15,14 @@ def test_round_trip_in_any_order_strides_and_byte_order(dtype):
     a = sample((4, 5, 6), dtype)
     unaligned = np.zeros(a.shape, [("pad", "u1"), ("value", dtype)])["value"]
     unaligned[...] = a
-    for held in (a, np.asfortranarray(a), a.transpose(1, 0, 2), a[::-1, ::2], unaligned, a[0, 0, 0]):
+    for held in (
+        a,
+        np.asfortranarray(a),
+        a.transpose(1, 0, 2),
+        a[::-1, ::2],
+        unaligned,
+        a[0, 0, 0],
+    ):
         assert_same(pg.to_gpu(held), held)
     assert_same(pg.to_gpu(a.astype(dtype.newbyteorder())), a)
     assert_same(pg.to_gpu(np.broadcast_to(a[0], a.shape)), np.broadcast_to(a[0], a.shape))
@@ -65,7 +72,12 @@ def test_a_sum_acts_as_its_value():
 def test_numpy_reads_an_array():
     a, x = pair((2, 3))
     np.testing.assert_array_equal(np.asarray(x.T, dtype="f8"), a.T.astype("f8"), strict=True)
-    assert (x.item(4), x.item(1, 2), a[0, 0] in x, 99 in x) == (a.item(4), a.item(1, 2), True, False)
+    assert (x.item(4), x.item(1, 2), a[0, 0] in x, 99 in x) == (
+        a.item(4),
+        a.item(1, 2),
+        True,
+        False,
+    )
 
 
 @pytest.mark.parametrize("shape", [(), (0,), (3,), (2, 3), (5000,), (300, 4, 9)])

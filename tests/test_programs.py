@@ -47,7 +47,9 @@ def test_repeated_sine():
     assert_allclose(results["pygpured"], results["numpy"], 1e-4)
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
 def test_the_manuals_code_runs_and_its_links_lead_somewhere(page):
     text, names = page.read_text(), {}
     exec("import numpy as np, pygpured as pg", names)

@@ -37,7 +37,9 @@ def test_any_view_and_axes(both, data):
     assert_same(x.sum(axes, keepdims=keepdims), exactly(np.sum, a, axes, keepdims=keepdims))
 
 
-@pytest.mark.parametrize(("source", "dtype"), [("i1", "i1"), ("f4", "i4"), ("i8", "f4"), ("i2", "?")])
+@pytest.mark.parametrize(
+    ("source", "dtype"), [("i1", "i1"), ("f4", "i4"), ("i8", "f4"), ("i2", "?")]
+)
 def test_terms_are_cast_first(source, dtype):
     a = (np.arange(1000) * 0.37).astype(source)
     assert_same(pg.sum(a, dtype=dtype), a.sum(dtype=dtype))

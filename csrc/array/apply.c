@@ -3,7 +3,10 @@
 
 #include "expr/typing.h"
 
-bool is_weak(PyObject *operand) { return PyFloat_CheckExact(operand) || PyLong_CheckExact(operand) || PyComplex_CheckExact(operand); }
+bool is_weak(PyObject *operand) {
+    return PyFloat_CheckExact(operand) || PyLong_CheckExact(operand) ||
+           PyComplex_CheckExact(operand);
+}
 
 PyObject *operand_from(PyObject *object) {
     if (is_array(object) || is_weak(object)) return Py_NewRef(object);
@@ -14,7 +17,10 @@ PyObject *operand_from(PyObject *object) {
 
 static int kind_of(PyObject *operand) {
     if (is_array(operand)) return view_of(operand)->dtype;
-    if (is_weak(operand)) return PyFloat_CheckExact(operand) ? WEAK_FLOAT : PyLong_CheckExact(operand) ? WEAK_INT : WEAK_COMPLEX;
+    if (is_weak(operand))
+        return PyFloat_CheckExact(operand)  ? WEAK_FLOAT
+               : PyLong_CheckExact(operand) ? WEAK_INT
+                                            : WEAK_COMPLEX;
     DType dtype = F64;
     dtype_from_descr(PyArray_DESCR((PyArrayObject *)operand), &dtype);
     return dtype;
@@ -23,9 +29,12 @@ static int kind_of(PyObject *operand) {
 // A float too large for its dtype becomes infinite with no warning, so NumPy packs only integers.
 static bool pack_number(PyObject *number, DType dtype, Scalar *scalar) {
     scalar->dtype = dtype == F16 ? F64 : dtype; // the kernel rounds it
-    if (!dtype_is_inexact(dtype)) return PyArray_Pack(dtype_descr(dtype), scalar->bytes, number) == 0;
-    const Py_complex value = PyFloat_CheckExact(number) ? (Py_complex){PyFloat_AS_DOUBLE(number), 0} : PyComplex_AsCComplex(number);
-    if (dtype == F32 || dtype == C64) scalar->f32[0] = (float)value.real, scalar->f32[1] = (float)value.imag;
+    if (!dtype_is_inexact(dtype))
+        return PyArray_Pack(dtype_descr(dtype), scalar->bytes, number) == 0;
+    const Py_complex value = PyFloat_CheckExact(number) ? (Py_complex){PyFloat_AS_DOUBLE(number), 0}
+                                                        : PyComplex_AsCComplex(number);
+    if (dtype == F32 || dtype == C64)
+        scalar->f32[0] = (float)value.real, scalar->f32[1] = (float)value.imag;
     else scalar->f64[0] = value.real, scalar->f64[1] = value.imag;
     return value.real != -1 || !PyErr_Occurred();
 }
@@ -35,7 +44,9 @@ static const View *choose_model(const Argument *arguments, int count, const View
     const View *model = NULL;
     for (int k = 0; result->ndim > 1 && k < count; k++) {
         const View *view = arguments[k].view;
-        if (view && view_same_shape(view, result) && (!model || dtype_size(view->dtype) > dtype_size(model->dtype))) model = view;
+        if (view && view_same_shape(view, result) &&
+            (!model || dtype_size(view->dtype) > dtype_size(model->dtype)))
+            model = view;
     }
     return model;
 }
@@ -54,27 +65,43 @@ static PyObject *compare_out_of_range(Op op, PyObject *const *operands, int whic
     PyErr_Clear();
     int beyond = 0;
     const i64 value = PyLong_AsLongLongAndOverflow(operands[which], &beyond);
-    OWNED PyObject *infinity = PyFloat_FromDouble((beyond ? beyond : value) < 0 ? -INFINITY : INFINITY);
-    return infinity ? apply(op, (PyObject *[]){which ? operands[0] : infinity, which ? infinity : operands[1]}, NULL) : NULL;
+    OWNED PyObject *infinity =
+        PyFloat_FromDouble((beyond ? beyond : value) < 0 ? -INFINITY : INFINITY);
+    return infinity ? apply(op,
+                            (PyObject *[]){which ? operands[0] : infinity,
+                                           which ? infinity : operands[1]},
+                            NULL)
+                    : NULL;
 }
 
 static bool refuse_negative_exponent(PyObject *exponent) {
     OWNED PyObject *zero = PyLong_FromLong(0);
     const int found = zero ? compares_anywhere(exponent, zero, Py_LT) : -1;
-    return found == 0 || (found > 0 && FAIL(PyExc_ValueError, "Integers to negative integer powers are not allowed."));
+    return found == 0 ||
+           (found > 0 &&
+            FAIL(PyExc_ValueError, "Integers to negative integer powers are not allowed."));
 }
 
 // A few scalar exponents are part of the kernel, as they are special cases in NumPy.
 static PyObject *defer_power(Step *step, PyObject *exponent, Argument *arguments) {
     const int kind = kind_of(exponent);
-    if (DTYPES[step->result].kind == 'i' && DTYPES[kind_dtype(kind)].kind == 'i' && !refuse_negative_exponent(exponent)) return NULL;
-    const double value = is_array(exponent) || dtype_is_complex(kind_dtype(kind)) ? NAN : PyFloat_AsDouble(exponent);
-    const Op op = value == 2 ? OP_square : value == 0.5 ? OP_sqrt : value == -1 ? OP_reciprocal : value == 1 ? OP_positive : OP_power;
+    if (DTYPES[step->result].kind == 'i' && DTYPES[kind_dtype(kind)].kind == 'i' &&
+        !refuse_negative_exponent(exponent))
+        return NULL;
+    const double value =
+        is_array(exponent) || dtype_is_complex(kind_dtype(kind)) ? NAN : PyFloat_AsDouble(exponent);
+    const Op op = value == 2     ? OP_square
+                  : value == 0.5 ? OP_sqrt
+                  : value == -1  ? OP_reciprocal
+                  : value == 1   ? OP_positive
+                                 : OP_power;
     if (value == 0) {
         arguments[1] = arguments[0];
         arguments[0] = (Argument){.scalar = {.integer = 1, .dtype = I64}};
     }
-    if (value == 0 || op != OP_power) *step = (Step){.op = value == 0 ? OP_positive : op, .result = step->result, .types = {step->types[0]}};
+    if (value == 0 || op != OP_power)
+        *step = (Step){
+            .op = value == 0 ? OP_positive : op, .result = step->result, .types = {step->types[0]}};
     return defer(step, arguments, 2);
 }
 
@@ -88,27 +115,33 @@ PyObject *apply(Op op, PyObject *const *operands, const DType *wanted) {
     Argument arguments[MAX_ARITY] = {0};
     for (int k = 0; k < arity; k++) {
         if (is_array(operands[k])) arguments[k].view = view_of(operands[k]);
-        else if (kinds[k] < WEAK_INT) scalar_of_host((PyArrayObject *)operands[k], &arguments[k].scalar);
+        else if (kinds[k] < WEAK_INT)
+            scalar_of_host((PyArrayObject *)operands[k], &arguments[k].scalar);
         else if (!pack_number(operands[k], step.types[k], &arguments[k].scalar))
-            return op_is_comparison(op) && dtype_is_integer(step.types[k]) ? compare_out_of_range(op, operands, k) : NULL;
+            return op_is_comparison(op) && dtype_is_integer(step.types[k])
+                       ? compare_out_of_range(op, operands, k)
+                       : NULL;
     }
     if (op == OP_power) return defer_power(&step, operands[1], arguments);
     // Of two zeros, NumPy's float16 loops give the first and its others give the second.
-    if ((op == OP_minimum || op == OP_maximum) && step.result == F16) return defer(&step, (Argument[]){arguments[1], arguments[0]}, 2);
+    if ((op == OP_minimum || op == OP_maximum) && step.result == F16)
+        return defer(&step, (Argument[]){arguments[1], arguments[0]}, 2);
     return defer(&step, arguments, arity);
 }
 
 PyObject *apply_to_objects(Op op, PyObject *const *objects, const DType *wanted) {
+    const int arity = OPS[op].arity;
     PyObject *operands[MAX_ARITY] = {0};
     int count = 0;
-    while (count < OPS[op].arity && (operands[count] = operand_from(objects[count]))) count++;
-    PyObject *result = count == OPS[op].arity ? apply(op, operands, wanted) : NULL;
+    while (count < arity && (operands[count] = operand_from(objects[count]))) count++;
+    PyObject *result = count == arity ? apply(op, operands, wanted) : NULL;
     while (count) Py_DECREF(operands[--count]);
     return result;
 }
 
 PyObject *apply_operator(Op op, PyObject *const *objects) {
     int beyond = 0;
-    const bool squares = op == OP_power && PyLong_CheckExact(objects[1]) && PyLong_AsLongAndOverflow(objects[1], &beyond) == 2;
+    const bool squares = op == OP_power && PyLong_CheckExact(objects[1]) &&
+                         PyLong_AsLongAndOverflow(objects[1], &beyond) == 2;
     return apply_to_objects(squares ? OP_square : op, objects, NULL);
 }

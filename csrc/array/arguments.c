@@ -37,14 +37,19 @@ static bool has_layout(const View *view, NPY_ORDER order) {
 
 NPY_ORDER settle_order(NPY_ORDER order, const View *model) {
     if (order != NPY_ANYORDER) return order;
-    return has_layout(model, NPY_FORTRANORDER) && !has_layout(model, NPY_CORDER) ? NPY_FORTRANORDER : NPY_CORDER;
+    return has_layout(model, NPY_FORTRANORDER) && !has_layout(model, NPY_CORDER) ? NPY_FORTRANORDER
+                                                                                 : NPY_CORDER;
 }
 
-bool is_in_order(const View *view, NPY_ORDER order) { return order == NPY_KEEPORDER || has_layout(view, settle_order(order, view)); }
+bool is_in_order(const View *view, NPY_ORDER order) {
+    return order == NPY_KEEPORDER || has_layout(view, settle_order(order, view));
+}
 
 bool arrange_in_order(View *view, NPY_ORDER order, const View *model) {
-    if (!model && (order == NPY_ANYORDER || order == NPY_KEEPORDER)) return FAIL(PyExc_ValueError, "only 'C' or 'F' order is permitted");
-    if (settle_order(order, model) != NPY_FORTRANORDER) return view_arrange(view, order == NPY_KEEPORDER ? model : NULL);
+    if (!model && (order == NPY_ANYORDER || order == NPY_KEEPORDER))
+        return FAIL(PyExc_ValueError, "only 'C' or 'F' order is permitted");
+    if (settle_order(order, model) != NPY_FORTRANORDER)
+        return view_arrange(view, order == NPY_KEEPORDER ? model : NULL);
     view_reverse_axes(view);
     const bool arranged = view_arrange(view, NULL);
     view_reverse_axes(view);

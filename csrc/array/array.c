@@ -30,7 +30,8 @@ static void array_free(PyObject *self) {
 
 static PyObject *byte_strides(const View *view) {
     npy_intp strides[MAX_DIMS];
-    for (int axis = 0; axis < view->ndim; axis++) strides[axis] = view->dims[axis].stride * dtype_size(view->dtype);
+    for (int axis = 0; axis < view->ndim; axis++)
+        strides[axis] = view->dims[axis].stride * dtype_size(view->dtype);
     return PyArray_IntTupleFromIntp(view->ndim, strides);
 }
 
@@ -52,12 +53,14 @@ static PyGetSetDef attributes[] = {
     {"nbytes", get_nbytes, NULL, "The bytes in all the elements.", NULL},
     {"T", array_get_transposed, NULL, "A view with the axes reversed.", NULL},
     {"real", array_get_part, array_set_part, "A view of the real parts.", NULL},
-    {"imag", array_get_part, array_set_part, "A view of the imaginary parts, or zeros for a real array.", &ArrayType},
+    {"imag", array_get_part, array_set_part,
+     "A view of the imaginary parts, or zeros for a real array.", &ArrayType},
     {NULL},
 };
 
 static PyObject *array_iterate(PyObject *self) {
-    return view_of(self)->ndim ? PySeqIter_New(self) : PyErr_Format(PyExc_TypeError, "iteration over a 0-d array");
+    return view_of(self)->ndim ? PySeqIter_New(self)
+                               : PyErr_Format(PyExc_TypeError, "iteration over a 0-d array");
 }
 
 static PyObject *array_duplicate(PyObject *self, PyObject *Py_UNUSED(memo)) {
@@ -91,9 +94,11 @@ static PyMethodDef methods[] = {
      "fill($self, value, /)\n--\n\nSet every element to one value.\n\n"
      ">>> x = pg.empty(2); x.fill(7); print(x)\n[7. 7.]"},
     {"item", array_item, METH_VARARGS,
-     "item($self, *index)\n--\n\nOne element, as a Python number.\n\n>>> pg.to_gpu([1, 2]).sum().item()\n3"},
+     "item($self, *index)\n--\n\nOne element, as a Python number.\n\n>>> pg.to_gpu([1, "
+     "2]).sum().item()\n3"},
     {"tolist", array_tolist, METH_NOARGS,
-     "tolist($self)\n--\n\nThe elements, as nested lists.\n\n>>> pg.to_gpu([1, 2]).tolist()\n[1, 2]"},
+     "tolist($self)\n--\n\nThe elements, as nested lists.\n\n>>> pg.to_gpu([1, 2]).tolist()\n[1, "
+     "2]"},
     {"astype", KEYWORDS(array_astype),
      "astype($self, dtype, order='K', casting='unsafe', subok=True, copy=True)\n--\n\n"
      "A copy in another dtype.\n\n>>> print(pg.to_gpu([1.5, 2.5]).astype(int))\n[1 2]"},

@@ -7,8 +7,7 @@
 
 // An array is allocated with room for its own dims only.
 typedef struct {
-    PyObject_VAR_HEAD
-    PyObject *weak_references;
+    PyObject_VAR_HEAD PyObject *weak_references;
     View view;
 } Array;
 
@@ -20,7 +19,8 @@ static inline View *view_of(PyObject *array) { return &((Array *)array)->view; }
 // A function with keywords, as a table of methods holds it.
 #define AS_METHOD(function) ((PyCFunction)(void (*)(void))(function))
 #define KEYWORDS(function) AS_METHOD(function), METH_VARARGS | METH_KEYWORDS
-#define PARSE(format, names, ...) PyArg_ParseTupleAndKeywords(args, keywords, format, (char **)(const char *[])names, __VA_ARGS__)
+#define PARSE(format, names, ...)                                                                  \
+    PyArg_ParseTupleAndKeywords(args, keywords, format, (char **)(const char *[])names, __VA_ARGS__)
 #define NAMES(...) {__VA_ARGS__, NULL}
 
 // array.c. The new array holds the view's buffer.

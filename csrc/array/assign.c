@@ -4,14 +4,17 @@
 #include "expr/typing.h"
 
 static bool misfit(const View *value, const View *target) {
-    return fail_with_shapes("could not broadcast input array from shape %R into shape %R", value, target);
+    return fail_with_shapes("could not broadcast input array from shape %R into shape %R", value,
+                            target);
 }
 
 // As in NumPy, an assigned value may have extra leading axes of one element.
 static bool check_fit(const View *value, const View *target) {
     for (int back = 1; back <= value->ndim; back++) {
         const i64 extent = value->dims[value->ndim - back].extent;
-        if (extent != 1 && (back > target->ndim || extent != target->dims[target->ndim - back].extent)) return misfit(value, target);
+        if (extent != 1 &&
+            (back > target->ndim || extent != target->dims[target->ndim - back].extent))
+            return misfit(value, target);
     }
     return true;
 }
@@ -19,7 +22,8 @@ static bool check_fit(const View *value, const View *target) {
 static PyObject *read_host_value(PyArrayObject *host, const View *target, Argument *argument) {
     View layout;
     if (!view_of_host(host, &layout) || !check_fit(&layout, target)) return NULL;
-    if (PyArray_SIZE(host) == 1) return scalar_of_host(host, &argument->scalar) ? Py_NewRef(host) : NULL;
+    if (PyArray_SIZE(host) == 1)
+        return scalar_of_host(host, &argument->scalar) ? Py_NewRef(host) : NULL;
     PyObject *array = array_from_host(host);
     if (array) argument->view = view_of(array);
     return array;
@@ -28,19 +32,23 @@ static PyObject *read_host_value(PyArrayObject *host, const View *target, Argume
 PyObject *read_value(PyObject *value, const View *target, Argument *argument) {
     if (is_array(value)) {
         const View *view = argument->view = view_of(value);
-        return check_fit(view, target) && warn_if_discarding(view->dtype, target->dtype) ? Py_NewRef(value) : NULL;
+        return check_fit(view, target) && warn_if_discarding(view->dtype, target->dtype)
+                   ? Py_NewRef(value)
+                   : NULL;
     }
     OWNED PyArrayObject *host = host_array(value, &target->dtype);
     return host ? read_host_value(host, target, argument) : NULL;
 }
 
 bool array_assign(View *target, PyObject *value) {
-    OWNED PyObject *converted = is_array(value) ? Py_NewRef(value) : (PyObject *)host_array(value, &target->dtype);
+    OWNED PyObject *converted =
+        is_array(value) ? Py_NewRef(value) : (PyObject *)host_array(value, &target->dtype);
     if (!converted) return false;
     if (!is_array(converted)) {
         View layout;
         if (!view_of_host((PyArrayObject *)converted, &layout)) return false;
-        if (view_same_layout(&layout, target) && view_is_dense(target)) return expr_upload(target, PyArray_DATA((PyArrayObject *)converted));
+        if (view_same_layout(&layout, target) && view_is_dense(target))
+            return expr_upload(target, PyArray_DATA((PyArrayObject *)converted));
     }
     Argument argument = {0};
     OWNED PyObject *holder = read_value(converted, target, &argument);
@@ -49,7 +57,9 @@ bool array_assign(View *target, PyObject *value) {
     return expr_run(&(Job){.kind = JOB_COPY}, argument.view ? argument.view : &constant, target);
 }
 
-PyObject *array_set(PyObject *self, PyObject *value) { return array_assign(view_of(self), value) ? Py_NewRef(Py_None) : NULL; }
+PyObject *array_set(PyObject *self, PyObject *value) {
+    return array_assign(view_of(self), value) ? Py_NewRef(Py_None) : NULL;
+}
 
 PyObject *array_fill(PyObject *self, PyObject *value) {
     View one = {.dtype = view_of(self)->dtype};
@@ -58,10 +68,14 @@ PyObject *array_fill(PyObject *self, PyObject *value) {
 }
 
 bool read_out(PyObject *object, PyObject **out) {
-    if (PyTuple_Check(object) && PyTuple_GET_SIZE(object) == 1) object = PyTuple_GET_ITEM(object, 0);
+    if (PyTuple_Check(object) && PyTuple_GET_SIZE(object) == 1)
+        object = PyTuple_GET_ITEM(object, 0);
     *out = is_array(object) ? object : NULL;
     return *out || object == Py_None ||
-           FAIL(PyExc_TypeError, "the output must be a GPUArray, not %s. To bring a result to the host, call its .get()", Py_TYPE(object)->tp_name);
+           FAIL(PyExc_TypeError,
+                "the output must be a GPUArray, not %s. To bring a result to the host, call its "
+                ".get()",
+                Py_TYPE(object)->tp_name);
 }
 
 PyObject *deliver(PyObject *result, PyObject *out, const char *operation) {
@@ -70,7 +84,9 @@ PyObject *deliver(PyObject *result, PyObject *out, const char *operation) {
     const View *source = view_of(result);
     View *target = view_of(out);
     if (source->ndim > target->ndim) return misfit(source, target), NULL;
-    Job job = {.kind = JOB_COPY, .last_reading = Py_REFCNT(owned) == 1 && expr_has_one_holder(source)};
+    Job job = {.kind = JOB_COPY,
+               .last_reading = Py_REFCNT(owned) == 1 && expr_has_one_holder(source)};
     const bool allowed = !operation || check_output_cast(operation, source->dtype, target->dtype);
-    return allowed && check_fit(source, target) && expr_run(&job, source, target) ? Py_NewRef(out) : NULL;
+    return allowed && check_fit(source, target) && expr_run(&job, source, target) ? Py_NewRef(out)
+                                                                                  : NULL;
 }

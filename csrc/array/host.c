@@ -2,19 +2,24 @@
 #include "array/array.h"
 
 PyArrayObject *host_array(PyObject *source, const DType *dtype) {
-    if (PyArray_Check(source) && !PyArray_CheckExact(source) && PyObject_HasAttrString(source, "mask")) {
-        PyErr_Format(PyExc_TypeError, "a masked array (%s) is not supported: pass its .filled(value)", Py_TYPE(source)->tp_name);
+    if (PyArray_Check(source) && !PyArray_CheckExact(source) &&
+        PyObject_HasAttrString(source, "mask")) {
+        PyErr_Format(PyExc_TypeError,
+                     "a masked array (%s) is not supported: pass its .filled(value)",
+                     Py_TYPE(source)->tp_name);
         return NULL;
     }
     // The data's own dtype is checked first, since a cast would turn None or text into a number.
     OWNED PyObject *found = PyArray_FROM_OF(source, NPY_ARRAY_ENSUREARRAY);
     DType own = F64;
     const bool huge_number = dtype && PyLong_CheckExact(source);
-    if (!found || !(huge_number || dtype_from_descr(PyArray_DESCR((PyArrayObject *)found), &own))) return NULL;
+    if (!found || !(huge_number || dtype_from_descr(PyArray_DESCR((PyArrayObject *)found), &own)))
+        return NULL;
     // Python's numbers are converted afresh, so that one out of the dtype's range is an error.
     const bool afresh = dtype && (is_weak(source) || PyList_Check(source) || PyTuple_Check(source));
     PyArray_Descr *descr = (PyArray_Descr *)Py_NewRef(dtype_descr(dtype ? *dtype : own));
-    return (PyArrayObject *)PyArray_FromAny(afresh ? source : found, descr, 0, 0, NPY_ARRAY_FORCECAST, NULL);
+    return (PyArrayObject *)PyArray_FromAny(afresh ? source : found, descr, 0, 0,
+                                            NPY_ARRAY_FORCECAST, NULL);
 }
 
 bool view_of_host(PyArrayObject *host, View *view) {
@@ -22,7 +27,8 @@ bool view_of_host(PyArrayObject *host, View *view) {
     view->buffer = NULL, view->offset = 0, view->ndim = PyArray_NDIM(host);
     for (int axis = 0; axis < view->ndim; axis++) {
         const i64 stride = PyArray_STRIDE(host, axis);
-        view->dims[axis] = (Dim){PyArray_DIM(host, axis), stride % size ? 0 : stride / size}; // 0 is never dense
+        view->dims[axis] =
+            (Dim){PyArray_DIM(host, axis), stride % size ? 0 : stride / size}; // 0 is never dense
     }
     return dtype_from_descr(PyArray_DESCR(host), &view->dtype);
 }
@@ -40,7 +46,9 @@ PyObject *array_from_host(PyArrayObject *host) {
         return dense ? array_from_host((PyArrayObject *)dense) : NULL;
     }
     view_copy(&result, &layout);
-    return view_arrange(&result, &layout) ? array_adopt(&result, expr_upload(&result, PyArray_DATA(host))) : NULL;
+    return view_arrange(&result, &layout)
+               ? array_adopt(&result, expr_upload(&result, PyArray_DATA(host)))
+               : NULL;
 }
 
 PyObject *array_from(PyObject *source) {
@@ -60,8 +68,11 @@ PyObject *array_get(PyObject *self, PyObject *Py_UNUSED(unused)) {
     if (!view_arrange(&layout, view)) return NULL;
     npy_intp extents[MAX_DIMS], strides[MAX_DIMS];
     for (int axis = 0; axis < view->ndim; axis++)
-        extents[axis] = layout.dims[axis].extent, strides[axis] = layout.dims[axis].stride * dtype_size(view->dtype);
+        extents[axis] = layout.dims[axis].extent,
+        strides[axis] = layout.dims[axis].stride * dtype_size(view->dtype);
     PyArray_Descr *descr = (PyArray_Descr *)Py_NewRef(dtype_descr(view->dtype));
-    OWNED PyObject *host = PyArray_NewFromDescr(&PyArray_Type, descr, view->ndim, extents, strides, NULL, 0, NULL);
-    return host && expr_download(view, PyArray_DATA((PyArrayObject *)host)) ? Py_NewRef(host) : NULL;
+    OWNED PyObject *host =
+        PyArray_NewFromDescr(&PyArray_Type, descr, view->ndim, extents, strides, NULL, 0, NULL);
+    return host && expr_download(view, PyArray_DATA((PyArrayObject *)host)) ? Py_NewRef(host)
+                                                                            : NULL;
 }

@@ -8,7 +8,8 @@ typedef struct {
 } Cursor;
 
 static bool push(Cursor *cursor, Dim dim) {
-    if (cursor->view->ndim == MAX_DIMS) return FAIL(PyExc_IndexError, "an array has at most %d dimensions", MAX_DIMS);
+    if (cursor->view->ndim == MAX_DIMS)
+        return FAIL(PyExc_IndexError, "an array has at most %d dimensions", MAX_DIMS);
     cursor->view->dims[cursor->view->ndim++] = dim;
     return true;
 }
@@ -32,11 +33,15 @@ static bool take_integer(Cursor *cursor, PyObject *item) {
     const bool is_mask = PyBool_Check(item) || PyArray_IsScalar(item, Bool);
     const i64 index = is_mask ? -1 : PyNumber_AsSsize_t(item, PyExc_IndexError);
     if (is_mask || (index == -1 && PyErr_Occurred() && PyErr_ExceptionMatches(PyExc_TypeError)))
-        return FAIL(PyExc_IndexError, "only integers, slices (`:`), ellipsis (`...`) and None are valid indices, not %s", Py_TYPE(item)->tp_name);
+        return FAIL(
+            PyExc_IndexError,
+            "only integers, slices (`:`), ellipsis (`...`) and None are valid indices, not %s",
+            Py_TYPE(item)->tp_name);
     if (index == -1 && PyErr_Occurred()) return false;
     const Dim dim = cursor->from->dims[cursor->axis];
     if (index < -dim.extent || index >= dim.extent)
-        return FAIL(PyExc_IndexError, "index %lld is out of bounds for axis %d with size %lld", index, cursor->axis, dim.extent);
+        return FAIL(PyExc_IndexError, "index %lld is out of bounds for axis %d with size %lld",
+                    index, cursor->axis, dim.extent);
     cursor->view->offset += (index < 0 ? index + dim.extent : index) * dim.stride;
     cursor->axis++;
     return true;
@@ -44,18 +49,23 @@ static bool take_integer(Cursor *cursor, PyObject *item) {
 
 // Sets *is_element where the subscript is one integer for each axis.
 static bool select_view(const View *from, PyObject *subscript, View *view, bool *is_element) {
-    PyObject *const *items = PyTuple_Check(subscript) ? PySequence_Fast_ITEMS(subscript) : &subscript;
+    PyObject *const *items =
+        PyTuple_Check(subscript) ? PySequence_Fast_ITEMS(subscript) : &subscript;
     const Py_ssize_t count = PyTuple_Check(subscript) ? PyTuple_GET_SIZE(subscript) : 1;
     Py_ssize_t used = 0, ellipses = 0;
     for (Py_ssize_t k = 0; k < count; k++) {
         ellipses += items[k] == Py_Ellipsis;
         used += items[k] != Py_Ellipsis && items[k] != Py_None;
     }
-    if (ellipses > 1) return FAIL(PyExc_IndexError, "an index can only have a single ellipsis ('...')");
+    if (ellipses > 1)
+        return FAIL(PyExc_IndexError, "an index can only have a single ellipsis ('...')");
     if (used > from->ndim)
-        return FAIL(PyExc_IndexError, "too many indices for array: array is %d-dimensional, but %zd were indexed", from->ndim, used);
+        return FAIL(PyExc_IndexError,
+                    "too many indices for array: array is %d-dimensional, but %zd were indexed",
+                    from->ndim, used);
 
-    view->buffer = from->buffer, view->offset = from->offset, view->dtype = from->dtype, view->ndim = 0;
+    view->buffer = from->buffer, view->offset = from->offset, view->dtype = from->dtype,
+    view->ndim = 0;
     Cursor cursor = {from, 0, view};
     for (Py_ssize_t k = 0; k < count; k++) {
         PyObject *item = items[k];
@@ -82,11 +92,14 @@ static int set_items(PyObject *self, PyObject *subscript, PyObject *value) {
     if (!value) return PyErr_Format(PyExc_ValueError, "cannot delete array elements"), -1;
     View view;
     bool is_element = false;
-    return select_view(view_of(self), subscript, &view, &is_element) && array_assign(&view, value) ? 0 : -1;
+    return select_view(view_of(self), subscript, &view, &is_element) && array_assign(&view, value)
+               ? 0
+               : -1;
 }
 
 static Py_ssize_t length(PyObject *self) {
-    return view_of(self)->ndim ? view_of(self)->dims[0].extent : (PyErr_Format(PyExc_TypeError, "len() of unsized object"), -1);
+    return view_of(self)->ndim ? view_of(self)->dims[0].extent
+                               : (PyErr_Format(PyExc_TypeError, "len() of unsized object"), -1);
 }
 
 static PyObject *get_row(PyObject *self, Py_ssize_t row) {
@@ -94,7 +107,10 @@ static PyObject *get_row(PyObject *self, Py_ssize_t row) {
     return index ? get_items(self, index) : NULL;
 }
 
-static int contains(PyObject *self, PyObject *value) { return compares_anywhere(self, value, Py_EQ); }
+static int contains(PyObject *self, PyObject *value) {
+    return compares_anywhere(self, value, Py_EQ);
+}
 
 PyMappingMethods array_as_mapping = {length, get_items, set_items};
-PySequenceMethods array_as_sequence = {.sq_length = length, .sq_item = get_row, .sq_contains = contains};
+PySequenceMethods array_as_sequence = {
+    .sq_length = length, .sq_item = get_row, .sq_contains = contains};

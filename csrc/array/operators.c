@@ -1,9 +1,12 @@
 // Python's operators.
 #include "array/array.h"
 
-// Another library's array that has rules of its own, such as Dask's, decides what an operation means.
+// Another library's array that has rules of its own, such as Dask's, decides what an operation
+// means.
 bool is_foreign(PyObject *object) {
-    if (is_array(object) || is_weak(object) || PyArray_Check(object) || PyArray_IsScalar(object, Generic)) return false;
+    if (is_array(object) || is_weak(object) || PyArray_Check(object) ||
+        PyArray_IsScalar(object, Generic))
+        return false;
     return PyObject_HasAttrString((PyObject *)Py_TYPE(object), "__array_ufunc__");
 }
 
@@ -18,18 +21,26 @@ static PyObject *in_place(Op op, PyObject *self, PyObject *other) {
 
 // X(slot, operation)
 #define BINARY_OPERATORS(X)                                                                        \
-    X(add, add) X(subtract, subtract) X(multiply, multiply) X(true_divide, divide)                 \
-    X(floor_divide, floor_divide) X(remainder, remainder) X(lshift, left_shift)                    \
-    X(rshift, right_shift) X(and, bitwise_and) X(or, bitwise_or) X(xor, bitwise_xor)
+    X(add, add)                                                                                    \
+    X(subtract, subtract)                                                                          \
+    X(multiply, multiply)                                                                          \
+    X(true_divide, divide) X(floor_divide, floor_divide) X(remainder, remainder)                   \
+        X(lshift, left_shift) X(rshift, right_shift) X(and, bitwise_and) X(or, bitwise_or)         \
+            X(xor, bitwise_xor)
 #define UNARY_OPERATORS(X) X(negative) X(positive) X(absolute) X(invert)
 
 #define X(slot, op)                                                                                \
-    static PyObject *binary_##slot(PyObject *left, PyObject *right) { return binary(OP_##op, left, right); } \
-    static PyObject *in_place_##slot(PyObject *self, PyObject *other) { return in_place(OP_##op, self, other); }
+    static PyObject *binary_##slot(PyObject *left, PyObject *right) {                              \
+        return binary(OP_##op, left, right);                                                       \
+    }                                                                                              \
+    static PyObject *in_place_##slot(PyObject *self, PyObject *other) {                            \
+        return in_place(OP_##op, self, other);                                                     \
+    }
 BINARY_OPERATORS(X)
 #undef X
 
-#define X(op) static PyObject *unary_##op(PyObject *self) { return apply(OP_##op, &self, NULL); }
+#define X(op)                                                                                      \
+    static PyObject *unary_##op(PyObject *self) { return apply(OP_##op, &self, NULL); }
 UNARY_OPERATORS(X)
 #undef X
 
@@ -37,7 +48,9 @@ static PyObject *binary_power(PyObject *base, PyObject *exponent, PyObject *modu
     return modulus == Py_None ? binary(OP_power, base, exponent) : Py_NewRef(Py_NotImplemented);
 }
 
-static PyObject *in_place_power(PyObject *self, PyObject *exponent, PyObject *Py_UNUSED(modulus)) { return in_place(OP_power, self, exponent); }
+static PyObject *in_place_power(PyObject *self, PyObject *exponent, PyObject *Py_UNUSED(modulus)) {
+    return in_place(OP_power, self, exponent);
+}
 
 static PyObject *binary_divmod(PyObject *left, PyObject *right) {
     PyObject *quotient = binary_floor_divide(left, right);
@@ -45,30 +58,32 @@ static PyObject *binary_divmod(PyObject *left, PyObject *right) {
     return Py_BuildValue("(NN)", quotient, binary_remainder(left, right));
 }
 
-PyNumberMethods array_as_number = {
-    .nb_power = binary_power,
-    .nb_inplace_power = in_place_power,
-    .nb_divmod = binary_divmod,
-    .nb_bool = array_as_bool,
-    .nb_int = array_as_int,
-    .nb_float = array_as_float,
-    .nb_index = array_as_index,
+PyNumberMethods array_as_number = {.nb_power = binary_power,
+                                   .nb_inplace_power = in_place_power,
+                                   .nb_divmod = binary_divmod,
+                                   .nb_bool = array_as_bool,
+                                   .nb_int = array_as_int,
+                                   .nb_float = array_as_float,
+                                   .nb_index = array_as_index,
 #define BINARY(slot, op) .nb_##slot = binary_##slot, .nb_inplace_##slot = in_place_##slot,
 #define UNARY(op) .nb_##op = unary_##op,
-    BINARY_OPERATORS(BINARY) UNARY_OPERATORS(UNARY)
-};
+                                   BINARY_OPERATORS(BINARY) UNARY_OPERATORS(UNARY)};
 
 PyObject *array_compare(PyObject *self, PyObject *other, int comparison) {
-    static const Op OPS_BY_COMPARISON[] = {[Py_LT] = OP_less, [Py_LE] = OP_less_equal, [Py_EQ] = OP_equal,
-                                           [Py_NE] = OP_not_equal, [Py_GT] = OP_greater, [Py_GE] = OP_greater_equal};
+    static const Op OPS_BY_COMPARISON[] = {[Py_LT] = OP_less,    [Py_LE] = OP_less_equal,
+                                           [Py_EQ] = OP_equal,   [Py_NE] = OP_not_equal,
+                                           [Py_GT] = OP_greater, [Py_GE] = OP_greater_equal};
     PyObject *result = binary(OPS_BY_COMPARISON[comparison], self, other);
-    if (result || (comparison != Py_EQ && comparison != Py_NE) || PyArray_Check(other) || !PyErr_ExceptionMatches(PyExc_TypeError)) return result;
+    if (result || (comparison != Py_EQ && comparison != Py_NE) || PyArray_Check(other) ||
+        !PyErr_ExceptionMatches(PyExc_TypeError))
+        return result;
     PyErr_Clear(); // `x == None` is a fair question, and so is one that `other` can answer
     Py_RETURN_NOTIMPLEMENTED;
 }
 
 int compares_anywhere(PyObject *left, PyObject *right, int comparison) {
     OWNED PyObject *matches = PyObject_RichCompare(left, right, comparison);
-    OWNED PyObject *count = matches && is_array(matches) ? PyObject_CallMethod(matches, "sum", NULL) : Py_XNewRef(matches);
+    OWNED PyObject *count = matches && is_array(matches) ? PyObject_CallMethod(matches, "sum", NULL)
+                                                         : Py_XNewRef(matches);
     return count ? PyObject_IsTrue(count) : -1;
 }

@@ -2,7 +2,9 @@
 #include "array/array.h"
 
 // `x.reshape(2, 3)` and `x.reshape((2, 3))` mean the same.
-static PyObject *unwrap(PyObject *args) { return PyTuple_GET_SIZE(args) == 1 ? PyTuple_GET_ITEM(args, 0) : args; }
+static PyObject *unwrap(PyObject *args) {
+    return PyTuple_GET_SIZE(args) == 1 ? PyTuple_GET_ITEM(args, 0) : args;
+}
 
 static bool settle_unknown_extent(View *view, const View *from) {
     Dim *unknown = NULL;
@@ -29,7 +31,8 @@ static bool find_strides(View *view, const View *from) {
         while (run.extent % dim->extent) {
             const Dim next = from->dims[--source];
             if (run.extent == 1) run = next;
-            else if (next.extent == 1 || next.stride == run.stride * run.extent) run.extent *= next.extent;
+            else if (next.extent == 1 || next.stride == run.stride * run.extent)
+                run.extent *= next.extent;
             else return false;
         }
         dim->stride = run.stride;
@@ -42,7 +45,9 @@ static bool find_strides(View *view, const View *from) {
 static PyObject *reshape(const View *from, View *view, NPY_ORDER order, PyObject *copy) {
     view->dtype = from->dtype;
     const bool fortran = settle_order(order, from) == NPY_FORTRANORDER;
-    if (!settle_unknown_extent(view, from) || !arrange_in_order(view, fortran ? NPY_FORTRANORDER : NPY_CORDER, NULL)) return NULL;
+    if (!settle_unknown_extent(view, from) ||
+        !arrange_in_order(view, fortran ? NPY_FORTRANORDER : NPY_CORDER, NULL))
+        return NULL;
     View source, shared;
     view_copy(&source, from), view_copy(&shared, view);
     if (fortran) view_reverse_axes(&source), view_reverse_axes(&shared);
@@ -51,7 +56,8 @@ static PyObject *reshape(const View *from, View *view, NPY_ORDER order, PyObject
         shared.buffer = from->buffer, shared.offset = from->offset;
         return array_share(&shared);
     }
-    if (copy == Py_False) return PyErr_Format(PyExc_ValueError, "copy=False, but this shape takes a copy");
+    if (copy == Py_False)
+        return PyErr_Format(PyExc_ValueError, "copy=False, but this shape takes a copy");
     OWNED PyObject *dense = array_cast(&source, source.dtype, NPY_CORDER);
     if (!dense) return NULL;
     view->buffer = view_of(dense)->buffer;
@@ -62,9 +68,12 @@ PyObject *array_reshape(PyObject *self, PyObject *shape, PyObject *keywords) {
     NPY_ORDER order = NPY_CORDER;
     PyObject *copy = Py_None;
     OWNED PyObject *args = PyTuple_New(0);
-    if (!args || !PARSE("|$O&O:reshape", NAMES("order", "copy"), PyArray_OrderConverter, &order, &copy)) return NULL;
+    if (!args ||
+        !PARSE("|$O&O:reshape", NAMES("order", "copy"), PyArray_OrderConverter, &order, &copy))
+        return NULL;
     if (!PyTuple_GET_SIZE(shape)) return PyErr_Format(PyExc_TypeError, "reshape() takes a shape");
-    if (order == NPY_KEEPORDER) return PyErr_Format(PyExc_ValueError, "order 'K' is not permitted for reshaping");
+    if (order == NPY_KEEPORDER)
+        return PyErr_Format(PyExc_ValueError, "order 'K' is not permitted for reshaping");
     View view;
     return read_extents(unwrap(shape), &view) ? reshape(view_of(self), &view, order, copy) : NULL;
 }
@@ -101,7 +110,9 @@ PyObject *array_transpose(PyObject *self, PyObject *args) {
     const View *from = view_of(self);
     OWNED PyObject *axes = PySequence_Tuple(PySequence_Check(unwrap(args)) ? unwrap(args) : args);
     if (!axes) return NULL;
-    if (PyTuple_GET_SIZE(axes) != from->ndim) return PyErr_Format(PyExc_ValueError, "axes %R don't match an array of %d dimensions", axes, from->ndim);
+    if (PyTuple_GET_SIZE(axes) != from->ndim)
+        return PyErr_Format(PyExc_ValueError, "axes %R don't match an array of %d dimensions", axes,
+                            from->ndim);
     int order[MAX_DIMS];
     u64 seen = 0;
     if (!read_axes(axes, from->ndim, order, &seen)) return NULL;
@@ -118,14 +129,16 @@ PyObject *array_get_part(PyObject *self, void *imaginary) {
         if (!imaginary) return Py_NewRef(self);
         return view_arrange(&view, from) ? array_filled(&view, Py_False) : NULL;
     }
-    view.dtype = from->dtype == C64 ? F32 : F64, view.offset = 2 * from->offset + (imaginary != NULL);
+    view.dtype = from->dtype == C64 ? F32 : F64,
+    view.offset = 2 * from->offset + (imaginary != NULL);
     for (int axis = 0; axis < view.ndim; axis++) view.dims[axis].stride *= 2;
     return array_share(&view);
 }
 
 int array_set_part(PyObject *self, PyObject *value, void *imaginary) {
     if (!value) return PyErr_Format(PyExc_AttributeError, "cannot delete a part of an array"), -1;
-    if (imaginary && !dtype_is_complex(view_of(self)->dtype)) return PyErr_Format(PyExc_TypeError, "array does not have imaginary part to set"), -1;
+    if (imaginary && !dtype_is_complex(view_of(self)->dtype))
+        return PyErr_Format(PyExc_TypeError, "array does not have imaginary part to set"), -1;
     OWNED PyObject *part = array_get_part(self, imaginary);
     return part && array_assign(view_of(part), value) ? 0 : -1;
 }

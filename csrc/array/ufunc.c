@@ -4,28 +4,33 @@
 #include "expr/typing.h"
 
 typedef struct {
-    PyObject_HEAD
-    vectorcallfunc call;
+    PyObject_HEAD vectorcallfunc call;
     Op op;
 } Ufunc;
 
 // `args` has the operands, then perhaps the output.
-static PyObject *call_operation(Op op, PyObject *const *args, Py_ssize_t count, PyObject *out, PyObject *type) {
+static PyObject *call_operation(Op op, PyObject *const *args, Py_ssize_t count, PyObject *out,
+                                PyObject *type) {
     const int arity = OPS[op].arity;
     if (count != arity && (count != arity + 1 || out != Py_None))
-        return PyErr_Format(PyExc_TypeError, "%s() takes %d operand(s) and an optional output, but %zd were given", OPS[op].name, arity, count);
+        return PyErr_Format(PyExc_TypeError,
+                            "%s() takes %d operand(s) and an optional output, but %zd were given",
+                            OPS[op].name, arity, count);
     DType dtype = F64;
-    if (!read_out(count > arity ? args[arity] : out, &out) || !dtype_from_object(type, &dtype)) return NULL;
+    if (!read_out(count > arity ? args[arity] : out, &out) || !dtype_from_object(type, &dtype))
+        return NULL;
     return deliver(apply_to_objects(op, args, type == Py_None ? NULL : &dtype), out, OPS[op].name);
 }
 
 static bool read_option(Op op, PyObject *name, PyObject *value, PyObject **out, PyObject **type) {
     if (PyUnicode_CompareWithASCIIString(name, "out") == 0) return *out = value, true;
     if (PyUnicode_CompareWithASCIIString(name, "dtype") == 0) return *type = value, true;
-    return FAIL(PyExc_TypeError, "%s() takes the keywords out and dtype on a GPUArray, but not %R", OPS[op].name, name);
+    return FAIL(PyExc_TypeError, "%s() takes the keywords out and dtype on a GPUArray, but not %R",
+                OPS[op].name, name);
 }
 
-static PyObject *ufunc_call(PyObject *self, PyObject *const *args, size_t flagged_count, PyObject *names) {
+static PyObject *ufunc_call(PyObject *self, PyObject *const *args, size_t flagged_count,
+                            PyObject *names) {
     const Op op = ((Ufunc *)self)->op;
     const Py_ssize_t count = PyVectorcall_NARGS(flagged_count);
     PyObject *out = Py_None, *type = Py_None;
@@ -45,30 +50,45 @@ bool find_operation(PyObject *function, Op *op) {
 PyObject *array_ufunc(PyObject *Py_UNUSED(self), PyObject *args, PyObject *keywords) {
     PyObject *const *items = PySequence_Fast_ITEMS(args);
     const Py_ssize_t count = PyTuple_GET_SIZE(args);
-    if (count < 2 || !PyUnicode_Check(items[1])) return PyErr_Format(PyExc_TypeError, "__array_ufunc__ takes a ufunc and the name of its method");
+    if (count < 2 || !PyUnicode_Check(items[1]))
+        return PyErr_Format(PyExc_TypeError,
+                            "__array_ufunc__ takes a ufunc and the name of its method");
     for (Py_ssize_t k = 2; k < count; k++)
         if (is_foreign(items[k])) Py_RETURN_NOTIMPLEMENTED;
     Op op = 0;
-    if (!find_operation(items[0], &op) || PyUnicode_CompareWithASCIIString(items[1], "__call__") != 0)
-        return PyErr_Occurred() ? NULL : PyErr_Format(PyExc_TypeError, "%R.%U is not supported on a GPUArray. To run it on the host, pass the array's .get()", items[0], items[1]);
+    if (!find_operation(items[0], &op) ||
+        PyUnicode_CompareWithASCIIString(items[1], "__call__") != 0)
+        return PyErr_Occurred() ? NULL
+                                : PyErr_Format(PyExc_TypeError,
+                                               "%R.%U is not supported on a GPUArray. To run it on "
+                                               "the host, pass the array's .get()",
+                                               items[0], items[1]);
     PyObject *out = Py_None, *type = Py_None, *name = NULL, *value = NULL;
     for (Py_ssize_t at = 0; keywords && PyDict_Next(keywords, &at, &name, &value);)
         if (!read_option(op, name, value, &out, &type)) return NULL;
     return call_operation(op, items + 2, count - 2, out, type);
 }
 
-static PyObject *ufunc_name(PyObject *self, void *Py_UNUSED(closure)) { return PyUnicode_FromString(OPS[((Ufunc *)self)->op].name); }
+static PyObject *ufunc_name(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyUnicode_FromString(OPS[((Ufunc *)self)->op].name);
+}
 
 static PyObject *ufunc_doc(PyObject *self, void *Py_UNUSED(closure)) {
     static const char *const OPERANDS[] = {"", "x", "x1, x2", "condition, x, y"};
     const OpInfo *op = &OPS[((Ufunc *)self)->op];
-    return PyUnicode_FromFormat("%s(%s, /, out=None, *, dtype=None)\n\nnumpy.%s on the device, element by element.", op->name, OPERANDS[op->arity], op->name);
+    return PyUnicode_FromFormat(
+        "%s(%s, /, out=None, *, dtype=None)\n\nnumpy.%s on the device, element by element.",
+        op->name, OPERANDS[op->arity], op->name);
 }
 
-static PyObject *ufunc_repr(PyObject *self) { return PyUnicode_FromFormat("<pygpured.ufunc '%s'>", OPS[((Ufunc *)self)->op].name); }
+static PyObject *ufunc_repr(PyObject *self) {
+    return PyUnicode_FromFormat("<pygpured.ufunc '%s'>", OPS[((Ufunc *)self)->op].name);
+}
 
 // A function is pickled by its name.
-static PyObject *ufunc_reduce(PyObject *self, PyObject *Py_UNUSED(unused)) { return ufunc_name(self, NULL); }
+static PyObject *ufunc_reduce(PyObject *self, PyObject *Py_UNUSED(unused)) {
+    return ufunc_name(self, NULL);
+}
 
 static PyTypeObject UfuncType = {
     .ob_base = {PyObject_HEAD_INIT(NULL) 0},
@@ -79,7 +99,9 @@ static PyTypeObject UfuncType = {
     .tp_call = PyVectorcall_Call,
     .tp_repr = ufunc_repr,
     .tp_methods = (PyMethodDef[]){{"__reduce__", ufunc_reduce, METH_NOARGS, NULL}, {NULL}},
-    .tp_getset = (PyGetSetDef[]){{"__name__", ufunc_name, NULL, NULL, NULL}, {"__doc__", ufunc_doc, NULL, NULL, NULL}, {NULL}},
+    .tp_getset = (PyGetSetDef[]){{"__name__", ufunc_name, NULL, NULL, NULL},
+                                 {"__doc__", ufunc_doc, NULL, NULL, NULL},
+                                 {NULL}},
 };
 
 bool add_ufuncs(PyObject *module) {

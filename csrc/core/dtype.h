@@ -5,7 +5,21 @@
 #include "core/base.h"
 
 typedef enum __attribute__((packed)) {
-    BOOL, I8, I16, I32, I64, U8, U16, U32, U64, F16, F32, F64, C64, C128, DTYPE_COUNT,
+    BOOL,
+    I8,
+    I16,
+    I32,
+    I64,
+    U8,
+    U16,
+    U32,
+    U64,
+    F16,
+    F32,
+    F64,
+    C64,
+    C128,
+    DTYPE_COUNT,
 } DType;
 
 typedef struct {

@@ -45,7 +45,8 @@ static bool copy(void *to, const void *from, i64 bytes) {
 }
 
 static bool load(const char *image, i64 bytes, Kernel *kernel) {
-    OWNED PyObject *handle = call_python("pygpured._toolchain", "load_shared_object", "(y#)", image, (Py_ssize_t)bytes);
+    OWNED PyObject *handle =
+        call_python("pygpured._toolchain", "load_shared_object", "(y#)", image, (Py_ssize_t)bytes);
     if (!handle) return false;
     kernel->module = PyLong_AsVoidPtr(handle);
     kernel->function = dlsym(kernel->module, "kernel");
@@ -67,10 +68,14 @@ static bool launch(const Launch *launch) {
 }
 
 void cpu_open(void) {
-    static const Backend BACKEND = {allocate, free, nothing_to_do, clear, copy, copy, load, unload, launch, nothing_to_do};
+    static const Backend BACKEND = {allocate, free, nothing_to_do, clear,  copy,
+                                    copy,     load, unload,        launch, nothing_to_do};
     struct sysinfo machine;
     sysinfo(&machine);
-    device = (Device){.backend = &BACKEND, .name = "cpu", .units = UNITS,
-                      .memory_limit = (i64)((machine.totalram + machine.totalswap) * machine.mem_unit)};
+    device =
+        (Device){.backend = &BACKEND,
+                 .name = "cpu",
+                 .units = UNITS,
+                 .memory_limit = (i64)((machine.totalram + machine.totalswap) * machine.mem_unit)};
     PyOS_snprintf(device.model, sizeof device.model, "%d threads", workers_available());
 }

@@ -10,9 +10,11 @@ static CUmemoryPool pool; // NULL on a GPU that has no pools
 static bool allocate(i64 bytes, void **data) {
     IN_CONTEXT;
     CUdeviceptr address = 0;
-    const CUresult result = pool ? driver.cuMemAllocFromPoolAsync(&address, bytes, pool, STREAM) : driver.cuMemAlloc_v2(&address, bytes);
+    const CUresult result = pool ? driver.cuMemAllocFromPoolAsync(&address, bytes, pool, STREAM)
+                                 : driver.cuMemAlloc_v2(&address, bytes);
     *data = result ? NULL : (void *)address;
-    return result == CUDA_ERROR_OUT_OF_MEMORY || driver_check(result, pool ? "cuMemAllocFromPoolAsync" : "cuMemAlloc");
+    return result == CUDA_ERROR_OUT_OF_MEMORY ||
+           driver_check(result, pool ? "cuMemAllocFromPoolAsync" : "cuMemAlloc");
 }
 
 // Freeing cannot raise. Whatever made it fail will fail the next call too.
@@ -54,16 +56,23 @@ static bool load(const char *image, i64 Py_UNUSED(bytes), Kernel *kernel) {
 
 static bool launch(const Launch *launch) {
     IN_CONTEXT;
-    LaunchAttribute overlap = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, .value = {1}};
-    const LaunchConfig config = {.grid = {launch->blocks, 1, 1}, .block = {launch->threads, 1, 1}, .stream = STREAM,
-                                 .attributes = &overlap, .attribute_count = device.architecture >= OVERLAPS_LAUNCHES};
-    return CALL(cuLaunchKernelEx, &config, launch->kernel.function, (void *[]){launch->params}, NULL);
+    LaunchAttribute overlap = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                               .value = {1}};
+    const LaunchConfig config = {.grid = {launch->blocks, 1, 1},
+                                 .block = {launch->threads, 1, 1},
+                                 .stream = STREAM,
+                                 .attributes = &overlap,
+                                 .attribute_count = device.architecture >= OVERLAPS_LAUNCHES};
+    return CALL(cuLaunchKernelEx, &config, launch->kernel.function, (void *[]){launch->params},
+                NULL);
 }
 
 // A pool of our own, which keeps freed memory until it is trimmed.
 static bool make_pool(int ordinal) {
     IN_CONTEXT;
-    const PoolProperties properties = {.allocation_type = CU_MEM_ALLOCATION_TYPE_PINNED, .location_type = CU_MEM_LOCATION_TYPE_DEVICE, .location = ordinal};
+    const PoolProperties properties = {.allocation_type = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                       .location_type = CU_MEM_LOCATION_TYPE_DEVICE,
+                                       .location = ordinal};
     return (pool || CALL(cuMemPoolCreate, &pool, &properties)) &&
            CALL(cuMemPoolSetAttribute, pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &(u64){ULLONG_MAX});
 }
@@ -71,7 +80,8 @@ static bool make_pool(int ordinal) {
 static bool describe(CUdevice gpu, Device *found, int *has_pools) {
     int major = 0, minor = 0;
     size_t bytes = 0;
-    if (!CALL(cuDriverGetVersion, &found->driver_version) || !CALL(cuDeviceGetName, found->model, sizeof found->model, gpu) ||
+    if (!CALL(cuDriverGetVersion, &found->driver_version) ||
+        !CALL(cuDeviceGetName, found->model, sizeof found->model, gpu) ||
         !CALL(cuDeviceTotalMem_v2, &bytes, gpu) ||
         !CALL(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, gpu) ||
         !CALL(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, gpu) ||
@@ -80,18 +90,24 @@ static bool describe(CUdevice gpu, Device *found, int *has_pools) {
         return false;
     found->architecture = major * 10 + minor, found->memory_limit = (i64)bytes;
     return found->architecture >= OLDEST_ARCHITECTURE ||
-           FAIL(PyExc_RuntimeError, "%s has compute capability %d.%d, and pygpured needs 6.0. Choose another GPU with "
-                "PYGPURED_DEVICE=cuda:N, or set it to cpu", found->model, major, minor);
+           FAIL(PyExc_RuntimeError,
+                "%s has compute capability %d.%d, and pygpured needs 6.0. Choose another GPU with "
+                "PYGPURED_DEVICE=cuda:N, or set it to cpu",
+                found->model, major, minor);
 }
 
 bool cuda_open(int ordinal, const char **absent) {
-    static const Backend BACKEND = {allocate, release, trim, clear, transfer_up, transfer_down, load, unload, launch, wait_for_stream};
+    static const Backend BACKEND = {allocate,      release, trim,   clear,  transfer_up,
+                                    transfer_down, load,    unload, launch, wait_for_stream};
     if (!driver_open(absent)) return false;
     if (*absent) return true;
     int count = 0, has_pools = 0;
     if (!CALL(cuDeviceGetCount, &count)) return false;
     if (ordinal >= count)
-        return FAIL(PyExc_RuntimeError, "there is no cuda:%d, since the driver finds %d GPUs. Check PYGPURED_DEVICE and CUDA_VISIBLE_DEVICES", ordinal, count);
+        return FAIL(PyExc_RuntimeError,
+                    "there is no cuda:%d, since the driver finds %d GPUs. Check PYGPURED_DEVICE "
+                    "and CUDA_VISIBLE_DEVICES",
+                    ordinal, count);
 
     Device found = {.backend = &BACKEND, .is_gpu = true};
     PyOS_snprintf(found.name, sizeof found.name, "cuda:%d", ordinal);
@@ -99,7 +115,8 @@ bool cuda_open(int ordinal, const char **absent) {
     if (!CALL(cuDeviceGet, &gpu, ordinal) || !describe(gpu, &found, &has_pools)) return false;
     CUresult result = CUDA_SUCCESS;
     WITHOUT_GIL(result = driver.cuDevicePrimaryCtxRetain(&driver.context, gpu));
-    if (!driver_check(result, "cuDevicePrimaryCtxRetain") || (has_pools && !make_pool(ordinal))) return false;
+    if (!driver_check(result, "cuDevicePrimaryCtxRetain") || (has_pools && !make_pool(ordinal)))
+        return false;
     device = found;
     return true;
 }

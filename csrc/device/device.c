@@ -17,15 +17,20 @@ static bool open_named(const char *name) {
     if (name && strcmp(name, "cpu") == 0) return cpu_open(), true;
     if (name && strcmp(name, "cuda") != 0 &&
         (strncmp(name, "cuda:", 5) != 0 || !read_count(name + 5, &ordinal) || ordinal > INT_MAX))
-        return FAIL(PyExc_ValueError, "PYGPURED_DEVICE is '%s', but must be cuda, cuda:N or cpu", name);
+        return FAIL(PyExc_ValueError, "PYGPURED_DEVICE is '%s', but must be cuda, cuda:N or cpu",
+                    name);
 
     const char *absent = NULL;
     if (!cuda_open((int)ordinal, &absent)) return false;
     if (!absent) return true;
     if (name)
-        return FAIL(PyExc_RuntimeError, "PYGPURED_DEVICE is '%s', but %s. Set it to cpu to run without a GPU", name, absent);
-    if (PyErr_WarnFormat(PyExc_RuntimeWarning, 1,
-                         "pygpured runs on the CPU, because %s. Set PYGPURED_DEVICE=cpu to silence this warning", absent) < 0)
+        return FAIL(PyExc_RuntimeError,
+                    "PYGPURED_DEVICE is '%s', but %s. Set it to cpu to run without a GPU", name,
+                    absent);
+    if (PyErr_WarnFormat(
+            PyExc_RuntimeWarning, 1,
+            "pygpured runs on the CPU, because %s. Set PYGPURED_DEVICE=cpu to silence this warning",
+            absent) < 0)
         return false;
     return cpu_open(), true;
 }
@@ -35,7 +40,9 @@ bool device_open(void) {
     const char *limit_text = setting("PYGPURED_MEMORY_LIMIT");
     i64 limit = LLONG_MAX;
     if (limit_text && !read_count(limit_text, &limit))
-        return FAIL(PyExc_ValueError, "PYGPURED_MEMORY_LIMIT is '%s', but must be a whole number of bytes", limit_text);
+        return FAIL(PyExc_ValueError,
+                    "PYGPURED_MEMORY_LIMIT is '%s', but must be a whole number of bytes",
+                    limit_text);
     if (!open_named(setting("PYGPURED_DEVICE"))) return false;
     device.memory_limit = least(device.memory_limit, limit);
     return true;

@@ -6,7 +6,8 @@
 enum { OLDEST_DRIVER = 12000, NOT_INITIALIZED = 3 };
 
 // After one of these, the driver fails every call in the process.
-static const CUresult FATAL_ERRORS[] = {214, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911};
+static const CUresult FATAL_ERRORS[] = {214, 226, 700, 702, 710, 714, 715,
+                                        716, 717, 718, 719, 721, 810, 911};
 
 static const char AFTER_FORK[] =
     "CUDA cannot be used in a process that was forked after its parent used the GPU. Start "
@@ -26,7 +27,8 @@ static const char *describe(CUresult result) {
 bool driver_refuse(void) {
     if (forked) return FAIL(PyExc_RuntimeError, AFTER_FORK);
     if (!fatal_error) return driver_check(context_error, "cuCtxGetCurrent or cuCtxSetCurrent");
-    return FAIL(PyExc_RuntimeError, "the GPU failed with CUDA error %d (%s). Restart the process to use it again",
+    return FAIL(PyExc_RuntimeError,
+                "the GPU failed with CUDA error %d (%s). Restart the process to use it again",
                 fatal_error, describe(fatal_error));
 }
 
@@ -56,7 +58,9 @@ static void note_fork(void) { forked = true; }
 
 static bool too_old(const char *what) {
     return FAIL(PyExc_RuntimeError,
-                "the NVIDIA driver is too old: it lacks %s. Install driver 525 or later, or set PYGPURED_DEVICE=cpu", what);
+                "the NVIDIA driver is too old: it lacks %s. Install driver 525 or later, or set "
+                "PYGPURED_DEVICE=cpu",
+                what);
 }
 
 bool driver_open(const char **absent) {
@@ -64,7 +68,10 @@ bool driver_open(const char **absent) {
     if (!library) {
         const char *reason = dlerror();
         if (!strstr(reason, "libcuda.so.1: cannot open shared object file"))
-            return FAIL(PyExc_RuntimeError, "the NVIDIA driver cannot be loaded (%s). Reinstall it, or set PYGPURED_DEVICE=cpu", reason);
+            return FAIL(
+                PyExc_RuntimeError,
+                "the NVIDIA driver cannot be loaded (%s). Reinstall it, or set PYGPURED_DEVICE=cpu",
+                reason);
         *absent = "no NVIDIA driver is installed";
         return true;
     }
@@ -78,11 +85,14 @@ bool driver_open(const char **absent) {
         *absent = "the NVIDIA driver finds no GPU";
         return true;
     }
-    if (result == NOT_INITIALIZED) return FAIL(PyExc_RuntimeError, "cuInit failed with CUDA error 3. %s", AFTER_FORK);
+    if (result == NOT_INITIALIZED)
+        return FAIL(PyExc_RuntimeError, "cuInit failed with CUDA error 3. %s", AFTER_FORK);
     if (result)
         return FAIL(PyExc_RuntimeError,
-                    "the GPU is unusable: cuInit failed with CUDA error %d (%s). Check that nvidia-smi works, and reboot "
-                    "if the driver was updated; or set PYGPURED_DEVICE=cpu", result, describe(result));
+                    "the GPU is unusable: cuInit failed with CUDA error %d (%s). Check that "
+                    "nvidia-smi works, and reboot "
+                    "if the driver was updated; or set PYGPURED_DEVICE=cpu",
+                    result, describe(result));
     pthread_atfork(NULL, NULL, note_fork);
     int version = 0;
     return CALL(cuDriverGetVersion, &version) && (version >= OLDEST_DRIVER || too_old("CUDA 12"));

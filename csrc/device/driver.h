@@ -35,7 +35,8 @@ ContextScope context_enter(void);
 void context_leave(const ContextScope *scope);
 bool driver_refuse(void);
 
-#define TRY_CONTEXT const ContextScope context __attribute__((cleanup(context_leave))) = context_enter()
+#define TRY_CONTEXT                                                                                \
+    const ContextScope context __attribute__((cleanup(context_leave))) = context_enter()
 #define IN_CONTEXT                                                                                 \
     TRY_CONTEXT;                                                                                   \
     if (!context.usable) return driver_refuse()

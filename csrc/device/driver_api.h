@@ -38,7 +38,8 @@
     X(cuMemPoolCreate, CUmemoryPool *pool, const CUmemPoolProps *properties)                       \
     X(cuMemPoolSetAttribute, CUmemoryPool pool, CUmemPool_attribute attribute, void *value)        \
     X(cuMemPoolTrimTo, CUmemoryPool pool, size_t bytes)                                            \
-    X(cuMemAllocFromPoolAsync, CUdeviceptr *data, size_t bytes, CUmemoryPool pool, CUstream stream) \
+    X(cuMemAllocFromPoolAsync, CUdeviceptr *data, size_t bytes, CUmemoryPool pool,                 \
+      CUstream stream)                                                                             \
     X(cuMemFreeAsync, CUdeviceptr data, CUstream stream)                                           \
     X(cuMemHostAlloc, void **host, size_t bytes, unsigned flags)                                   \
     X(cuMemsetD8Async, CUdeviceptr data, unsigned char value, size_t bytes, CUstream stream)       \
@@ -51,7 +52,8 @@
     X(cuModuleLoadData, CUmodule *module, const void *image)                                       \
     X(cuModuleGetFunction, CUfunction *function, CUmodule module, const char *name)                \
     X(cuModuleUnload, CUmodule module)                                                             \
-    X(cuLaunchKernelEx, const CUlaunchConfig *config, CUfunction function, void **params, void **extra)
+    X(cuLaunchKernelEx, const CUlaunchConfig *config, CUfunction function, void **params,          \
+      void **extra)
 
 #ifndef CUDA_VERSION
 #define X(name, value) name = (value),

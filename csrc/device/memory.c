@@ -20,7 +20,8 @@ static void *take_spare(int at) {
 }
 
 static void keep_spares_within(int count, i64 bytes) {
-    while (spare_count > 0 && (spare_count > count || spare_bytes > bytes)) device.backend->free(take_spare(0));
+    while (spare_count > 0 && (spare_count > count || spare_bytes > bytes))
+        device.backend->free(take_spare(0));
 }
 
 bool memory_release(void) {
@@ -29,9 +30,10 @@ bool memory_release(void) {
 }
 
 static void *out_of_memory(i64 bytes) {
-    return PyErr_Format(PyExc_MemoryError,
-                        "cannot allocate %lld bytes on %s: arrays hold %lld bytes, and the limit is %lld",
-                        bytes, device.name, memory_use.in_use, device.memory_limit);
+    return PyErr_Format(
+        PyExc_MemoryError,
+        "cannot allocate %lld bytes on %s: arrays hold %lld bytes, and the limit is %lld", bytes,
+        device.name, memory_use.in_use, device.memory_limit);
 }
 
 void *scratch_allocate(i64 bytes) {

@@ -38,14 +38,16 @@ static void move_chunk(void *context, int worker, i64 first, i64 end) {
     if (transfer->up) {
         if (!TRY(cuEventSynchronize, stage->idle)) return;
         memcpy(stage->memory, transfer->host + first, bytes);
-        if (TRY(cuMemcpyHtoDAsync_v2, transfer->data + first, stage->memory, bytes, STREAM)) TRY(cuEventRecord, stage->idle, STREAM);
+        if (TRY(cuMemcpyHtoDAsync_v2, transfer->data + first, stage->memory, bytes, STREAM))
+            TRY(cuEventRecord, stage->idle, STREAM);
     } else if (TRY(cuMemcpyDtoHAsync_v2, stage->memory, transfer->data + first, bytes, STREAM) &&
                TRY(cuEventRecord, stage->idle, STREAM) && TRY(cuEventSynchronize, stage->idle))
         memcpy(transfer->host + first, stage->memory, bytes);
 }
 
 static bool move(Transfer transfer, i64 bytes) {
-    const int workers = (int)least(divide_up(bytes, SMALLEST_CHUNK), least(STAGES, workers_available()));
+    const int workers =
+        (int)least(divide_up(bytes, SMALLEST_CHUNK), least(STAGES, workers_available()));
     for (Stage *stage = stages; stage < stages + workers; stage++)
         if (!(stage->memory || CALL(cuMemHostAlloc, &stage->memory, STAGE_BYTES, 0)) ||
             !(stage->idle || CALL(cuEventCreate, &stage->idle, CU_EVENT_DISABLE_TIMING)))

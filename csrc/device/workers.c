@@ -18,14 +18,18 @@ typedef struct {
 static Pool pool;
 
 static void empty_pool(void) {
-    pool = (Pool){.mutex = PTHREAD_MUTEX_INITIALIZER, .opened = PTHREAD_COND_INITIALIZER, .finished = PTHREAD_COND_INITIALIZER};
+    pool = (Pool){.mutex = PTHREAD_MUTEX_INITIALIZER,
+                  .opened = PTHREAD_COND_INITIALIZER,
+                  .finished = PTHREAD_COND_INITIALIZER};
 }
 
 int workers_available(void) {
     static int available;
     if (!available) {
         cpu_set_t allowed;
-        available = sched_getaffinity(0, sizeof allowed, &allowed) ? MAX_WORKERS : (int)least(CPU_COUNT(&allowed), MAX_WORKERS);
+        available = sched_getaffinity(0, sizeof allowed, &allowed)
+                        ? MAX_WORKERS
+                        : (int)least(CPU_COUNT(&allowed), MAX_WORKERS);
         empty_pool();
         pthread_atfork(NULL, NULL, empty_pool);
     }
@@ -53,9 +57,11 @@ static void *serve(void *Py_UNUSED(nothing)) {
 }
 
 void workers_run(Chore *chore, void *context, i64 count, i64 chunk, int workers) {
-    const int helpers = (int)least(least(workers, workers_available()), divide_up(count, chunk)) - 1;
+    const int helpers =
+        (int)least(least(workers, workers_available()), divide_up(count, chunk)) - 1;
     pthread_mutex_lock(&pool.mutex);
-    for (pthread_t thread = 0; pool.threads < helpers && pthread_create(&thread, NULL, serve, NULL) == 0; pool.threads++)
+    for (pthread_t thread = 0;
+         pool.threads < helpers && pthread_create(&thread, NULL, serve, NULL) == 0; pool.threads++)
         pthread_detach(thread);
     pool.chore = chore, pool.context = context, pool.count = count, pool.chunk = chunk;
     pool.joined = 0, pool.seats = helpers;

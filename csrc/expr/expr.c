@@ -13,11 +13,13 @@ bool expr_allocate(View *result) {
 bool expr_defer(const Step *step, const Argument *arguments, View *result) {
     IN_ENGINE;
     if (!buffer_create(result)) return false;
-    return !result->buffer->size || (buffer_defer(result, step, arguments) && fuse_bound(result->buffer));
+    return !result->buffer->size ||
+           (buffer_defer(result, step, arguments) && fuse_bound(result->buffer));
 }
 
 bool expr_fill(const Argument *value, View *result) {
-    return expr_defer(&(Step){.op = OP_positive, .result = result->dtype, .types = {result->dtype}}, value, result);
+    return expr_defer(&(Step){.op = OP_positive, .result = result->dtype, .types = {result->dtype}},
+                      value, result);
 }
 
 bool expr_evaluate(const View *view) {
@@ -43,7 +45,8 @@ static const char *find_lone_element(const View *view) {
     const Node *node = view->buffer->node;
     if (!node || node->rank || node->step.op != OP_positive) return NULL;
     const Edge *edge = node->edges;
-    const bool plain = edge->buffer && edge->buffer->data && edge->dtype == view->dtype && view->buffer->dtype == view->dtype;
+    const bool plain = edge->buffer && edge->buffer->data && edge->dtype == view->dtype &&
+                       view->buffer->dtype == view->dtype;
     return plain ? edge->buffer->data + edge->offset * dtype_size(edge->dtype) : NULL;
 }
 
@@ -54,13 +57,15 @@ bool expr_download(const View *source, void *host) {
     const char *element = find_lone_element(source);
     if (element) return device.backend->download(host, element, bytes);
     if (!source->buffer->node || bytes == buffer_bytes(source->buffer))
-        return buffer_store(source->buffer) && device.backend->download(host, view_data(source), bytes);
+        return buffer_store(source->buffer) &&
+               device.backend->download(host, view_data(source), bytes);
 
     // Of a pending buffer, only the part that is read is computed.
     HELD View part;
     view_copy(&part, source);
     part.buffer = NULL, part.offset = 0;
-    return run_job(&(Job){.kind = JOB_COPY}, source, &part) && device.backend->download(host, view_data(&part), bytes);
+    return run_job(&(Job){.kind = JOB_COPY}, source, &part) &&
+           device.backend->download(host, view_data(&part), bytes);
 }
 
 bool expr_release_memory(void) {

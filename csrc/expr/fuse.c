@@ -43,7 +43,8 @@ static int add_input(const Buffer *buffer, DType dtype, const Place *place) {
     Spec *spec = &program.spec;
     char *data = buffer->data + place->offset * dtype_size(dtype);
     for (int k = 1; k <= spec->input_count; k++)
-        if (program.operands[k].data == data && spec->operands[k].dtype == dtype && same_strides(program.operands[k].strides, place->strides))
+        if (program.operands[k].data == data && spec->operands[k].dtype == dtype &&
+            same_strides(program.operands[k].strides, place->strides))
             return k - 1;
     if (!program_has_room(&program, spec->input_count + 1, spec->scalar_count)) return BLOCKED;
     const int k = ++spec->input_count;
@@ -55,18 +56,22 @@ static int add_input(const Buffer *buffer, DType dtype, const Place *place) {
 static int add_scalar(const Scalar *scalar) {
     Spec *spec = &program.spec;
     if (!program_has_room(&program, spec->input_count, spec->scalar_count + 1)) return BLOCKED;
-    program.scalars[spec->scalar_count] = *scalar, spec->scalars[spec->scalar_count] = scalar->dtype;
+    program.scalars[spec->scalar_count] = *scalar,
+    spec->scalars[spec->scalar_count] = scalar->dtype;
     return FIRST_SCALAR + spec->scalar_count++;
 }
 
 static DType dtype_of(int value) {
     const Spec *spec = &program.spec;
     if (value >= FIRST_STEP) return spec->steps[value - FIRST_STEP].result;
-    return value >= FIRST_SCALAR ? spec->scalars[value - FIRST_SCALAR] : spec->operands[1 + value].dtype;
+    return value >= FIRST_SCALAR ? spec->scalars[value - FIRST_SCALAR]
+                                 : spec->operands[1 + value].dtype;
 }
 
 static int add_step(const Step *step) {
-    if (step->op == OP_positive && step->types[0] == step->result && dtype_of(step->operands[0]) == step->result) return step->operands[0];
+    if (step->op == OP_positive && step->types[0] == step->result &&
+        dtype_of(step->operands[0]) == step->result)
+        return step->operands[0];
     program.weight += OPS[step->op].weight;
     program.spec.steps[program.spec.step_count] = *step;
     return FIRST_STEP + program.spec.step_count++;
@@ -101,11 +106,14 @@ static bool replays_too_often(const Buffer *buffer, int reader_computed) {
     const Node *node = buffer->node;
     if (node->computed < REPLAYS || node->computed <= reader_computed) return false;
     const bool cheap = node->cost.nodes <= CHEAP_NODES && OPS[node->step.op].weight < COSTLY_WEIGHT;
-    return buffer->size <= node->cost.largest_input || !(cheap || buffer_bytes(buffer) > device.memory_limit / 4);
+    return buffer->size <= node->cost.largest_input ||
+           !(cheap || buffer_bytes(buffer) > device.memory_limit / 4);
 }
 
 static bool repeats_costly_work(const Buffer *buffer, const Place *place) {
-    if (OPS[buffer->node->step.op].weight < COSTLY_WEIGHT || fusion.size < LARGE_SIZE || buffer->size > fusion.size / 2) return false;
+    if (OPS[buffer->node->step.op].weight < COSTLY_WEIGHT || fusion.size < LARGE_SIZE ||
+        buffer->size > fusion.size / 2)
+        return false;
     i64 repeats = 1;
     for (int axis = 0; axis < program.ndim; axis++)
         if (!place->strides[axis]) repeats *= program.shape[axis];
@@ -116,11 +124,13 @@ static bool repeats_costly_work(const Buffer *buffer, const Place *place) {
 static int add_buffer(Buffer *buffer, DType dtype, const Place *place, int reader_computed) {
     Node *node = buffer->node;
     if (!node) return add_input(buffer, dtype, place);
-    if (dtype != buffer->dtype || replays_too_often(buffer, reader_computed) || repeats_costly_work(buffer, place) || carries(node, place))
+    if (dtype != buffer->dtype || replays_too_often(buffer, reader_computed) ||
+        repeats_costly_work(buffer, place) || carries(node, place))
         return fusion.blocker = buffer, BLOCKED;
     if (!walk_first_meets(buffer))
         for (const Visit *past = fusion.visits; past < fusion.visits + fusion.count; past++)
-            if (past->node == node && past->place.offset == place->offset && same_strides(past->place.strides, place->strides))
+            if (past->node == node && past->place.offset == place->offset &&
+                same_strides(past->place.strides, place->strides))
                 return past->value;
     if (fusion.count == MAX_STEPS) return BLOCKED;
     Visit *visit = &fusion.visits[fusion.count++];
@@ -128,12 +138,13 @@ static int add_buffer(Buffer *buffer, DType dtype, const Place *place, int reade
     copy_strides(visit->place.strides, place->strides);
 
     Step step = node->step;
-    EACH_EDGE(edge, node) {
+    EACH_EDGE (edge, node) {
         int value = BLOCKED;
         if (edge->buffer) {
             Place beneath;
-            beneath.offset = edge->offset + follow(node, edge, place->offset);
-            for (int axis = 0; axis < program.ndim; axis++) beneath.strides[axis] = follow(node, edge, place->strides[axis]);
+            beneath.offset = edge->offset + follow(node, edge, visit->place.offset);
+            for (int axis = 0; axis < program.ndim; axis++)
+                beneath.strides[axis] = follow(node, edge, visit->place.strides[axis]);
             value = add_buffer(edge->buffer, edge->dtype, &beneath, node->computed);
         } else value = add_scalar(&edge->scalar);
         if (value == BLOCKED) return BLOCKED;
@@ -163,21 +174,25 @@ static bool try_to_fuse(const View *source, const View *over, int reader_compute
 static Buffer *choose_cut(const Buffer *root) {
     Buffer *cut = survey_beneath(root).oldest_held;
     if (cut) return cut;
-    EACH_EDGE(edge, root->node)
-    if (edge->buffer && edge->buffer->node && (!cut || edge->buffer->node->cost.nodes > cut->node->cost.nodes)) cut = edge->buffer;
+    EACH_EDGE (edge, root->node)
+        if (edge->buffer && edge->buffer->node &&
+            (!cut || edge->buffer->node->cost.nodes > cut->node->cost.nodes))
+            cut = edge->buffer;
     return cut;
 }
 
 static bool build(const View *source, const View *over, int reader_computed) {
     while (!try_to_fuse(source, over, reader_computed))
-        if (!buffer_store(fusion.blocker ? fusion.blocker : choose_cut(source->buffer))) return false;
+        if (!buffer_store(fusion.blocker ? fusion.blocker : choose_cut(source->buffer)))
+            return false;
     return true;
 }
 
 static void count_computed(void) {
     walk_begin();
     for (const Visit *visit = fusion.visits; visit < fusion.visits + fusion.count; visit++)
-        if (walk_first_meets(visit->node->result) && visit->node->computed < INT_MAX) visit->node->computed++;
+        if (walk_first_meets(visit->node->result) && visit->node->computed < INT_MAX)
+            visit->node->computed++;
 }
 
 Program *fuse(const View *source, const View *over) {
@@ -197,10 +212,12 @@ static bool build_whole(Buffer *buffer, View *whole) {
 
 bool fuse_bound(Buffer *buffer) {
     Cost *cost = &buffer->node->cost;
-    if (cost->nodes <= MAX_STEPS && cost->inputs <= MAX_INPUTS && cost->scalars <= MAX_SCALARS) return true;
+    if (cost->nodes <= MAX_STEPS && cost->inputs <= MAX_INPUTS && cost->scalars <= MAX_SCALARS)
+        return true;
     View whole;
     if (!build_whole(buffer, &whole)) return false;
-    cost->nodes = fusion.count, cost->inputs = program.spec.input_count, cost->scalars = program.spec.scalar_count;
+    cost->nodes = fusion.count, cost->inputs = program.spec.input_count,
+    cost->scalars = program.spec.scalar_count;
     return true;
 }
 
@@ -211,7 +228,8 @@ bool buffer_store(Buffer *buffer) {
     if (!data) return false;
     count_computed();
     program.operands[0].data = data, program.spec.operands[0].dtype = buffer->dtype;
-    for (int axis = 0; axis < whole.ndim; axis++) program.operands[0].strides[axis] = whole.dims[axis].stride;
+    for (int axis = 0; axis < whole.ndim; axis++)
+        program.operands[0].strides[axis] = whole.dims[axis].stride;
     if (!plan_map(&program)) return memory_free(data, buffer_bytes(buffer)), false;
     buffer_settle(buffer, data);
     return true;

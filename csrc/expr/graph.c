@@ -14,7 +14,8 @@ bool buffer_create(View *view) {
 }
 
 static void count_if_orphan(const Buffer *buffer, int change) {
-    if (buffer->data && !buffer->holders) orphans.count += change, orphans.bytes += change * buffer_bytes(buffer);
+    if (buffer->data && !buffer->holders)
+        orphans.count += change, orphans.bytes += change * buffer_bytes(buffer);
 }
 
 static void node_free(Node *node);
@@ -31,7 +32,7 @@ static void free_if_unused(Buffer *buffer) {
 static void node_free(Node *node) {
     *(node->older ? &node->older->newer : &oldest_node) = node->newer;
     *(node->newer ? &node->newer->older : &newest_node) = node->older;
-    EACH_EDGE(edge, node) {
+    EACH_EDGE (edge, node) {
         if (!edge->buffer) continue;
         if ((*edge->link = edge->next)) edge->next->link = edge->link;
         free_if_unused(edge->buffer);
@@ -57,7 +58,8 @@ static void attach(Node *node, Edge *edge, const View *view) {
     if ((edge->next = buffer->readers)) edge->next->link = &edge->next;
     edge->link = &buffer->readers, buffer->readers = edge;
 
-    const Cost beneath = buffer->node ? buffer->node->cost : (Cost){.inputs = 1, .largest_input = buffer->size};
+    const Cost beneath =
+        buffer->node ? buffer->node->cost : (Cost){.inputs = 1, .largest_input = buffer->size};
     Cost *cost = &node->cost;
     cost->nodes += beneath.nodes, cost->inputs += beneath.inputs, cost->scalars += beneath.scalars;
     cost->largest_input = greatest(cost->largest_input, beneath.largest_input);
@@ -81,10 +83,15 @@ static void add_axis(Node *node, const Argument *arguments, const View *result, 
 
 bool buffer_defer(const View *result, const Step *step, const Argument *arguments) {
     const size_t arity = OPS[step->op].arity, ndim = result->ndim;
-    Node *node = PyMem_Malloc(sizeof(Node) + arity * sizeof(Edge) + (1 + arity) * ndim * sizeof(i64));
+    Node *node =
+        PyMem_Malloc(sizeof(Node) + arity * sizeof(Edge) + (1 + arity) * ndim * sizeof(i64));
     if (!node) return PyErr_NoMemory(), false;
-    *node = (Node){.older = newest_node, .result = result->buffer, .birth = births++, .step = *step,
-                   .cost.nodes = 1, .extents = (i64 *)(node->edges + arity)};
+    *node = (Node){.older = newest_node,
+                   .result = result->buffer,
+                   .birth = births++,
+                   .step = *step,
+                   .cost.nodes = 1,
+                   .extents = (i64 *)(node->edges + arity)};
     *(newest_node ? &newest_node->newer : &oldest_node) = node;
     result->buffer->node = newest_node = node;
 
@@ -139,14 +146,15 @@ Buffer *find_held_reader(Buffer *buffer, const Buffer *spared) {
 }
 
 static void descend(Node *node, Survey *survey) {
-    EACH_EDGE(edge, node) {
+    EACH_EDGE (edge, node) {
         Buffer *buffer = edge->buffer;
         if (!buffer || !walk_first_meets(buffer)) continue;
         if (!buffer->node) {
             if (!buffer->holders) survey->orphan_bytes += buffer_bytes(buffer);
             continue;
         }
-        if (buffer->holders && (!survey->oldest_held || buffer->node->birth < survey->oldest_held->node->birth))
+        if (buffer->holders &&
+            (!survey->oldest_held || buffer->node->birth < survey->oldest_held->node->birth))
             survey->oldest_held = buffer;
         descend(buffer->node, survey);
     }

@@ -56,7 +56,8 @@ struct Node {
     Edge edges[];
 };
 
-#define EACH_EDGE(edge, node) for (Edge *edge = (node)->edges; edge < (node)->edges + OPS[(node)->step.op].arity; edge++)
+#define EACH_EDGE(edge, node)                                                                      \
+    for (Edge *edge = (node)->edges; edge < (node)->edges + OPS[(node)->step.op].arity; edge++)
 
 // Stored buffers that only nodes keep alive.
 typedef struct {
@@ -66,8 +67,12 @@ typedef struct {
 extern Orphans orphans;
 extern Node *oldest_node;
 
-static inline i64 buffer_bytes(const Buffer *buffer) { return buffer->size * dtype_size(buffer->dtype); }
-static inline char *view_data(const View *view) { return view->buffer->data + view->offset * dtype_size(view->dtype); }
+static inline i64 buffer_bytes(const Buffer *buffer) {
+    return buffer->size * dtype_size(buffer->dtype);
+}
+static inline char *view_data(const View *view) {
+    return view->buffer->data + view->offset * dtype_size(view->dtype);
+}
 
 // Gives an arranged view a buffer with one holder, and so far neither memory nor a node.
 bool buffer_create(View *view);
@@ -83,7 +88,8 @@ void buffer_drop(Buffer *buffer);
 // Exchanges the contents of two held buffers of one size. Readers follow the contents.
 void buffer_swap(Buffer *a, Buffer *b);
 
-// Starts a walk over the graph, and says whether the current walk meets a buffer for the first time.
+// Starts a walk over the graph, and says whether the current walk meets a buffer for the first
+// time.
 void walk_begin(void);
 bool walk_first_meets(Buffer *buffer);
 

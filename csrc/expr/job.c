@@ -20,7 +20,8 @@ Program *job_prepare(const Job *job, const View *source, const View *target) {
 
 static void describe(const View *view, Operand *operand) {
     operand->data = view_data(view);
-    for (int axis = 0; axis < view->ndim; axis++) operand->strides[axis] = view_broadcast_stride(view, view->ndim, axis);
+    for (int axis = 0; axis < view->ndim; axis++)
+        operand->strides[axis] = view_broadcast_stride(view, view->ndim, axis);
 }
 
 typedef struct {
@@ -45,8 +46,9 @@ bool job_overlaps(const Job *job, const Program *program, const View *target) {
         const Operand *input = &program->operands[k];
         const DType dtype = program->spec.operands[k].dtype;
         const Range read = range_of(program, input, dtype);
-        const bool in_step = input->data == output.data && dtype == target->dtype &&
-                             memcmp(input->strides, output.strides, program->ndim * sizeof(i64)) == 0;
+        const bool in_step =
+            input->data == output.data && dtype == target->dtype &&
+            memcmp(input->strides, output.strides, program->ndim * sizeof(i64)) == 0;
         if (read.first < written.end && written.first < read.end && !in_step) return true;
     }
     return false;
@@ -54,7 +56,8 @@ bool job_overlaps(const Job *job, const Program *program, const View *target) {
 
 static Offsets offsets_of(const Job *job) {
     const View *view = job->offsets;
-    return (Offsets){view_data(view), view->dtype, view->dims[0].stride, view->dims[0].extent, &view->buffer->partitions};
+    return (Offsets){view_data(view), view->dtype, view->dims[0].stride, view->dims[0].extent,
+                     &view->buffer->partitions};
 }
 
 bool job_launch(Job *job, Program *program, const View *target) {

@@ -15,7 +15,8 @@ static Buffer *dropped;
 bool engine_lock(void) {
     PyThreadState *thread = PyThreadState_Get();
     if (owner == thread)
-        return FAIL(PyExc_RuntimeError, "pygpured was called from a finalizer or signal handler that interrupted another pygpured call");
+        return FAIL(PyExc_RuntimeError, "pygpured was called from a finalizer or signal handler "
+                                        "that interrupted another pygpured call");
     if (pthread_mutex_trylock(&mutex)) WITHOUT_GIL(pthread_mutex_lock(&mutex));
     owner = thread;
     return true;

@@ -11,13 +11,16 @@ bool make_room(const View *result, const Buffer *spared) {
     stubborn_bytes = least(stubborn_bytes, orphans.bytes);
     const i64 request = view_size(result) * dtype_size(result->dtype);
     const bool tight = request > (device.memory_limit - memory_use.in_use) / 2;
-    const bool piling = request >= SMALL_REQUEST && orphans.count > FREE_ORPHANS && orphans.bytes > greatest(FREE_BYTES, 2 * stubborn_bytes);
+    const bool piling = request >= SMALL_REQUEST && orphans.count > FREE_ORPHANS &&
+                        orphans.bytes > greatest(FREE_BYTES, 2 * stubborn_bytes);
     if (!orphans.count || !(tight || piling)) return true;
 
     for (Node *node = oldest_node, *next = NULL; node; node = next) {
         next = node->newer;
         Buffer *buffer = node->result;
-        if (!buffer->holders || buffer == spared || survey_beneath(buffer).orphan_bytes <= buffer_bytes(buffer) || buffer_store(buffer)) continue;
+        if (!buffer->holders || buffer == spared ||
+            survey_beneath(buffer).orphan_bytes <= buffer_bytes(buffer) || buffer_store(buffer))
+            continue;
         if (!PyErr_ExceptionMatches(PyExc_MemoryError)) return false;
         PyErr_Clear();
     }

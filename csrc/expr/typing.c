@@ -1,10 +1,17 @@
 #include "expr/typing.h"
 
-DType kind_dtype(int kind) { return kind == WEAK_INT ? I64 : kind == WEAK_FLOAT ? F64 : kind == WEAK_COMPLEX ? C128 : (DType)kind; }
+DType kind_dtype(int kind) {
+    return kind == WEAK_INT       ? I64
+           : kind == WEAK_FLOAT   ? F64
+           : kind == WEAK_COMPLEX ? C128
+                                  : (DType)kind;
+}
 
 static PyObject *kind_object(int kind) {
     if (kind < WEAK_INT) return (PyObject *)dtype_descr(kind);
-    return (PyObject *)(kind == WEAK_INT ? &PyLong_Type : kind == WEAK_FLOAT ? &PyFloat_Type : &PyComplex_Type);
+    return (PyObject *)(kind == WEAK_INT     ? &PyLong_Type
+                        : kind == WEAK_FLOAT ? &PyFloat_Type
+                                             : &PyComplex_Type);
 }
 
 PyObject *numpy_ufunc(Op op) {
@@ -19,14 +26,19 @@ static bool ask_numpy(Op op, const int *kinds, PyObject *wanted, Step *step) {
     PyObject *first = kind_object(kinds[0]), *ufunc = numpy_ufunc(op);
     OWNED PyObject *method = ufunc ? PyObject_GetAttrString(ufunc, "resolve_dtypes") : NULL;
     if (!method) return false;
-    OWNED PyObject *given = arity == 1 ? Py_BuildValue("((OO))", first, Py_None) : Py_BuildValue("((OOO))", first, kind_object(kinds[1]), Py_None);
-    OWNED PyObject *options = arity == 1 ? Py_BuildValue("{s(OO)}", "signature", Py_None, wanted)
-                                         : Py_BuildValue("{s(OOO)}", "signature", Py_None, Py_None, wanted);
+    OWNED PyObject *given = arity == 1
+                                ? Py_BuildValue("((OO))", first, Py_None)
+                                : Py_BuildValue("((OOO))", first, kind_object(kinds[1]), Py_None);
+    OWNED PyObject *options =
+        arity == 1 ? Py_BuildValue("{s(OO)}", "signature", Py_None, wanted)
+                   : Py_BuildValue("{s(OOO)}", "signature", Py_None, Py_None, wanted);
     OWNED PyObject *loop = given && options ? PyObject_Call(method, given, options) : NULL;
     if (!loop) return false;
     *step = (Step){.op = op};
     for (int k = 0; k <= arity; k++)
-        if (!dtype_from_object(PyTuple_GET_ITEM(loop, k), k < arity ? &step->types[k] : &step->result)) return false;
+        if (!dtype_from_object(PyTuple_GET_ITEM(loop, k),
+                               k < arity ? &step->types[k] : &step->result))
+            return false;
     return true;
 }
 
@@ -42,7 +54,8 @@ bool type_step(Op op, const int *kinds, const DType *wanted, Step *step) {
         return true;
     }
     int pair[2] = {kinds[0], kinds[OPS[op].arity - 1]};
-    if (pair[0] >= WEAK_INT && pair[1] >= WEAK_INT) pair[0] = kind_dtype(pair[0]), pair[1] = kind_dtype(pair[1]);
+    if (pair[0] >= WEAK_INT && pair[1] >= WEAK_INT)
+        pair[0] = kind_dtype(pair[0]), pair[1] = kind_dtype(pair[1]);
     if (wanted) return ask_numpy(op, pair, (PyObject *)Py_TYPE(dtype_descr(*wanted)), step);
     __auto_type answer = &answers[op][pair[0]][pair[1]];
     if (answer->known) return *step = answer->step, true;
@@ -57,15 +70,23 @@ DType promote(DType a, DType b) {
     return a;
 }
 
-DType default_sum_dtype(DType terms) { return dtype_is_inexact(terms) ? terms : DTYPES[terms].kind == 'u' ? U64 : I64; }
+DType default_sum_dtype(DType terms) {
+    return dtype_is_inexact(terms) ? terms : DTYPES[terms].kind == 'u' ? U64 : I64;
+}
 
 bool check_output_cast(const char *name, DType result, DType out) {
-    if (result == out || PyArray_CanCastTypeTo(dtype_descr(result), dtype_descr(out), NPY_SAME_KIND_CASTING)) return true;
-    return FAIL(PyExc_TypeError, "Cannot cast the output of '%s' from %R to %R with casting rule 'same_kind'", name, dtype_descr(result), dtype_descr(out));
+    if (result == out ||
+        PyArray_CanCastTypeTo(dtype_descr(result), dtype_descr(out), NPY_SAME_KIND_CASTING))
+        return true;
+    return FAIL(PyExc_TypeError,
+                "Cannot cast the output of '%s' from %R to %R with casting rule 'same_kind'", name,
+                dtype_descr(result), dtype_descr(out));
 }
 
 bool warn_if_discarding(DType from, DType to) {
     if (!dtype_is_complex(from) || dtype_is_complex(to) || to == BOOL) return true;
     OWNED PyObject *category = import_name("numpy.exceptions", "ComplexWarning");
-    return category && PyErr_WarnEx(category, "Casting complex values to real discards the imaginary part", 1) == 0;
+    return category &&
+           PyErr_WarnEx(category, "Casting complex values to real discards the imaginary part",
+                        1) == 0;
 }

@@ -24,7 +24,8 @@ bool view_arrange(View *view, const View *model) {
     for (int k = view->ndim - 1; k >= 0; k--) {
         Dim *dim = &view->dims[order[k]];
         if (__builtin_mul_overflow(bytes, greatest(dim->extent, 1), &bytes))
-            return fail_with_shapes("an array of shape %R is too big: its size overflows", view, view);
+            return fail_with_shapes("an array of shape %R is too big: its size overflows", view,
+                                    view);
         dim->stride = stride, stride *= greatest(dim->extent, 1);
     }
     return true;
@@ -57,14 +58,17 @@ bool view_same_layout(const View *a, const View *b) {
 
 bool view_broadcast_with(View *shape, const View *view) {
     for (int back = 1; back <= least(shape->ndim, view->ndim); back++) {
-        const i64 a = shape->dims[shape->ndim - back].extent, b = view->dims[view->ndim - back].extent;
+        const i64 a = shape->dims[shape->ndim - back].extent,
+                  b = view->dims[view->ndim - back].extent;
         if (a != b && a != 1 && b != 1)
-            return fail_with_shapes("operands could not be broadcast together with shapes %R %R", shape, view);
+            return fail_with_shapes("operands could not be broadcast together with shapes %R %R",
+                                    shape, view);
     }
     const int ndim = (int)greatest(shape->ndim, view->ndim);
     for (int back = 1; back <= ndim; back++) {
         const i64 own = back <= shape->ndim ? shape->dims[shape->ndim - back].extent : 1;
-        shape->dims[ndim - back].extent = own == 1 && back <= view->ndim ? view->dims[view->ndim - back].extent : own;
+        shape->dims[ndim - back].extent =
+            own == 1 && back <= view->ndim ? view->dims[view->ndim - back].extent : own;
     }
     shape->ndim = ndim;
     return true;

@@ -5,7 +5,9 @@
 #include "expr/lock.h"
 #include "expr/room.h"
 
-static bool covers_buffer(const View *view) { return view->dtype == view->buffer->dtype && view_size(view) == view->buffer->size; }
+static bool covers_buffer(const View *view) {
+    return view->dtype == view->buffer->dtype && view_size(view) == view->buffer->size;
+}
 
 // Readies a buffer to be written where it lies.
 static bool detach_readers(Buffer *buffer, const Buffer *spared) {
@@ -25,7 +27,8 @@ static bool make_replacement(const View *target, View *replacement) {
 static bool write_through_copy(Job *job, Program *program, const View *target) {
     HELD View copy;
     view_copy(&copy, target);
-    if (!view_arrange(&copy, target) || !allocate_result(&copy) || !job_launch(job, program, &copy)) return false;
+    if (!view_arrange(&copy, target) || !allocate_result(&copy) || !job_launch(job, program, &copy))
+        return false;
     Job back = {.kind = JOB_COPY};
     return (program = job_prepare(&back, &copy, target)) && job_launch(&back, program, target);
 }
@@ -34,12 +37,14 @@ static bool write_existing(Job *job, const View *source, const View *target) {
     Buffer *buffer = target->buffer;
     const Buffer *spared = job->last_reading ? source->buffer : NULL;
     const bool whole = covers_buffer(target);
-    Program *program = whole || detach_readers(buffer, spared) ? job_prepare(job, source, target) : NULL;
+    Program *program =
+        whole || detach_readers(buffer, spared) ? job_prepare(job, source, target) : NULL;
     if (!program) return false;
     const bool overlaps = !buffer->node && job_overlaps(job, program, target);
     if (whole && (buffer->node || overlaps || find_held_reader(buffer, spared))) {
         HELD View replacement;
-        if (!make_replacement(target, &replacement) || !job_launch(job, program, &replacement)) return false;
+        if (!make_replacement(target, &replacement) || !job_launch(job, program, &replacement))
+            return false;
         buffer_swap(buffer, replacement.buffer);
         return true;
     }
@@ -55,11 +60,13 @@ static bool run_locked(Job *job, const View *source, View *target, bool empty) {
 
 bool expr_run(Job *job, const View *source, View *target) {
     job->bad_offset = -1;
-    if (job->kind == JOB_COPY && source->buffer == target->buffer && source->offset == target->offset && view_same_layout(source, target))
+    if (job->kind == JOB_COPY && source->buffer == target->buffer &&
+        source->offset == target->offset && view_same_layout(source, target))
         return true;
     const bool empty = !view_size(source) || !view_size(target);
     if (!run_locked(job, source, target, empty)) return false;
-    return !empty || target->buffer || expr_fill(&(Argument){.scalar.dtype = target->dtype}, target);
+    return !empty || target->buffer ||
+           expr_fill(&(Argument){.scalar.dtype = target->dtype}, target);
 }
 
 bool expr_upload(View *target, const void *host) {
@@ -68,11 +75,14 @@ bool expr_upload(View *target, const void *host) {
     Buffer *buffer = target->buffer;
     if (bytes && buffer && covers_buffer(target) && (buffer->node || buffer->readers)) {
         HELD View replacement = {0};
-        if (!make_room(target, buffer) || !make_replacement(target, &replacement) || !device.backend->upload(view_data(&replacement), host, bytes))
+        if (!make_room(target, buffer) || !make_replacement(target, &replacement) ||
+            !device.backend->upload(view_data(&replacement), host, bytes))
             return false;
         buffer_swap(buffer, replacement.buffer);
         return true;
     }
-    if (buffer ? bytes && !detach_readers(buffer, NULL) : !make_room(target, NULL) || !allocate_result(target)) return false;
+    if (buffer ? bytes && !detach_readers(buffer, NULL)
+               : !make_room(target, NULL) || !allocate_result(target))
+        return false;
     return !bytes || device.backend->upload(view_data(target), host, bytes);
 }

@@ -27,7 +27,9 @@ static PyObject *checksum(const char *name, PyObject *image) {
 // Opens a file or folder that only this user can write, or returns -1.
 static int open_private(int folder, const char *path, int flags, struct stat *status) {
     const int file = openat(folder, path, flags | O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file >= 0 && fstat(file, status) == 0 && status->st_uid == geteuid() && !(status->st_mode & (S_IWGRP | S_IWOTH))) return file;
+    if (file >= 0 && fstat(file, status) == 0 && status->st_uid == geteuid() &&
+        !(status->st_mode & (S_IWGRP | S_IWOTH)))
+        return file;
     close_file(&file);
     return -1;
 }
@@ -37,13 +39,16 @@ PyObject *disk_cache_read(const char *folder, const char *name) {
     PyOS_snprintf(entry, sizeof entry, "%s%s", name, SUFFIX);
     struct stat status;
     CLOSED const int directory = open_private(AT_FDCWD, folder, O_DIRECTORY, &status);
-    CLOSED const int file = directory < 0 ? -1 : open_private(directory, entry, O_NOFOLLOW, &status);
+    CLOSED const int file =
+        directory < 0 ? -1 : open_private(directory, entry, O_NOFOLLOW, &status);
     if (file < 0 || status.st_size <= DIGEST_LENGTH || status.st_size > CACHE_BYTES) Py_RETURN_NONE;
 
     const Py_ssize_t size = status.st_size - DIGEST_LENGTH;
     OWNED PyObject *image = PyBytes_FromStringAndSize(NULL, size);
     if (!image) return NULL;
-    if (read(file, stored, DIGEST_LENGTH) != DIGEST_LENGTH || read(file, PyBytes_AS_STRING(image), size) != size) Py_RETURN_NONE;
+    if (read(file, stored, DIGEST_LENGTH) != DIGEST_LENGTH ||
+        read(file, PyBytes_AS_STRING(image), size) != size)
+        Py_RETURN_NONE;
     OWNED PyObject *expected = checksum(name, image);
     if (!expected) return NULL;
     if (memcmp(stored, PyBytes_AS_STRING(expected), DIGEST_LENGTH) != 0) Py_RETURN_NONE;
@@ -53,7 +58,8 @@ PyObject *disk_cache_read(const char *folder, const char *name) {
 
 // Entries, and the temporary files of writers that died. The folder may hold the user's files too.
 static int is_ours(const struct dirent *entry) {
-    return strspn(entry->d_name, "0123456789abcdef") == DIGEST_LENGTH && strncmp(entry->d_name + DIGEST_LENGTH, SUFFIX, strlen(SUFFIX)) == 0;
+    return strspn(entry->d_name, "0123456789abcdef") == DIGEST_LENGTH &&
+           strncmp(entry->d_name + DIGEST_LENGTH, SUFFIX, strlen(SUFFIX)) == 0;
 }
 
 typedef struct {

@@ -12,13 +12,16 @@ static PyObject *compiler, *headers, *folder;
 static PyObject *salt; // the digest of the compiler and the headers
 
 PyObject *jit_compiler(void) {
-    if (!compiler) compiler = device.is_gpu ? nvrtc_open() : call_python(TOOLCHAIN, "describe_host_compiler", "()");
+    if (!compiler)
+        compiler =
+            device.is_gpu ? nvrtc_open() : call_python(TOOLCHAIN, "describe_host_compiler", "()");
     return compiler;
 }
 
 static bool open_toolchain(void) {
     if (salt) return true;
-    if (!jit_compiler() || !(headers || (headers = call_python(TOOLCHAIN, "kernel_headers", "()"))) ||
+    if (!jit_compiler() ||
+        !(headers || (headers = call_python(TOOLCHAIN, "kernel_headers", "()"))) ||
         !(folder || (folder = call_python(TOOLCHAIN, "make_cache_folder", "()"))))
         return false;
     OWNED PyObject *both = PyUnicode_FromFormat("%A %A", compiler, headers);
@@ -30,13 +33,18 @@ static PyObject *find_image(const Spec *spec) {
     OWNED PyObject *source = open_toolchain() ? spec_source(spec, device.is_gpu) : NULL;
     OWNED PyObject *key = source ? PySequence_Concat(salt, source) : NULL;
     OWNED PyObject *name = key ? digest(key) : NULL;
-    OWNED PyObject *stored = name ? disk_cache_read(PyBytes_AS_STRING(folder), PyBytes_AS_STRING(name)) : NULL;
+    OWNED PyObject *stored =
+        name ? disk_cache_read(PyBytes_AS_STRING(folder), PyBytes_AS_STRING(name)) : NULL;
     if (stored != Py_None) return Py_XNewRef(stored);
 
-    OWNED PyObject *image = device.is_gpu ? nvrtc_compile(PyBytes_AS_STRING(source), headers) : call_python(TOOLCHAIN, "compile_for_host", "(O)", source);
+    OWNED PyObject *image = device.is_gpu
+                                ? nvrtc_compile(PyBytes_AS_STRING(source), headers)
+                                : call_python(TOOLCHAIN, "compile_for_host", "(O)", source);
     if (!image) return NULL;
     device.compiles++;
-    return disk_cache_write(PyBytes_AS_STRING(folder), PyBytes_AS_STRING(name), image) ? Py_NewRef(image) : NULL;
+    return disk_cache_write(PyBytes_AS_STRING(folder), PyBytes_AS_STRING(name), image)
+               ? Py_NewRef(image)
+               : NULL;
 }
 
 static Kernel unpack(PyObject *bytes) {
@@ -49,14 +57,16 @@ static Kernel unpack(PyObject *bytes) {
 static bool unload_all(void) {
     if (!device.backend->wait()) return false;
     PyObject *kernel = NULL;
-    for (Py_ssize_t at = 0; PyDict_Next(loaded, &at, NULL, &kernel);) device.backend->unload(unpack(kernel));
+    for (Py_ssize_t at = 0; PyDict_Next(loaded, &at, NULL, &kernel);)
+        device.backend->unload(unpack(kernel));
     PyDict_Clear(loaded);
     return true;
 }
 
 bool jit_kernel(const Spec *spec, Kernel *kernel) {
     if (!loaded && !(loaded = PyDict_New())) return false;
-    OWNED PyObject *key = PyBytes_FromStringAndSize((const char *)spec, (Py_ssize_t)spec_size(spec));
+    OWNED PyObject *key =
+        PyBytes_FromStringAndSize((const char *)spec, (Py_ssize_t)spec_size(spec));
     if (!key) return false;
     PyObject *hit = PyDict_GetItem(loaded, key);
     if (hit) return *kernel = unpack(hit), true;

@@ -24,29 +24,37 @@ static bool check(nvrtcResult result, const char *call) {
 
 static bool unsuitable(const char *path, const char *reason, const char *package) {
     return FAIL(PyExc_RuntimeError,
-                "NVRTC %d.%d at %s %s. Run `pip install -U %s`, and set PYGPURED_NVRTC to its libnvrtc if another is still found",
+                "NVRTC %d.%d at %s %s. Run `pip install -U %s`, and set PYGPURED_NVRTC to its "
+                "libnvrtc if another is still found",
                 nvrtc.version / 1000, nvrtc.version % 1000 / 10, path, reason, package);
 }
 
 // A cubin runs on its own architecture and on later minor versions of it.
 static bool choose_target(const char *path) {
     int count = 0, known[MAX_ARCHITECTURES], best = 0;
-    if (!CALL(nvrtcGetNumSupportedArchs, &count) || (count <= MAX_ARCHITECTURES && !CALL(nvrtcGetSupportedArchs, known))) return false;
+    if (!CALL(nvrtcGetNumSupportedArchs, &count) ||
+        (count <= MAX_ARCHITECTURES && !CALL(nvrtcGetSupportedArchs, known)))
+        return false;
     for (int k = 0; k < count && count <= MAX_ARCHITECTURES; k++)
         if (known[k] <= device.architecture && known[k] > best) best = known[k];
-    if (nvrtc.version / 1000 > device.driver_version / 1000) return unsuitable(path, "is too new for the driver", "nvidia-cuda-nvrtc-cu12");
+    if (nvrtc.version / 1000 > device.driver_version / 1000)
+        return unsuitable(path, "is too new for the driver", "nvidia-cuda-nvrtc-cu12");
     if (!best) return unsuitable(path, "does not support this GPU", "nvidia-cuda-nvrtc-cu12");
     nvrtc.emits_ptx = best / 10 != device.architecture / 10;
-    PyOS_snprintf(nvrtc.target, sizeof nvrtc.target, "-arch=%s_%d", nvrtc.emits_ptx ? "compute" : "sm", best);
+    PyOS_snprintf(nvrtc.target, sizeof nvrtc.target, "-arch=%s_%d",
+                  nvrtc.emits_ptx ? "compute" : "sm", best);
     return true;
 }
 
 static bool load_library(const char *path) {
     void *library = dlopen(path, RTLD_NOW);
-    if (!library) return FAIL(PyExc_RuntimeError, "cannot load NVRTC from %s (see PYGPURED_NVRTC): %s", path, dlerror());
+    if (!library)
+        return FAIL(PyExc_RuntimeError, "cannot load NVRTC from %s (see PYGPURED_NVRTC): %s", path,
+                    dlerror());
 #define X(name, ...)                                                                               \
     if (!(nvrtc.name = dlsym(library, #name)))                                                     \
-        return FAIL(PyExc_RuntimeError, "%s is not NVRTC 12 or later (see PYGPURED_NVRTC): it lacks " #name, path);
+        return FAIL(PyExc_RuntimeError,                                                            \
+                    "%s is not NVRTC 12 or later (see PYGPURED_NVRTC): it lacks " #name, path);
     NVRTC_FUNCTIONS(X)
 #undef X
     int major = 0, minor = 0;
@@ -61,27 +69,36 @@ PyObject *nvrtc_open(void) {
     if (!path || !load_library(path) || !choose_target(path)) return NULL;
     struct stat file = {0}; // its size tells patch releases apart
     stat(path, &file);
-    return PyUnicode_FromFormat("NVRTC %d.%d %s (%s, %lld bytes)", nvrtc.version / 1000, nvrtc.version % 1000 / 10, nvrtc.target, path, (i64)file.st_size);
+    return PyUnicode_FromFormat("NVRTC %d.%d %s (%s, %lld bytes)", nvrtc.version / 1000,
+                                nvrtc.version % 1000 / 10, nvrtc.target, path, (i64)file.st_size);
 }
 
-static PyObject *fetch(nvrtcProgram program, nvrtcResult (*measure)(nvrtcProgram, size_t *), nvrtcResult (*copy)(nvrtcProgram, char *)) {
+static PyObject *fetch(nvrtcProgram program, nvrtcResult (*measure)(nvrtcProgram, size_t *),
+                       nvrtcResult (*copy)(nvrtcProgram, char *)) {
     size_t size = 0;
     if (!check(measure(program, &size), "measuring the compiler's output")) return NULL;
     OWNED PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
-    return bytes && check(copy(program, PyBytes_AS_STRING(bytes)), "fetching the compiler's output") ? Py_NewRef(bytes) : NULL;
+    return bytes && check(copy(program, PyBytes_AS_STRING(bytes)), "fetching the compiler's output")
+               ? Py_NewRef(bytes)
+               : NULL;
 }
 
 static PyObject *build(nvrtcProgram program) {
-    const char *options[8] = {nvrtc.target, "-std=c++17", "-default-device", "--fmad=false", "--modify-stack-limit=false"};
+    const char *options[8] = {nvrtc.target, "-std=c++17", "-default-device", "--fmad=false",
+                              "--modify-stack-limit=false"};
     int count = 5;
     if (nvrtc.version >= 12040) options[count++] = "--minimal";
     if (nvrtc.version >= 12090) options[count++] = "--no-cache"; // we keep our own
     nvrtcResult result = 0;
     WITHOUT_GIL(result = nvrtc.nvrtcCompileProgram(program, count, options));
     if (!result)
-        return nvrtc.emits_ptx ? fetch(program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX) : fetch(program, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN);
+        return nvrtc.emits_ptx ? fetch(program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX)
+                               : fetch(program, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN);
     OWNED PyObject *log = fetch(program, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog);
-    return log ? PyErr_Format(PyExc_RuntimeError, "nvrtcCompileProgram failed with NVRTC error %d:\n%s", result, PyBytes_AS_STRING(log)) : NULL;
+    return log ? PyErr_Format(PyExc_RuntimeError,
+                              "nvrtcCompileProgram failed with NVRTC error %d:\n%s", result,
+                              PyBytes_AS_STRING(log))
+               : NULL;
 }
 
 PyObject *nvrtc_compile(const char *source, PyObject *headers) {
@@ -89,7 +106,8 @@ PyObject *nvrtc_compile(const char *source, PyObject *headers) {
     int count = 0;
     PyObject *name = NULL, *text = NULL;
     for (Py_ssize_t at = 0; count < MAX_HEADERS && PyDict_Next(headers, &at, &name, &text); count++)
-        if (!(names[count] = PyUnicode_AsUTF8(name)) || !(texts[count] = PyBytes_AsString(text))) return NULL;
+        if (!(names[count] = PyUnicode_AsUTF8(name)) || !(texts[count] = PyBytes_AsString(text)))
+            return NULL;
     nvrtcProgram program = NULL;
     if (!CALL(nvrtcCreateProgram, &program, source, "kernel.cu", count, texts, names)) return NULL;
     PyObject *image = build(program);

@@ -14,7 +14,8 @@ typedef void *nvrtcProgram;
     X(nvrtcVersion, int *major, int *minor)                                                        \
     X(nvrtcGetNumSupportedArchs, int *count)                                                       \
     X(nvrtcGetSupportedArchs, int *architectures)                                                  \
-    X(nvrtcCreateProgram, nvrtcProgram *program, const char *source, const char *name, int header_count, const char *const *headers, const char *const *header_names) \
+    X(nvrtcCreateProgram, nvrtcProgram *program, const char *source, const char *name,             \
+      int header_count, const char *const *headers, const char *const *header_names)               \
     X(nvrtcCompileProgram, nvrtcProgram program, int option_count, const char *const *options)     \
     X(nvrtcGetProgramLogSize, nvrtcProgram program, size_t *size)                                  \
     X(nvrtcGetProgramLog, nvrtcProgram program, char *log)                                         \

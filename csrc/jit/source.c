@@ -1,32 +1,56 @@
-// Writes the macros that fill kernels/entry.cuh. Only names from our own tables, and numbers, go in.
+// Writes the macros that fill kernels/entry.cuh. Only names from our own tables, and numbers, go
+// in.
 #include "jit/spec.h"
 
 static const char *const FAMILY_FILES[] = {
-    [FAMILY_MAP] = "map", [FAMILY_TRANSPOSE] = "transpose", [FAMILY_REDUCE] = "reduce", [FAMILY_SCAN] = "scan",
-    [FAMILY_SCAN_SHORT] = "scan_short", [FAMILY_PARTITION] = "partition", [FAMILY_SEGMENTS] = "segments",
+    [FAMILY_MAP] = "map",
+    [FAMILY_TRANSPOSE] = "transpose",
+    [FAMILY_REDUCE] = "reduce",
+    [FAMILY_SCAN] = "scan",
+    [FAMILY_SCAN_SHORT] = "scan_short",
+    [FAMILY_PARTITION] = "partition",
+    [FAMILY_SEGMENTS] = "segments",
 };
-static const char *const WALKS[] = {[WALK_FIXED] = "FIXED", [WALK_LINEAR] = "LINEAR", [WALK_GENERAL] = "GENERAL"};
-static const char *const REACHES[] = {[REACH_PACKED] = "PACKED", [REACH_SPLAT] = "SPLAT", [REACH_STEPPED] = "STEPPED", [REACH_EACH] = "EACH"};
+static const char *const WALKS[] = {
+    [WALK_FIXED] = "FIXED", [WALK_LINEAR] = "LINEAR", [WALK_GENERAL] = "GENERAL"};
+static const char *const REACHES[] = {[REACH_PACKED] = "PACKED",
+                                      [REACH_SPLAT] = "SPLAT",
+                                      [REACH_STEPPED] = "STEPPED",
+                                      [REACH_EACH] = "EACH"};
 
 static void write_settings(FILE *text, const Spec *spec) {
     const struct {
         const char *name;
         int value;
-    } numbers[] = {
-        {"THREADS", spec->threads}, {"RESIDENT", spec->resident}, {"PACK", spec->pack}, {"BATCH", spec->batch},
-        {"SPREAD", spec->spread}, {"RUN", spec->run}, {"RUNS", spec->runs}, {"COLUMNS", spec->columns},
-        {"EXCLUSIVE", spec->exclusive}, {"MAJOR_RANK", spec->major_rank}, {"MINOR_RANK", spec->minor_rank},
-        {"CALLS_COSTLY", spec->calls_costly},
-    }, types[] = {
-        {"INDEX", spec->index}, {"VALUE", spec->value}, {"PART", spec->part}, {"TOTAL", spec->total}, {"OFFSET", spec->offset},
-    };
-    for (size_t k = 0; k < Py_ARRAY_LENGTH(numbers); k++) fprintf(text, "#define %s %d\n", numbers[k].name, numbers[k].value);
-    for (size_t k = 0; k < Py_ARRAY_LENGTH(types); k++) fprintf(text, "#define %s_TYPE %s\n", types[k].name, DTYPES[types[k].value].name);
+    } numbers[] =
+        {
+            {"THREADS", spec->threads},
+            {"RESIDENT", spec->resident},
+            {"PACK", spec->pack},
+            {"BATCH", spec->batch},
+            {"SPREAD", spec->spread},
+            {"RUN", spec->run},
+            {"RUNS", spec->runs},
+            {"COLUMNS", spec->columns},
+            {"EXCLUSIVE", spec->exclusive},
+            {"MAJOR_RANK", spec->major_rank},
+            {"MINOR_RANK", spec->minor_rank},
+            {"CALLS_COSTLY", spec->calls_costly},
+        },
+      types[] = {
+          {"INDEX", spec->index}, {"VALUE", spec->value},   {"PART", spec->part},
+          {"TOTAL", spec->total}, {"OFFSET", spec->offset},
+      };
+    for (size_t k = 0; k < Py_ARRAY_LENGTH(numbers); k++)
+        fprintf(text, "#define %s %d\n", numbers[k].name, numbers[k].value);
+    for (size_t k = 0; k < Py_ARRAY_LENGTH(types); k++)
+        fprintf(text, "#define %s_TYPE %s\n", types[k].name, DTYPES[types[k].value].name);
 }
 
 static void write_access(FILE *text, const Access *access) {
-    fprintf(text, "%s, WALK_%s, WALK_%s, REACH_%s, %s", DTYPES[access->dtype].name, WALKS[access->major_walk],
-            WALKS[access->minor_walk], REACHES[access->reach], access->crosswise ? "true" : "false");
+    fprintf(text, "%s, WALK_%s, WALK_%s, REACH_%s, %s", DTYPES[access->dtype].name,
+            WALKS[access->major_walk], WALKS[access->minor_walk], REACHES[access->reach],
+            access->crosswise ? "true" : "false");
 }
 
 static void write_program(FILE *text, const Spec *spec) {
@@ -39,12 +63,15 @@ static void write_program(FILE *text, const Spec *spec) {
         fputs(")", text);
     }
     fputs("\n#define SCALARS(X)", text);
-    for (int k = 0; k < spec->scalar_count; k++) fprintf(text, " \\\n    X(%d, %s)", FIRST_SCALAR + k, DTYPES[spec->scalars[k]].name);
+    for (int k = 0; k < spec->scalar_count; k++)
+        fprintf(text, " \\\n    X(%d, %s)", FIRST_SCALAR + k, DTYPES[spec->scalars[k]].name);
     fputs("\n#define STEPS(X)", text);
     for (int k = 0; k < spec->step_count; k++) {
         const Step *step = &spec->steps[k];
-        fprintf(text, " \\\n    X(%d, %s, %s", FIRST_STEP + k, DTYPES[step->result].name, OPS[step->op].name);
-        for (int a = 0; a < OPS[step->op].arity; a++) fprintf(text, ", ARG(%s, %d)", DTYPES[step->types[a]].name, step->operands[a]);
+        fprintf(text, " \\\n    X(%d, %s, %s", FIRST_STEP + k, DTYPES[step->result].name,
+                OPS[step->op].name);
+        for (int a = 0; a < OPS[step->op].arity; a++)
+            fprintf(text, ", ARG(%s, %d)", DTYPES[step->types[a]].name, step->operands[a]);
         fputs(")", text);
     }
     fprintf(text, "\n#define LAST v%d\n", spec->last);
@@ -55,10 +82,12 @@ PyObject *spec_source(const Spec *spec, bool for_gpu) {
     size_t size = 0;
     FILE *text = open_memstream(&bytes, &size);
     if (!text) return PyErr_NoMemory();
-    fprintf(text, "#define PLATFORM \"%s.cuh\"\n#define FAMILY \"%s.cuh\"\n", for_gpu ? "platform" : "platform_cpu", FAMILY_FILES[spec->family]);
+    fprintf(text, "#define PLATFORM \"%s.cuh\"\n#define FAMILY \"%s.cuh\"\n",
+            for_gpu ? "platform" : "platform_cpu", FAMILY_FILES[spec->family]);
     write_settings(text, spec);
     write_program(text, spec);
     fputs("#include \"entry.cuh\"\n", text);
     const bool failed = ferror(text);
-    return fclose(text) || failed ? PyErr_NoMemory() : PyBytes_FromStringAndSize(bytes, (Py_ssize_t)size);
+    return fclose(text) || failed ? PyErr_NoMemory()
+                                  : PyBytes_FromStringAndSize(bytes, (Py_ssize_t)size);
 }

@@ -12,7 +12,13 @@ enum { MAX_INPUTS = 16, MAX_SCALARS = 64, MAX_STEPS = 64 };
 enum { FIRST_SCALAR = MAX_INPUTS, FIRST_STEP = FIRST_SCALAR + MAX_SCALARS };
 
 typedef enum __attribute__((packed)) {
-    FAMILY_MAP, FAMILY_TRANSPOSE, FAMILY_REDUCE, FAMILY_SCAN, FAMILY_SCAN_SHORT, FAMILY_PARTITION, FAMILY_SEGMENTS,
+    FAMILY_MAP,
+    FAMILY_TRANSPOSE,
+    FAMILY_REDUCE,
+    FAMILY_SCAN,
+    FAMILY_SCAN_SHORT,
+    FAMILY_PARTITION,
+    FAMILY_SEGMENTS,
 } Family;
 
 typedef struct {
@@ -39,7 +45,9 @@ typedef struct {
     Step steps[MAX_STEPS];
 } Spec;
 
-static inline size_t spec_size(const Spec *spec) { return offsetof(Spec, steps) + spec->step_count * sizeof(Step); }
+static inline size_t spec_size(const Spec *spec) {
+    return offsetof(Spec, steps) + spec->step_count * sizeof(Step);
+}
 
 // The kernel's source, as bytes.
 PyObject *spec_source(const Spec *spec, bool for_gpu);

@@ -39,7 +39,9 @@ bool board_prepare(i64 totals, DType dtype, i64 counter_count, Board *board) {
         board_release();
         epoch = 1;
     }
-    if (!region_reserve(&slots, totals * dtype_size(dtype) * 2) || !region_reserve(&counters, counter_count * (i64)sizeof(unsigned))) return false;
+    if (!region_reserve(&slots, totals * dtype_size(dtype) * 2) ||
+        !region_reserve(&counters, counter_count * (i64)sizeof(unsigned)))
+        return false;
     *board = (Board){slots.data, counters.data, epoch};
     return true;
 }

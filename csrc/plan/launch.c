@@ -9,7 +9,9 @@ enum {
     INLINED_WEIGHT = 1024,
     LIGHT_WEIGHT = 256,
 };
-_Static_assert(sizeof(ScanArgs) <= ARGS_BYTES && sizeof(SegmentArgs) <= ARGS_BYTES && sizeof(ReduceArgs) <= ARGS_BYTES, "no room for arguments");
+_Static_assert(sizeof(ScanArgs) <= ARGS_BYTES && sizeof(SegmentArgs) <= ARGS_BYTES &&
+                   sizeof(ReduceArgs) <= ARGS_BYTES,
+               "no room for arguments");
 
 // Kernels may overshoot the end by a block's reach before they test an index.
 static const i64 NARROW_INDEX_LIMIT = (1LL << 31) - (1 << 24);
@@ -22,13 +24,16 @@ typedef struct {
 Divisor divisor(i64 value) {
     const int shift = log2_up(value);
     const u64 excess = (1ULL << shift) - value;
-    return (Divisor){value, excess ? (u64)(((unsigned __int128)excess << 64) / (u64)value) : 0, shift};
+    return (Divisor){value, excess ? (u64)(((unsigned __int128)excess << 64) / (u64)value) : 0,
+                     shift};
 }
 
 bool program_has_room(const Program *program, int inputs, int scalars) {
     const size_t rank = program->ndim + 1;
     return inputs <= MAX_INPUTS && scalars <= MAX_SCALARS &&
-           ARGS_BYTES + rank * sizeof(Divisor) + (1 + inputs) * (1 + rank) * sizeof(i64) + (1 + scalars) * sizeof(Scalar){0}.bytes <= PARAM_BYTES;
+           ARGS_BYTES + rank * sizeof(Divisor) + (1 + inputs) * (1 + rank) * sizeof(i64) +
+                   (1 + scalars) * sizeof (Scalar){0}.bytes <=
+               PARAM_BYTES;
 }
 
 static inline void append(Params *params, const void *value, i64 size, i64 alignment) {
@@ -42,7 +47,8 @@ static int passed_rank(const Group *group) { return group->rank ? group->rank : 
 
 static void append_extents(Params *params, const Group *group) {
     for (int k = 0; k < passed_rank(group); k++) {
-        const Divisor extent = divisor(k ? group->extents[k] : 1); // the outermost is never divided by
+        const Divisor extent =
+            divisor(k ? group->extents[k] : 1); // the outermost is never divided by
         append(params, &extent, sizeof extent, sizeof(i64));
     }
 }
@@ -81,19 +87,28 @@ static void append_program(Params *params, Program *program, const Layout *layou
     if (spec->index != I64) spec->index = span < NARROW_INDEX_LIMIT ? I32 : I64;
 }
 
-bool launch(Program *program, const Layout *layout, i64 blocks, const void *args, size_t args_size) {
-    if (blocks >= NARROW_INDEX_LIMIT) return FAIL(PyExc_MemoryError, "the array needs %lld blocks, too many for one launch", blocks);
+bool launch(Program *program, const Layout *layout, i64 blocks, const void *args,
+            size_t args_size) {
+    if (blocks >= NARROW_INDEX_LIMIT)
+        return FAIL(PyExc_MemoryError, "the array needs %lld blocks, too many for one launch",
+                    blocks);
     Spec *spec = &program->spec;
     Params params;
     params.size = 0;
     append(&params, args, (i64)args_size, 1);
     append_program(&params, program, layout);
     // The CPU's compiler calls the math library anyway.
-    spec->calls_costly = device.is_gpu && program->weight * spec->pack * spec->batch * spec->spread > INLINED_WEIGHT;
-    if (program->weight > LIGHT_WEIGHT || spec->value == C128) spec->resident = least(spec->resident, 2);
+    spec->calls_costly =
+        device.is_gpu && program->weight * spec->pack * spec->batch * spec->spread > INLINED_WEIGHT;
+    if (program->weight > LIGHT_WEIGHT || spec->value == C128)
+        spec->resident = least(spec->resident, 2);
 
-    Launch call = {.blocks = (int)blocks, .threads = spec->threads, .params = params.bytes,
-                   .work = layout->major.size * layout->minor.size * (1 + spec->input_count + program->weight) / 4 + blocks};
+    Launch call = {.blocks = (int)blocks,
+                   .threads = spec->threads,
+                   .params = params.bytes,
+                   .work = layout->major.size * layout->minor.size *
+                               (1 + spec->input_count + program->weight) / 4 +
+                           blocks};
     if (!jit_kernel(spec, &call.kernel) || !device.backend->launch(&call)) return false;
     device.launches++;
     return true;

@@ -28,7 +28,8 @@ void sort_axes(const Program *program, int operand, Axes *axes) {
     for (int axis = 0; axis < program->ndim; axis++) {
         if (program->shape[axis] == 1) continue;
         int at = axes->count++;
-        for (; strides && at > 0 && llabs(strides[axes->at[at - 1]]) < llabs(strides[axis]); at--) axes->at[at] = axes->at[at - 1];
+        for (; strides && at > 0 && llabs(strides[axes->at[at - 1]]) < llabs(strides[axis]); at--)
+            axes->at[at] = axes->at[at - 1];
         axes->at[at] = axis;
     }
 }
@@ -38,7 +39,8 @@ void flip_to_ascend(Program *program, int operand) {
         if (program->operands[operand].strides[axis] >= 0) continue;
         for (int k = 0; k <= program->spec.input_count; k++) {
             Operand *flipped = &program->operands[k];
-            flipped->data += (program->shape[axis] - 1) * flipped->strides[axis] * dtype_size(program->spec.operands[k].dtype);
+            flipped->data += (program->shape[axis] - 1) * flipped->strides[axis] *
+                             dtype_size(program->spec.operands[k].dtype);
             flipped->strides[axis] *= -1;
         }
     }
@@ -60,7 +62,9 @@ int lead_input(const Program *program) {
 
 int walk_of(const Group *group, const Operand *operand) {
     for (int k = 1; k < group->rank; k++)
-        if (operand->strides[group->axes[k - 1]] != operand->strides[group->axes[k]] * group->extents[k]) return WALK_GENERAL;
+        if (operand->strides[group->axes[k - 1]] !=
+            operand->strides[group->axes[k]] * group->extents[k])
+            return WALK_GENERAL;
     return group->rank && operand->strides[group->axes[group->rank - 1]] ? WALK_LINEAR : WALK_FIXED;
 }
 
@@ -74,13 +78,16 @@ static i64 stride_bits(const Group *group, const Operand *operand, int rank) {
 int reach_of(const Program *program, const Layout *layout, int operand, int pack) {
     const Group *minor = &layout->minor;
     const Operand *array = &program->operands[operand];
-    const int walk = walk_of(minor, array), size = dtype_size(program->spec.operands[operand].dtype);
+    const int walk = walk_of(minor, array),
+              size = dtype_size(program->spec.operands[operand].dtype);
     if (walk == WALK_FIXED || pack == 1) return REACH_SPLAT;
     if (walk == WALK_GENERAL && minor->extents[minor->rank - 1] % pack) return REACH_EACH;
     const i64 stride = array->strides[minor->axes[minor->rank - 1]];
     if (stride != 1) return stride ? REACH_STEPPED : REACH_SPLAT;
-    const i64 strides = stride_bits(&layout->major, array, layout->major.rank) | (walk == WALK_GENERAL ? stride_bits(minor, array, minor->rank - 1) : 0);
-    const i64 misalignment = ((i64)array->data | strides * size) & (least((i64)pack * size, WIDEST_ACCESS) - 1);
+    const i64 strides = stride_bits(&layout->major, array, layout->major.rank) |
+                        (walk == WALK_GENERAL ? stride_bits(minor, array, minor->rank - 1) : 0);
+    const i64 misalignment =
+        ((i64)array->data | strides * size) & (least((i64)pack * size, WIDEST_ACCESS) - 1);
     return device.is_gpu && misalignment ? REACH_STEPPED : REACH_PACKED;
 }
 
@@ -102,8 +109,12 @@ static bool suits_cpu(const Layout *layout, int pack) {
     return row % pack == 0 || row % SHORTEST_CPU_PACK != 0;
 }
 
-int choose_pack(const Program *program, const Layout *layout, int widest, i64 multiple, bool writes_packs) {
+int choose_pack(const Program *program, const Layout *layout, int widest, i64 multiple,
+                bool writes_packs) {
     int pack = widest;
-    while (pack > 1 && (multiple % pack || !(device.is_gpu ? suits_gpu(program, layout, pack, writes_packs) : suits_cpu(layout, pack)))) pack /= 2;
+    while (pack > 1 &&
+           (multiple % pack || !(device.is_gpu ? suits_gpu(program, layout, pack, writes_packs)
+                                               : suits_cpu(layout, pack))))
+        pack /= 2;
     return pack;
 }

@@ -44,6 +44,7 @@ int reach_of(const Program *program, const Layout *layout, int operand, int pack
 
 // The largest pack, up to `widest`, that divides `multiple` and gives wide accesses where they
 // matter: for one full-size input and, if `writes_packs`, for the output.
-int choose_pack(const Program *program, const Layout *layout, int widest, i64 multiple, bool writes_packs);
+int choose_pack(const Program *program, const Layout *layout, int widest, i64 multiple,
+                bool writes_packs);
 
 #endif

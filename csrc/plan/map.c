@@ -4,8 +4,8 @@
 #include "plan/tuning.h"
 
 enum {
-    NEAR_ELEMENTS = 8,    // an input whose neighbours are this close in the output is cached well
-    TILE_SIDE = 64,       // elements that a tile should have along the crosswise axes
+    NEAR_ELEMENTS = 8, // an input whose neighbours are this close in the output is cached well
+    TILE_SIDE = 64,    // elements that a tile should have along the crosswise axes
     SMALLEST_TILED = 4096,
     HEAVY_WEIGHT = 100,
 };
@@ -16,10 +16,13 @@ static bool plan_flat(Program *program, const Axes *axes) {
     Layout layout;
     layout_clear(&layout);
     for (int k = 0; k < axes->count; k++) group_add(&layout.minor, program, axes->at[k]);
-    const i64 size = layout.minor.size, busy = (i64)device.units * table->busy_blocks * table->threads;
+    const i64 size = layout.minor.size,
+              busy = (i64)device.units * table->busy_blocks * table->threads;
 
     // With few elements, the time is that of the longest thread.
-    const int widest = device.is_gpu && program->weight > HEAVY_WEIGHT && size < 2 * busy ? 1 : widest_pack(program, dtype_size(spec->operands[0].dtype));
+    const int widest = device.is_gpu && program->weight > HEAVY_WEIGHT && size < 2 * busy
+                           ? 1
+                           : widest_pack(program, dtype_size(spec->operands[0].dtype));
     spec->pack = choose_pack(program, &layout, widest, 0, true);
     spec->batch = power_below(choose_batch(program, spec->pack, table->map_flight));
     if (size < busy * spec->pack * spec->batch) spec->batch = 1;
@@ -28,7 +31,8 @@ static bool plan_flat(Program *program, const Axes *axes) {
     return launch(program, &layout, blocks, &(MapArgs){1, size}, sizeof(MapArgs));
 }
 
-// Collects, as bits, the fastest axes of an input that is far from contiguous in the output's order.
+// Collects, as bits, the fastest axes of an input that is far from contiguous in the output's
+// order.
 static u64 crosswise_axes(const Program *program, int input, Axes *own) {
     if (!is_full_size(program, input)) return 0;
     const i64 *output_strides = program->operands[0].strides;
@@ -43,32 +47,42 @@ static u64 crosswise_axes(const Program *program, int input, Axes *own) {
     return bits;
 }
 
-static bool plan_transpose(Program *program, const Axes *axes, const Axes *crosswise_order, u64 crosswise) {
+static bool plan_transpose(Program *program, const Axes *axes, const Axes *crosswise_order,
+                           u64 crosswise) {
     const Tuning *table = tuning();
     Spec *spec = &program->spec;
     Layout layout;
     layout_clear(&layout);
     for (int k = 0; k < axes->count; k++) {
-        if (crosswise >> crosswise_order->at[k] & 1) group_add(&layout.major, program, crosswise_order->at[k]);
+        if (crosswise >> crosswise_order->at[k] & 1)
+            group_add(&layout.major, program, crosswise_order->at[k]);
         if (!(crosswise >> axes->at[k] & 1)) group_add(&layout.minor, program, axes->at[k]);
     }
-    const int down = layout.major.axes[layout.major.rank - 1], along = layout.minor.axes[layout.minor.rank - 1];
+    const int down = layout.major.axes[layout.major.rank - 1],
+              along = layout.minor.axes[layout.minor.rank - 1];
     i64 bytes = 0;
     for (int k = 1; k <= spec->input_count; k++) {
         const i64 *strides = program->operands[k].strides;
         Access *input = &spec->operands[k];
         input->crosswise = strides[down] && llabs(strides[down]) < llabs(strides[along]);
-        if (input->crosswise && dtype_size(input->dtype) > dtype_size(spec->part)) spec->part = input->dtype;
+        if (input->crosswise && dtype_size(input->dtype) > dtype_size(spec->part))
+            spec->part = input->dtype;
         bytes += greatest(dtype_size(input->dtype), 4);
     }
     spec->family = FAMILY_TRANSPOSE, spec->pack = 1;
-    spec->batch = power_below(clamp(table->transpose_flight / bytes, 1, table->transpose_flight / 8));
+    spec->batch =
+        power_below(clamp(table->transpose_flight / bytes, 1, table->transpose_flight / 8));
 
     // A square tile, unless one side of the array is shorter.
     const int tile_bits = log2_up((i64)table->threads * spec->batch);
-    const i64 width_bits = least(greatest((tile_bits + 1) / 2, tile_bits - log2_up(layout.major.size)), log2_up(layout.minor.size));
-    const TransposeArgs args = {layout.major.size, layout.minor.size, width_bits, divisor(divide_up(layout.minor.size, 1LL << width_bits))};
-    return launch(program, &layout, args.across.value * divide_up(args.major, 1LL << (tile_bits - width_bits)), &args, sizeof args);
+    const i64 width_bits =
+        least(greatest((tile_bits + 1) / 2, tile_bits - log2_up(layout.major.size)),
+              log2_up(layout.minor.size));
+    const TransposeArgs args = {layout.major.size, layout.minor.size, width_bits,
+                                divisor(divide_up(layout.minor.size, 1LL << width_bits))};
+    return launch(program, &layout,
+                  args.across.value * divide_up(args.major, 1LL << (tile_bits - width_bits)), &args,
+                  sizeof args);
 }
 
 bool plan_map(Program *program) {

@@ -24,15 +24,21 @@ static bool wants_columns(const Program *program, const Axes *axes, u64 summed, 
     return k >= 0 && (k == axes->count - 1 || run < SHORT_RUN_BYTES);
 }
 
+static i64 teams_of(const Reduction *sum, const Spec *spec) {
+    return spec->threads / greatest(sum->lanes * sum->depth, 1);
+}
+
 static i64 tiles_of(const Reduction *sum, const Spec *spec) {
-    const i64 teams = spec->threads / (sum->lanes * sum->depth);
-    return divide_up(sum->args.outputs / (spec->columns ? spec->pack : 1), sum->lanes * teams * spec->spread);
+    return divide_up(sum->args.outputs / (spec->columns ? spec->pack : 1),
+                     sum->lanes * teams_of(sum, spec) * spec->spread);
 }
 
 // Deepens the teams while threads have many terms, or the device has too few blocks.
 static void deepen(Reduction *sum, const Spec *spec) {
-    const i64 deepest = spec->threads / sum->lanes, busy = (i64)device.units * tuning()->busy_blocks;
-    while (sum->depth < deepest && sum->packs > sum->depth * spec->batch * (tiles_of(sum, spec) < busy ? 1 : TURNS))
+    const i64 deepest = spec->threads / sum->lanes,
+              busy = (i64)device.units * tuning()->busy_blocks;
+    while (sum->depth < deepest &&
+           sum->packs > sum->depth * spec->batch * (tiles_of(sum, spec) < busy ? 1 : TURNS))
         sum->depth = least(2 * sum->depth, deepest);
 }
 
@@ -40,7 +46,8 @@ static void shape_rows(Reduction *sum, Program *program) {
     const Tuning *table = tuning();
     Spec *spec = &program->spec;
     const i64 length = sum->args.length;
-    spec->pack = choose_pack(program, &sum->layout, (int)least(widest_pack(program, 1), power_below(length)), 0, false);
+    spec->pack = choose_pack(program, &sum->layout,
+                             (int)least(widest_pack(program, 1), power_below(length)), 0, false);
     sum->packs = length / spec->pack, sum->lanes = 1;
     const int batch = (int)power_below(choose_batch(program, spec->pack, table->reduce_flight));
     if (sum->packs <= table->short_row) {
@@ -57,12 +64,15 @@ static void shape_columns(Reduction *sum, Program *program) {
     Spec *spec = &program->spec;
     const Group *kept = &sum->layout.minor;
     const i64 row = kept->extents[kept->rank - 1];
-    spec->pack = choose_pack(program, &sum->layout, widest_pack(program, (int)divide_up(dtype_size(spec->total), 4)), row, false);
+    spec->pack =
+        choose_pack(program, &sum->layout,
+                    widest_pack(program, (int)divide_up(dtype_size(spec->total), 4)), row, false);
     sum->packs = sum->args.length, sum->depth = 1;
     const int batch = (int)power_below(choose_batch(program, spec->pack, table->reduce_flight));
     if (sum->packs < 2LL * batch) {
         sum->lanes = table->threads;
-        spec->spread = clamp(table->reduce_flight * 2 / (spec->pack * dtype_size(spec->total)), 1, batch);
+        spec->spread =
+            clamp(table->reduce_flight * 2 / (spec->pack * dtype_size(spec->total)), 1, batch);
         return;
     }
     const i64 across = row / spec->pack;
@@ -74,9 +84,11 @@ static void shape_columns(Reduction *sum, Program *program) {
 static bool split(Reduction *sum, const Spec *spec) {
     const Tuning *table = tuning();
     ReduceArgs *args = &sum->args;
-    const i64 tiles = args->tiles.value, stride = sum->depth * spec->batch, batches = divide_up(sum->packs, stride);
+    const i64 tiles = args->tiles.value, stride = sum->depth * spec->batch,
+              batches = divide_up(sum->packs, stride);
     i64 each = batches;
-    if (spec->spread == 1 && batches > TURNS && tiles < (i64)device.units * table->busy_blocks * TURNS)
+    if (spec->spread == 1 && batches > TURNS &&
+        tiles < (i64)device.units * table->busy_blocks * TURNS)
         each = divide_up(batches * tiles, (i64)device.units * table->split_blocks);
     each = least(each, MAX_BATCHES);
     args->span = each * stride, args->splits = divide_up(batches, each);
@@ -98,20 +110,23 @@ bool plan_sum(Program *program, u64 summed) {
     Axes axes;
     sort_axes(program, lead, &axes);
     spec->family = FAMILY_REDUCE, spec->columns = wants_columns(program, &axes, summed, lead);
-    spec->threads = tuning()->threads, spec->resident = tuning()->resident, spec->batch = spec->spread = 1;
+    spec->threads = tuning()->threads, spec->resident = tuning()->resident,
+    spec->batch = spec->spread = 1;
 
     Reduction sum;
     layout_clear(&sum.layout);
     Group *terms = spec->columns ? &sum.layout.major : &sum.layout.minor;
     Group *kept = spec->columns ? &sum.layout.minor : &sum.layout.major;
-    for (int k = 0; k < axes.count; k++) group_add(summed >> axes.at[k] & 1 ? terms : kept, program, axes.at[k]);
+    for (int k = 0; k < axes.count; k++)
+        group_add(summed >> axes.at[k] & 1 ? terms : kept, program, axes.at[k]);
     ReduceArgs *args = &sum.args;
     *args = (ReduceArgs){.outputs = kept->size, .length = terms->size};
     if (spec->columns) shape_columns(&sum, program);
     else shape_rows(&sum, program);
 
     args->lanes = divisor(sum.lanes), args->team = divisor(sum.lanes * sum.depth);
-    args->depth = sum.depth, args->teams = spec->threads / args->team.value;
+    args->depth = sum.depth, args->teams = teams_of(&sum, spec);
     args->tiles = divisor(tiles_of(&sum, spec));
-    return split(&sum, spec) && launch(program, &sum.layout, args->tiles.value * args->splits, args, sizeof *args);
+    return split(&sum, spec) &&
+           launch(program, &sum.layout, args->tiles.value * args->splits, args, sizeof *args);
 }

@@ -15,22 +15,30 @@ void tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 ro
     const i64 chained = least(CHAIN_COLUMNS, spec->runs / 4);
     const i64 strip = least(chained, table->strip * 4 / greatest(4, dtype_size(spec->part)));
     const i64 widest = greatest(strip, spec->runs / divide_up(rows, spec->run));
-    const int item_size = (int)greatest(dtype_size(spec->part), writes_packs ? dtype_size(spec->operands[0].dtype) : 1);
+    const int item_size = (int)greatest(dtype_size(spec->part),
+                                        writes_packs ? dtype_size(spec->operands[0].dtype) : 1);
     const bool flat = inner <= greatest(widest, chained);
-    spec->pack = choose_pack(program, layout, (int)least(widest_pack(program, item_size), strip), flat ? 0 : inner, writes_packs);
+    spec->pack = choose_pack(program, layout, (int)least(widest_pack(program, item_size), strip),
+                             flat ? 0 : inner, writes_packs);
     spec->batch = choose_batch(program, spec->pack, table->tile_flight);
     const i64 strips = flat ? 1 : divide_up(inner, widest / spec->pack * spec->pack);
     const i64 width = flat ? inner : round_up(divide_up(inner, strips), spec->pack);
 
     const i64 share = layout->minor.size / device.units;
-    const i64 height = least(spec->runs / width * spec->run, divide_up(greatest(share, table->small_tile), width));
-    *tiling = (Tiling){.size = layout->minor.size, .inner = inner, .width = divisor(width), .strips = divisor(divide_up(inner, width)),
+    const i64 height =
+        least(spec->runs / width * spec->run, divide_up(greatest(share, table->small_tile), width));
+    *tiling = (Tiling){.size = layout->minor.size,
+                       .inner = inner,
+                       .width = divisor(width),
+                       .strips = divisor(divide_up(inner, width)),
                        .tile_items = width > chained ? rows : height};
 }
 
 bool tiling_chain(Tiling *tiling, const Spec *spec, i64 stacks, i64 tiles, bool looks_back) {
     const i64 chains = stacks * tiling->strips.value;
     tiling->tiles = divisor(tiles), tiling->blocks = chains * tiles;
-    while (looks_back && (tiles - 1) >> tiling->levels * CHAIN_BITS) tiling->nodes += (tiles >> tiling->levels++ * CHAIN_BITS) + 1;
-    return !tiling->levels || board_prepare(chains * tiling->nodes * tiling->width.value, spec->total, 1, &tiling->board);
+    while (looks_back && (tiles - 1) >> tiling->levels * CHAIN_BITS)
+        tiling->nodes += (tiles >> tiling->levels++ * CHAIN_BITS) + 1;
+    return !tiling->levels || board_prepare(chains * tiling->nodes * tiling->width.value,
+                                            spec->total, 1, &tiling->board);
 }

@@ -8,7 +8,8 @@
 // `inner` columns each.
 void tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 rows, i64 inner);
 
-// Settles the count of separate stacks and of tiles in each, and whether they look back at each other.
+// Settles the count of separate stacks and of tiles in each, and whether they look back at each
+// other.
 bool tiling_chain(Tiling *tiling, const Spec *spec, i64 stacks, i64 tiles, bool looks_back);
 
 #endif

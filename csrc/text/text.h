@@ -1,5 +1,5 @@
-// The expression language. Text is parsed by CPython and lowered to terms, which then build the same
-// graph that operators do. It is never executed, and no part of it reaches a kernel's source.
+// The expression language. Text is parsed by CPython and lowered to terms, which then build the
+// same graph that operators do. It is never executed, and no part of it reaches a kernel's source.
 #ifndef PYGPURED_TEXT_H
 #define PYGPURED_TEXT_H
 

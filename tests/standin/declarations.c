@@ -5,7 +5,8 @@
 #include "device/driver_api.h"
 #include "jit/nvrtc_api.h"
 
-#define X(name, ...) _Static_assert(__builtin_types_compatible_p(__typeof__(name), RESULT(__VA_ARGS__)), #name);
+#define X(name, ...)                                                                               \
+    _Static_assert(__builtin_types_compatible_p(__typeof__(name), RESULT(__VA_ARGS__)), #name);
 #define RESULT(...) CUresult(__VA_ARGS__)
 DRIVER_FUNCTIONS(X)
 #undef RESULT
@@ -17,7 +18,8 @@ NVRTC_FUNCTIONS(X)
 DRIVER_CONSTANTS(X)
 
 #define SAME_SIZE(ours, theirs) _Static_assert(sizeof(ours) == sizeof(theirs), #ours)
-#define SAME_PLACE(ours, field, theirs, their_field) _Static_assert(offsetof(ours, field) == offsetof(theirs, their_field), #field)
+#define SAME_PLACE(ours, field, theirs, their_field)                                               \
+    _Static_assert(offsetof(ours, field) == offsetof(theirs, their_field), #field)
 
 SAME_SIZE(PoolProperties, CUmemPoolProps);
 SAME_PLACE(PoolProperties, location_type, CUmemPoolProps, location.type);

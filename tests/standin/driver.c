@@ -46,7 +46,9 @@ static long long setting(const char *name, long long usual) {
 }
 
 static CUresult refusal(const char *name, int needs_context) {
-    if (strcmp(name, fault.name) == 0 && __atomic_fetch_sub(&fault.skipped, 1, __ATOMIC_RELAXED) == 0) return fault.code;
+    if (strcmp(name, fault.name) == 0 &&
+        __atomic_fetch_sub(&fault.skipped, 1, __ATOMIC_RELAXED) == 0)
+        return fault.code;
     return needs_context && current != &primary ? INVALID_CONTEXT : CUDA_SUCCESS;
 }
 
@@ -61,17 +63,22 @@ static int attribute_value(int attribute) {
     const int architecture = (int)setting("STANDIN_ARCHITECTURE", 90);
     if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) return architecture / 10;
     if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) return architecture % 10;
-    return attribute == CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED ? architecture > 60 : MULTIPROCESSORS;
+    return attribute == CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED ? architecture > 60
+                                                                   : MULTIPROCESSORS;
 }
 
 static long long total_memory(void) { return setting("STANDIN_MEMORY", 1LL << 31); }
-static size_t round_up(size_t n, size_t multiple) { return (n + multiple - 1) / multiple * multiple; }
+static size_t round_up(size_t n, size_t multiple) {
+    return (n + multiple - 1) / multiple * multiple;
+}
 
-// An allocation holds rubbish and lies between two pages that fault. The page before those has its size.
+// An allocation holds rubbish and lies between two pages that fault. The page before those has its
+// size.
 static CUresult allocate(CUdeviceptr *data, size_t bytes) {
     const size_t body = round_up(bytes, PAGE);
     if (allocated + (long long)bytes > total_memory()) return CUDA_ERROR_OUT_OF_MEMORY;
-    char *start = mmap(NULL, body + 3UL * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *start =
+        mmap(NULL, body + 3UL * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED) return CUDA_ERROR_OUT_OF_MEMORY;
     char *first = start + 2L * PAGE;
     memcpy(start, &bytes, sizeof bytes);
@@ -89,7 +96,8 @@ static void release(CUdeviceptr data) {
 }
 
 static CUresult load(CUmodule *module, const ImageHeader *image) {
-    if (memcmp(image->magic, IMAGE_MAGIC, sizeof image->magic) != 0) return *module = &primary, memcmp(image, "\177ELF", 4) ? INVALID_IMAGE : CUDA_SUCCESS;
+    if (memcmp(image->magic, IMAGE_MAGIC, sizeof image->magic) != 0)
+        return *module = &primary, memcmp(image, "\177ELF", 4) ? INVALID_IMAGE : CUDA_SUCCESS;
     char path[] = P_tmpdir "/standin-XXXXXX";
     const int file = mkstemp(path);
     if (file < 0) return INVALID_IMAGE;
@@ -99,40 +107,79 @@ static CUresult load(CUmodule *module, const ImageHeader *image) {
 }
 
 // Kernels find the simulator's functions here.
-__attribute__((constructor)) static void export_simulator(void) { dlopen("libcuda.so.1", RTLD_NOW | RTLD_GLOBAL | RTLD_NOLOAD); }
-
-static CUresult launch(const CUlaunchConfig *config, CUfunction function, const void *params) {
-    if (!config->grid[0] || config->grid[0] >> 31 || (config->attribute_count && setting("STANDIN_ARCHITECTURE", 90) < 90)) return INVALID_VALUE;
-    return function == &primary || simulate((SimulatedKernel *)function, params, config->grid[0], (int)config->block[0]) ? CUDA_SUCCESS : LAUNCH_TIMEOUT;
+__attribute__((constructor)) static void export_simulator(void) {
+    dlopen("libcuda.so.1", RTLD_NOW | RTLD_GLOBAL | RTLD_NOLOAD);
 }
 
-CUresult cuInit(unsigned flags) { ANSWER(0, setting("STANDIN_GPUS", 1) ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE); }
-CUresult cuDriverGetVersion(int *version) { ANYWHERE(*version = (int)setting("STANDIN_DRIVER", 13000)); }
-CUresult cuGetErrorString(CUresult error, const char **text) { ANYWHERE(*text = "a stand-in error"); }
+static CUresult launch(const CUlaunchConfig *config, CUfunction function, const void *params) {
+    if (!config->grid[0] || config->grid[0] >> 31 ||
+        (config->attribute_count && setting("STANDIN_ARCHITECTURE", 90) < 90))
+        return INVALID_VALUE;
+    return function == &primary || simulate((SimulatedKernel *)function, params, config->grid[0],
+                                            (int)config->block[0])
+               ? CUDA_SUCCESS
+               : LAUNCH_TIMEOUT;
+}
+
+CUresult cuInit(unsigned flags) {
+    ANSWER(0, setting("STANDIN_GPUS", 1) ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE);
+}
+CUresult cuDriverGetVersion(int *version) {
+    ANYWHERE(*version = (int)setting("STANDIN_DRIVER", 13000));
+}
+CUresult cuGetErrorString(CUresult error, const char **text) {
+    ANYWHERE(*text = "a stand-in error");
+}
 CUresult cuDeviceGetCount(int *count) { ANYWHERE(*count = (int)setting("STANDIN_GPUS", 1)); }
 CUresult cuDeviceGet(CUdevice *gpu, int ordinal) { ANYWHERE(*gpu = ordinal); }
-CUresult cuDeviceGetName(char *name, int size, CUdevice gpu) { ANYWHERE(snprintf(name, size, "Stand-in GPU")); }
-CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice gpu) { ANYWHERE(*value = attribute_value(attribute)); }
+CUresult cuDeviceGetName(char *name, int size, CUdevice gpu) {
+    ANYWHERE(snprintf(name, size, "Stand-in GPU"));
+}
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice gpu) {
+    ANYWHERE(*value = attribute_value(attribute));
+}
 CUresult cuDeviceTotalMem_v2(size_t *bytes, CUdevice gpu) { ANYWHERE(*bytes = total_memory()); }
-CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice gpu) { ANYWHERE(*context = &primary); }
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice gpu) {
+    ANYWHERE(*context = &primary);
+}
 CUresult cuCtxGetCurrent(CUcontext *context) { ANYWHERE(*context = current); }
 CUresult cuCtxSetCurrent(CUcontext context) { ANYWHERE(current = context); }
 CUresult cuMemAlloc_v2(CUdeviceptr *data, size_t bytes) { ANSWER(1, allocate(data, bytes)); }
 CUresult cuMemFree_v2(CUdeviceptr data) { IN_CONTEXT(release(data)); }
-CUresult cuMemPoolCreate(CUmemoryPool *pool, const CUmemPoolProps *properties) { IN_CONTEXT(*pool = &primary); }
-CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void *value) { IN_CONTEXT(NOTHING); }
+CUresult cuMemPoolCreate(CUmemoryPool *pool, const CUmemPoolProps *properties) {
+    IN_CONTEXT(*pool = &primary);
+}
+CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void *value) {
+    IN_CONTEXT(NOTHING);
+}
 CUresult cuMemPoolTrimTo(CUmemoryPool pool, size_t bytes) { IN_CONTEXT(NOTHING); }
-CUresult cuMemAllocFromPoolAsync(CUdeviceptr *data, size_t bytes, CUmemoryPool pool, CUstream stream) { ANSWER(1, allocate(data, bytes)); }
+CUresult cuMemAllocFromPoolAsync(CUdeviceptr *data, size_t bytes, CUmemoryPool pool,
+                                 CUstream stream) {
+    ANSWER(1, allocate(data, bytes));
+}
 CUresult cuMemFreeAsync(CUdeviceptr data, CUstream stream) { IN_CONTEXT(release(data)); }
-CUresult cuMemHostAlloc(void **host, size_t bytes, unsigned flags) { IN_CONTEXT(*host = malloc(bytes)); }
-CUresult cuMemsetD8Async(CUdeviceptr data, unsigned char value, size_t bytes, CUstream stream) { IN_CONTEXT(memset((void *)data, value, bytes)); }
-CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr data, const void *host, size_t bytes, CUstream stream) { IN_CONTEXT(memcpy((void *)data, host, bytes)); }
-CUresult cuMemcpyDtoHAsync_v2(void *host, CUdeviceptr data, size_t bytes, CUstream stream) { IN_CONTEXT(memcpy(host, (void *)data, bytes)); }
+CUresult cuMemHostAlloc(void **host, size_t bytes, unsigned flags) {
+    IN_CONTEXT(*host = malloc(bytes));
+}
+CUresult cuMemsetD8Async(CUdeviceptr data, unsigned char value, size_t bytes, CUstream stream) {
+    IN_CONTEXT(memset((void *)data, value, bytes));
+}
+CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr data, const void *host, size_t bytes, CUstream stream) {
+    IN_CONTEXT(memcpy((void *)data, host, bytes));
+}
+CUresult cuMemcpyDtoHAsync_v2(void *host, CUdeviceptr data, size_t bytes, CUstream stream) {
+    IN_CONTEXT(memcpy(host, (void *)data, bytes));
+}
 CUresult cuEventCreate(CUevent *event, unsigned flags) { IN_CONTEXT(*event = &primary); }
 CUresult cuEventRecord(CUevent event, CUstream stream) { IN_CONTEXT(NOTHING); }
 CUresult cuEventSynchronize(CUevent event) { IN_CONTEXT(NOTHING); }
 CUresult cuStreamSynchronize(CUstream stream) { IN_CONTEXT(NOTHING); }
 CUresult cuModuleLoadData(CUmodule *module, const void *image) { ANSWER(1, load(module, image)); }
-CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) { IN_CONTEXT(*function = module == &primary ? module : dlsym(module, name)); }
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
+    IN_CONTEXT(*function = module == &primary ? module : dlsym(module, name));
+}
 CUresult cuModuleUnload(CUmodule module) { IN_CONTEXT(module == &primary ? 0 : dlclose(module)); }
-CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **params, void **extra) { ANSWER(1, launch(config, function, params[0])); }
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **params,
+                          void **extra) {
+    ANSWER(1, launch(config, function, params[0]));
+}

@@ -51,45 +51,74 @@ static nvrtcResult read_file(Program *program, const char *name, char *to) {
 }
 
 nvrtcResult nvrtcVersion(int *major, int *minor) { return *major = 12, *minor = 9, 0; }
-nvrtcResult nvrtcGetNumSupportedArchs(int *count) { return *count = sizeof ARCHITECTURES / sizeof(int), 0; }
-nvrtcResult nvrtcGetSupportedArchs(int *architectures) { return memcpy(architectures, ARCHITECTURES, sizeof ARCHITECTURES), 0; }
+nvrtcResult nvrtcGetNumSupportedArchs(int *count) {
+    return *count = sizeof ARCHITECTURES / sizeof(int), 0;
+}
+nvrtcResult nvrtcGetSupportedArchs(int *architectures) {
+    return memcpy(architectures, ARCHITECTURES, sizeof ARCHITECTURES), 0;
+}
 
-nvrtcResult nvrtcCreateProgram(nvrtcProgram *program, const char *source, const char *name, int header_count, const char *const *headers, const char *const *header_names) {
+nvrtcResult nvrtcCreateProgram(nvrtcProgram *program, const char *source, const char *name,
+                               int header_count, const char *const *headers,
+                               const char *const *header_names) {
     (void)name;
     Program *made = *program = calloc(1, sizeof *made);
     if (!made) return INTERNAL_ERROR;
     snprintf(made->folder, sizeof made->folder, "%s/standin-XXXXXX", P_tmpdir);
     int written = mkdtemp(made->folder) && write_file(made, "kernel.cpp", source);
     for (int k = 0; written && k < header_count; k++)
-        written = strcmp(header_names[k], "platform.cuh") == 0 || write_file(made, header_names[k], headers[k]);
+        written = strcmp(header_names[k], "platform.cuh") == 0 ||
+                  write_file(made, header_names[k], headers[k]);
     return written ? 0 : INTERNAL_ERROR;
 }
 
 // A misaligned access traps, as it does on a GPU.
-nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int option_count, const char *const *options) {
+nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int option_count,
+                                const char *const *options) {
     (void)option_count, (void)options;
-    char *const command[] = {"c++", "-std=c++17", "-Og", "-shared", "-fPIC", "-fno-exceptions", "-ffp-contract=off", "-fno-strict-aliasing",
-                             "-fsigned-char", "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error", "-I.", "-I", STANDIN_FOLDER,
-                             "kernel.cpp", "-o", "kernel.so", NULL};
+    char *const command[] = {"c++",
+                             "-std=c++17",
+                             "-Og",
+                             "-shared",
+                             "-fPIC",
+                             "-fno-exceptions",
+                             "-ffp-contract=off",
+                             "-fno-strict-aliasing",
+                             "-fsigned-char",
+                             "-fsanitize=alignment",
+                             "-fsanitize-undefined-trap-on-error",
+                             "-I.",
+                             "-I",
+                             STANDIN_FOLDER,
+                             "kernel.cpp",
+                             "-o",
+                             "kernel.so",
+                             NULL};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addchdir_np(&actions, ((Program *)program)->folder);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "log", O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "log", O_WRONLY | O_CREAT,
+                                     S_IRUSR | S_IWUSR);
     pid_t child = 0;
     int status = 1;
-    if (posix_spawnp(&child, command[0], &actions, NULL, command, environ) == 0) waitpid(child, &status, 0);
+    if (posix_spawnp(&child, command[0], &actions, NULL, command, environ) == 0)
+        waitpid(child, &status, 0);
     posix_spawn_file_actions_destroy(&actions);
     return status ? COMPILATION_FAILED : 0;
 }
 
-nvrtcResult nvrtcGetProgramLogSize(nvrtcProgram program, size_t *size) { return *size = file_size(program, "log") + 1, 0; }
+nvrtcResult nvrtcGetProgramLogSize(nvrtcProgram program, size_t *size) {
+    return *size = file_size(program, "log") + 1, 0;
+}
 
 nvrtcResult nvrtcGetProgramLog(nvrtcProgram program, char *log) {
     log[file_size(program, "log")] = 0;
     return read_file(program, "log", log);
 }
 
-nvrtcResult nvrtcGetCUBINSize(nvrtcProgram program, size_t *size) { return *size = sizeof(ImageHeader) + file_size(program, "kernel.so"), 0; }
+nvrtcResult nvrtcGetCUBINSize(nvrtcProgram program, size_t *size) {
+    return *size = sizeof(ImageHeader) + file_size(program, "kernel.so"), 0;
+}
 
 nvrtcResult nvrtcGetCUBIN(nvrtcProgram program, char *cubin) {
     const ImageHeader header = {IMAGE_MAGIC, file_size(program, "kernel.so")};
@@ -97,7 +126,9 @@ nvrtcResult nvrtcGetCUBIN(nvrtcProgram program, char *cubin) {
     return read_file(program, "kernel.so", cubin + sizeof header);
 }
 
-nvrtcResult nvrtcGetPTXSize(nvrtcProgram program, size_t *size) { return nvrtcGetCUBINSize(program, size); }
+nvrtcResult nvrtcGetPTXSize(nvrtcProgram program, size_t *size) {
+    return nvrtcGetCUBINSize(program, size);
+}
 nvrtcResult nvrtcGetPTX(nvrtcProgram program, char *ptx) { return nvrtcGetCUBIN(program, ptx); }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {

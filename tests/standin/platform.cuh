@@ -7,7 +7,9 @@ constexpr int WARP = 32;
 
 INLINE int thread_index() { return simulated_thread; }
 INLINE void sync_block() { simulated_barrier(); }
-INLINE unsigned shuffle_xor(unsigned word, int distance) { return simulated_shuffle(word, distance); }
+INLINE unsigned shuffle_xor(unsigned word, int distance) {
+    return simulated_shuffle(word, distance);
+}
 INLINE void pause_briefly() { simulated_pause(); }
 
 #define ENTRY_POINT                                                                                \

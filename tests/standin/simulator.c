@@ -1,5 +1,6 @@
-// A few blocks are resident at once. They start in no particular order, and their threads take turns
-// in an order that changes at every barrier, so that a kernel which relies on either goes wrong.
+// A few blocks are resident at once. They start in no particular order, and their threads take
+// turns in an order that changes at every barrier, so that a kernel which relies on either goes
+// wrong.
 #undef _FORTIFY_SOURCE // its longjmp refuses to change stacks
 #include "simulator.h"
 
@@ -107,7 +108,8 @@ static void sweep_block(int threads) {
     for (int k = 0; k < threads; k++) {
         simulated_thread = (int)((first + k * step) % threads);
         Fiber *fiber = &block->fibers[simulated_thread];
-        if (fiber->running && !(fiber->barrier && fiber->barrier->round == fiber->round)) fiber->barrier = NULL, resume(fiber);
+        if (fiber->running && !(fiber->barrier && fiber->barrier->round == fiber->round))
+            fiber->barrier = NULL, resume(fiber);
     }
 }
 
