@@ -20,13 +20,12 @@ static PyObject *in_place(Op op, PyObject *self, PyObject *other) {
 }
 
 // X(slot, operation)
+// clang-format off
 #define BINARY_OPERATORS(X)                                                                        \
-    X(add, add)                                                                                    \
-    X(subtract, subtract)                                                                          \
-    X(multiply, multiply)                                                                          \
-    X(true_divide, divide) X(floor_divide, floor_divide) X(remainder, remainder)                   \
-        X(lshift, left_shift) X(rshift, right_shift) X(and, bitwise_and) X(or, bitwise_or)         \
-            X(xor, bitwise_xor)
+    X(add, add) X(subtract, subtract) X(multiply, multiply) X(true_divide, divide)                 \
+    X(floor_divide, floor_divide) X(remainder, remainder) X(lshift, left_shift)                    \
+    X(rshift, right_shift) X(and, bitwise_and) X(or, bitwise_or) X(xor, bitwise_xor)
+// clang-format on
 #define UNARY_OPERATORS(X) X(negative) X(positive) X(absolute) X(invert)
 
 #define X(slot, op)                                                                                \
