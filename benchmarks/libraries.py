@@ -21,14 +21,18 @@ Call = Callable[[], Any]
 
 
 class NumPy:
-    """Also the base of the others. A function that an adapter lacks comes from its module."""
+    """Also the base of the others."""
 
     name = "numpy"
-    module: Any = np
+    module_name = "numpy"
 
-    def __getattr__(self, function: str) -> Any:
-        setattr(self, function, getattr(self.module, function))
-        return getattr(self, function)
+    def __init__(self) -> None:
+        self.module: Any = importlib.import_module(self.module_name)
+        for function in ("sin", "cos", "sqrt", "arcsin"):
+            setattr(self, function, getattr(self.module, function))
+
+    def transpose(self, x: Any, axes: tuple[int, ...]) -> Any:
+        return x.transpose(axes)
 
     def upload(self, host: NDArray[Any]) -> Any:
         return self.module.asarray(host)
@@ -53,10 +57,8 @@ class NumPy:
 
 
 class Pygpured(NumPy):
-    name = "pygpured"
-    module = pg
+    name = module_name = "pygpured"
     segmented_sum = staticmethod(pg.GPUArray.segmented_sum)
-    transpose = staticmethod(pg.GPUArray.transpose)
 
     def wait(self, last_result: Any) -> None:
         pg.synchronize()
@@ -76,10 +78,7 @@ class Pygpured(NumPy):
 
 
 class CuPy(NumPy):
-    name = "cupy"
-
-    def __init__(self) -> None:
-        self.module = importlib.import_module("cupy")
+    name = module_name = "cupy"
 
     def download(self, array: Any) -> Any:
         return array.get()
@@ -95,13 +94,10 @@ class CuPy(NumPy):
 
 
 class Torch(NumPy):
-    name = "torch"
+    name = module_name = "torch"
 
-    def __init__(self) -> None:
-        self.module = importlib.import_module("torch")
-        self.transpose = self.module.permute
-        self.sin, self.cos = self.module.sin, self.module.cos  # torch.compile traces these
-        self.sqrt, self.arcsin = self.module.sqrt, self.module.arcsin
+    def transpose(self, x: Any, axes: tuple[int, ...]) -> Any:
+        return x.permute(axes)
 
     def upload(self, host: NDArray[Any]) -> Any:
         return self.module.from_numpy(host).cuda()
@@ -131,13 +127,13 @@ class TorchCompile(Torch):
 
 
 class Jax(NumPy):
-    name = "jax"
+    name, module_name = "jax", "jax.numpy"
 
     def __init__(self) -> None:
         os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
         self.jax = importlib.import_module("jax")
         self.jax.config.update("jax_enable_x64", True)
-        self.module = self.jax.numpy
+        super().__init__()
 
     def wait(self, last_result: Any) -> None:
         self.jax.block_until_ready(last_result)

@@ -8,7 +8,7 @@ typedef unsigned long long u64;
 
 enum {
     CHAIN_BITS = 4, // a chain's tiles post their totals in a tree of radix 1 << CHAIN_BITS
-    CHAIN_LEVELS = 8,
+
     CHAIN_COLUMNS = 64, // the widest tile that can look back, if it has four times as many runs
     FOLD = 16,          // partial results that one thread of a split reduction folds
 };
@@ -66,10 +66,12 @@ typedef struct {
 typedef struct {
     i64 size, inner, blocks;
     Divisor width, strips;
-    i64 tile_items; // rows in a tile; for segments, rows and segment ends
-    Divisor tiles;  // in a chain
-    i64 levels;     // of a chain's tree; 0 where no tile needs an earlier one
-    i64 nodes;      // in that tree
+    i64 tile_items;   // rows in a tile; for segments, rows and segment ends
+    Divisor tiles;    // in a chain
+    i64 levels;       // of a chain's tree; 0 where no tile needs an earlier one
+    i64 nodes;        // in that tree
+    i64 lanes, sweep; // packs this many apart are in the same columns, and `sweep` elements apart
+    i64 ahead;        // a block prefetches the tile that is this many turns after its own
     Board board;
 } Tiling;
 

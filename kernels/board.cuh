@@ -23,10 +23,10 @@ INLINE Total collect(const Board &board, i64 place, int count, int stride) {
     Total total = identity<Total>();
     FOR_ROLLED (; count > 0;) {
         u64 seen[AT_ONCE][TOTAL_WORDS];
-        FOR_UNROLLED (int j = 0; j < AT_ONCE; j++)
+        const u64 *next = slots;
+        FOR_UNROLLED (int j = 0; j < AT_ONCE; j++, next += i64(stride) * TOTAL_WORDS)
             FOR_UNROLLED (int w = 0; w < TOTAL_WORDS; w++)
-                seen[j][w] = j < count ? read_slot(slots + (j * stride * TOTAL_WORDS + w))
-                                       : board.epoch << 32 | nothing.at[w];
+                seen[j][w] = j < count ? read_slot(next + w) : board.epoch << 32 | nothing.at[w];
         u32 stale = 0;
         Total sum = total;
         FOR_UNROLLED (int j = 0; j < AT_ONCE; j++) {
@@ -38,14 +38,17 @@ INLINE Total collect(const Board &board, i64 place, int count, int stride) {
             sum = combine(sum, reinterpret<Total>(words));
         }
         if (stale) pause_briefly();
-        else total = sum, count -= AT_ONCE, slots += i64(stride) * AT_ONCE * TOTAL_WORDS;
+        else total = sum, count -= AT_ONCE, slots = next;
     }
     return total;
 }
 
 // The block's turn, from 0, among the `count` blocks that use this counter.
-INLINE u32 take_turn(u32 *counter, u32 count, u32 &shared_turn) {
-    if (thread_index() == 0) shared_turn = count_up(counter, count - 1);
+template <class Work>
+INLINE u32 take_turn(u32 *counter, u32 count, u32 &shared_turn, Work meanwhile) {
+    const u32 turn = thread_index() == 0 ? count_up(counter, count - 1) : 0;
+    meanwhile();
+    if (thread_index() == 0) shared_turn = turn;
     sync_block();
     return shared_turn;
 }

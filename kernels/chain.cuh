@@ -7,9 +7,11 @@
 #include "tile.cuh"
 
 struct Chain {
-    static constexpr int WIDTH = COLUMNS ? least<int>(CHAIN_COLUMNS, RUNS / 4) : 1,
+    static constexpr int WIDTH = COLUMNS ? least<int>(CHAIN_COLUMNS,
+                                                      least<int>(RUNS / 4, 512 / sizeof(Part)))
+                                         : 1,
                          RADIX = 1 << CHAIN_BITS;
-    Total tails[WIDTH], carries[CHAIN_LEVELS][WIDTH];
+    Total tails[WIDTH], carries[LEVELS][WIDTH];
 
     static INLINE i64 place(const Tiling &tiling, const Window &window, int level, Index node,
                             int x) {

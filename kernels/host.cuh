@@ -27,6 +27,8 @@ INLINE void set_shared_bits(unsigned *word, unsigned bits) { *word |= bits; }
 INLINE u64 read_slot(const u64 *slot) { return __atomic_load_n(slot, __ATOMIC_RELAXED); }
 INLINE void write_slot(u64 *slot, u64 word) { __atomic_store_n(slot, word, __ATOMIC_RELAXED); }
 
+INLINE void prefetch(const void *address) { __builtin_prefetch(address); }
+
 INLINE unsigned multiply_high(unsigned a, unsigned b) { return (u64)a * b >> 32; }
 INLINE u64 multiply_high(u64 a, u64 b) { return (unsigned __int128)a * b >> 64; }
 

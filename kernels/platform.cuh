@@ -36,6 +36,10 @@ INLINE void write_slot(u64 *slot, u64 word) {
     asm volatile("st." SLOT_ORDER ".global.u64 [%0], %1;" : : "l"(slot), "l"(word));
 }
 
+INLINE void prefetch(const void *address) {
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+}
+
 INLINE unsigned multiply_high(unsigned a, unsigned b) { return __umulhi(a, b); }
 INLINE u64 multiply_high(u64 a, u64 b) { return __umul64hi(a, b); }
 

@@ -45,11 +45,18 @@ LIBM_UNARY(COSTLY, arctanh, atanh)
 LIBM_BINARY(INLINE, copysign, copysign)
 LIBM_BINARY(COSTLY, fmod, fmod)
 LIBM_BINARY(COSTLY, power, pow)
-LIBM_BINARY(COSTLY, hypot, hypot)
+LIBM_BINARY(INLINE, raw_hypot, hypot)
 LIBM_BINARY(COSTLY, arctan2, atan2)
 
 INLINE f64 infinity() { return reinterpret<f64>(0x7ffULL << 52); }
 INLINE f64 not_a_number() { return reinterpret<f64>(0xfffULL << 51); }
+
+// CUDA's hypot overflows just below the largest float, where the result is finite.
+template <class T> COSTLY T hypot(T x, T y) {
+    const T big = greatest(fabs(x), fabs(y));
+    return big > 0 && least(fabs(x), fabs(y)) < big * T(1e-9) && x == x && y == y ? big
+                                                                                  : raw_hypot(x, y);
+}
 
 template <class T> INLINE bool isnan(T x) {
     if constexpr (is_complex<T>) return isnan(x.re) || isnan(x.im);

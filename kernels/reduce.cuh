@@ -112,7 +112,7 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
             FOR_UNROLLED (int c = 0; c < ACROSS; c++)
                 post(args.board, place(node, c), me.totals[0][c]);
         u32 *counter = args.board.counters + counters + i64(tile) * groups + group;
-        if (take_turn(counter, members, shared.turn) != u32(members - 1)) return;
+        if (take_turn(counter, members, shared.turn, [] {}) != u32(members - 1)) return;
         const int count = employed ? (members - me.rank + depth - 1) / depth : 0;
         FOR_UNROLLED (int c = 0; c < ACROSS; c++)
             me.totals[0][c] = collect(args.board, place(group * radix + me.rank, c), count,

@@ -19,45 +19,57 @@ INLINE Index until_head(const Args &args, Index row) {
 INLINE void finish_run(Part *values, int stride, int count, u32 heads,
                        const Tile::Carries &carries) {
     const u32 open = (heads & -heads) - 1;
-    Part loaded[RUN];
-    FOR_UNROLLED (int j = 0; j < RUN; j++)
-        if (j < count) loaded[j] = values[j * stride];
-    FOR_UNROLLED (int j = 0; j < RUN; j++) {
-        if (j >= count) break;
-        Part value = !EXCLUSIVE ? loaded[j] : j ? loaded[greatest(j - 1, 0)] : identity<Part>();
+    Part above = identity<Part>();
+    rewrite<RUN>(values, stride, count, [&](int j, Part own) {
+        Part value = EXCLUSIVE ? above : own;
+        above = own;
         if (open >> j & 1) value = carries.onto(value);
-        values[j * stride] = EXCLUSIVE && heads >> j & 1 ? Part{} : value;
+        return EXCLUSIVE && heads >> j & 1 ? Part{} : value;
+    });
+}
+
+// Writes one lane's packs of N cells, from `cell` to `end`. Those before `open_cells` take the
+// carries from earlier tiles.
+template <int N>
+INLINE void store_lane(const Tiling &tiling, const Program &program, Shared &shared,
+                       const Window &window, int cell, int end, int open_cells) {
+    constexpr int SIDE_BY_SIDE = COLUMNS ? N : 1;
+    int row = cell, x = window.split_column(tiling, row);
+    if (x >= window.valid) return;
+    Total carries[LEVELS][SIDE_BY_SIDE];
+    FOR_UNROLLED (int k = 0; k < SIDE_BY_SIDE; k++, x = x + 1 < window.width ? x + 1 : 0)
+        FOR_UNROLLED (int level = 0; level < LEVELS; level++)
+            carries[level][k] = open_cells && level < int(tiling.levels)
+                                    ? shared.chain.carries[level][x]
+                                    : identity<Total>();
+    for (Wrapping<Index> at = window.locate(tiling, cell); cell < end;
+         cell += lanes(tiling) * PACK, at += sweep(tiling)) {
+        const auto pack = (const Pack<Part, N> &)shared.tile.cells()[cell];
+        program.store<N>(0, Index(at), [&](int k) {
+            Total value = cast<Total>(pack[k]);
+            if (cell + k < open_cells)
+                FOR_UNROLLED (const auto &level : carries)
+                    value = combine(level[k % SIDE_BY_SIDE], value);
+            return value;
+        });
     }
 }
 
-// Writes N cells. Those before `open_cells` take the carries from earlier tiles.
-template <int N>
-INLINE void store_cells(const Args &args, const Program &program, Shared &shared,
-                        const Window &window, int cell, int open_cells) {
-    const Tiling &tiling = args.tiling;
-    const auto pack = (const Pack<Part, N> &)shared.tile.cells()[cell];
-    int row = cell, columns[N] = {window.split_column(tiling, row)};
-    if (COLUMNS && !window.flat && columns[0] >= window.valid) return;
-    Total values[N];
-    FOR_UNROLLED (int k = 0; k < N; k++) {
-        values[k] = cast<Total>(pack[k]);
-        if (COLUMNS && k) columns[k] = columns[k - 1] + 1 == window.width ? 0 : columns[k - 1] + 1;
-    }
-    if (cell < open_cells)
-        FOR_ROLLED (int level = 0; level < int(tiling.levels); level++)
-            FOR_UNROLLED (int k = 0; k < N; k++)
-                if (k == 0 || cell + k < open_cells)
-                    values[k] = combine(shared.chain.carries[level][columns[k]], values[k]);
-    program.store<N>(0, N == PACK ? window.locate(tiling, cell) : window.start + cell,
-                     [&](int k) { return values[k]; });
+INLINE Window window_of(const Args &args, u32 turn) {
+    const Index height = Index(args.tiling.tile_items);
+    Window window(args.tiling, turn);
+    window.cover(args.tiling, window.tile * height,
+                 int(least(height, Index(args.rows) - window.tile * height)));
+    return window;
 }
 
 INLINE void run(const Args &args, const Program &program, Shared &shared, u32 block) {
     const Tiling &tiling = args.tiling;
     Tile &tile = shared.tile;
-    Window window(tiling, block, tile.turn);
+    const Window window = window_of(args, tile.choose(tiling, block, [&](u32 turn) {
+        window_of(args, turn).prefetch_input(program, tiling);
+    }));
     const Index top = window.tile * Index(tiling.tile_items);
-    window.cover(tiling, top, int(least(Index(tiling.tile_items), Index(args.rows) - top)));
     const int runs = (window.rows + RUN - 1) / RUN;
 
     tile.load(program, tiling, window);
@@ -83,11 +95,11 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
         quotient(quotient(top, args.length) * Index(args.length.value), args.tile_rows);
     shared.chain.look_back(tiling, window, since, open_rows < window.rows, open_rows > 0);
 
-    const int packs = window.packs(tiling), open_cells = open_rows * window.width;
-    for (int pack = thread_index(); pack < packs; pack += THREADS)
-        store_cells<PACK>(args, program, shared, window, pack * PACK, open_cells);
+    const int packed = window.packs(tiling) * PACK, open_cells = open_rows * window.width;
+    FOR_ROLLED (int cell = thread_index() * PACK; cell < least(lanes(tiling) * PACK, packed);
+                cell += THREADS * PACK)
+        store_lane<PACK>(tiling, program, shared, window, cell, packed, open_cells);
     if (PACK > 1)
-        FOR_ROLLED (int cell = packs * PACK + thread_index(); cell < window.cells();
-                    cell += THREADS)
-            store_cells<1>(args, program, shared, window, cell, open_cells);
+        FOR_ROLLED (int cell = packed + thread_index(); cell < window.cells(); cell += THREADS)
+            store_lane<1>(tiling, program, shared, window, cell, cell + 1, open_cells);
 }

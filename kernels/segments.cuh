@@ -16,17 +16,43 @@ struct Shared {
     INLINE int &end(int k) { return ((int *)(&tile.packs + 1))[-1 - k]; }
 };
 
-INLINE void load_ends(const Args &args, Shared &shared, i64 segment, int count, i64 top) {
+// A tile's rows, and the segments that end in it.
+struct Share : Window {
+    Cut cut;
+    int ends;
+    i64 top; // the first row
+
+    INLINE Share(const Args &args, u32 turn) : Window(args.tiling, turn), cut(args.cuts[tile]) {
+        const i64 items = args.tiling.tile_items;
+        ends = int(args.cuts[tile + 1].segment - cut.segment);
+        top = args.first + tile * items - cut.segment;
+        cover(args.tiling, Index(outer * args.length + top),
+              int(least(items - ends, args.last - top)));
+    }
+
+    INLINE const Offset &end(const Args &args, int k) const {
+        return ((const Offset *)args.offsets +
+                (cut.segment + 1) * args.offset_stride)[k * args.offset_stride];
+    }
+
+    INLINE void prefetch_all(const Args &args, const Program &program) const {
+        constexpr int STEP = LINE / sizeof(Offset);
+        prefetch_input(program, args.tiling);
+        FOR_ROLLED (int k = thread_index() * STEP; k < ends; k += THREADS * STEP)
+            prefetch(&end(args, k));
+    }
+};
+
+INLINE void load_ends(const Args &args, Shared &shared, const Share &share) {
     constexpr int AT_ONCE = 8;
-    const Offset *ends = (const Offset *)args.offsets + (segment + 1) * args.offset_stride;
+    const int count = share.ends;
     FOR_ROLLED (int first = thread_index(); first < count; first += THREADS * AT_ONCE) {
         Offset loaded[AT_ONCE];
         FOR_UNROLLED (int j = 0; j < AT_ONCE; j++)
-            if (first + j * THREADS < count)
-                loaded[j] = ends[(first + j * THREADS) * args.offset_stride];
+            if (first + j * THREADS < count) loaded[j] = share.end(args, first + j * THREADS);
         FOR_UNROLLED (int j = 0; j < AT_ONCE; j++)
             if (first + j * THREADS < count)
-                shared.end(first + j * THREADS) = int(i64(loaded[j]) - top);
+                shared.end(first + j * THREADS) = int(i64(loaded[j]) - share.top);
     }
 }
 
@@ -42,16 +68,15 @@ INLINE Part segment_part(Shared &shared, const Window &window, int k, int x) {
 INLINE void run(const Args &args, const Program &program, Shared &shared, u32 block) {
     const Tiling &tiling = args.tiling;
     Tile &tile = shared.tile;
-    Window window(tiling, block, tile.turn);
-    const Cut cut = args.cuts[window.tile];
-    const int ends = int(args.cuts[window.tile + 1].segment - cut.segment);
-    const i64 top = args.first + window.tile * tiling.tile_items - cut.segment;
-    window.cover(tiling, Index(window.outer * args.length + top),
-                 int(least(tiling.tile_items - ends, args.last - top)));
+    const Share window(args, tile.choose(tiling, block, [&](u32 turn) {
+        Share(args, turn).prefetch_all(args, program);
+    }));
+    const Cut &cut = window.cut;
+    const int ends = window.ends;
 
     FOR_ROLLED (int run = thread_index(); run < RUNS; run += THREADS) tile.heads[run] = 0;
     tile.load(program, tiling, window);
-    load_ends(args, shared, cut.segment, ends, top);
+    load_ends(args, shared, window);
     sync_block();
     for (int k = thread_index(); k < ends; k += THREADS) {
         const u32 row = shared.end(k);

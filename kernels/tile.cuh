@@ -26,11 +26,7 @@ struct Window {
     int skew;    // the cell of the first element; those before it only complete a pack
     bool flat;   // the tile spans whole rows, so its cells are consecutive elements
 
-    // Takes tiles in the order in which blocks start, so that whatever one waits for is running.
-    INLINE Window(const Tiling &tiling, u32 block, u32 &shared_turn) {
-        if (tiling.levels)
-            block = take_turn(tiling.board.counters, u32(tiling.blocks), shared_turn);
-        outer = Index(block);
+    INLINE Window(const Tiling &tiling, u32 turn) : outer(Index(turn)) {
         const Index strip = COLUMNS ? split_off(outer, tiling.strips) : 0;
         tile = split_off(outer, tiling.tiles);
         width = COLUMNS ? int(tiling.width.value) : 1;
@@ -68,7 +64,35 @@ struct Window {
         const int x = split_column(tiling, cell);
         return start + cell * Index(tiling.inner) + least(x, valid - PACK);
     }
+
+    // Starts moving the tile's input to the cache, which holds more than the waiting threads can.
+    INLINE void prefetch_input(const Program &program, const Tiling &tiling) const {
+        program.each_input<1>([&](const auto &input, auto) {
+            constexpr int STEP = LINE / sizeof *input.data;
+            FOR_ROLLED (int cell = thread_index() * STEP; cell < cells(); cell += THREADS * STEP)
+                prefetch(&input.at(program.space, 0, locate(tiling, cell), 0));
+        });
+    }
 };
+
+// A thread that moves every lanes()-th pack stays in the same columns, and so divides only once.
+INLINE int lanes(const Tiling &tiling) { return COLUMNS ? int(tiling.lanes) : THREADS; }
+INLINE Wrapping<Index> sweep(const Tiling &tiling) {
+    return COLUMNS ? tiling.sweep : THREADS * PACK;
+}
+
+// Replaces each of the first `count` of N values, in order, by change(j, value).
+template <int N, class Change>
+INLINE void rewrite(Part *values, int stride, int count, Change change) {
+    constexpr int AT_ONCE = greatest<int>(40 / sizeof(Part), 1);
+    FOR_UNROLLED (int first = 0; first < N; first += AT_ONCE) {
+        Part loaded[AT_ONCE];
+        FOR_UNROLLED (int j = first; j < first + AT_ONCE; j++)
+            if (j < N && j < count) loaded[j - first] = values[j * stride];
+        FOR_UNROLLED (int j = first; j < first + AT_ONCE; j++)
+            if (j < N && j < count) values[j * stride] = change(j, loaded[j - first]);
+    }
+}
 
 struct Tile {
     Pack<Part, PACK> packs[RUNS * RUN / PACK + 3];
@@ -86,19 +110,39 @@ struct Tile {
                (level > 2 ? RUNS / (GROUP * GROUP) + 1 : 0);
     }
 
-    INLINE void load(const Program &program, const Tiling &tiling, const Window &window) {
-        const int count = window.packs(tiling);
-        FOR_ROLLED (int first = thread_index(); first < count; first += THREADS * BATCH) {
+    // Tiles go in the order in which blocks start, so that whatever one waits for is running.
+    // prefetch_turn(turn) is called for a tile that is soon to come.
+    template <class Prefetch>
+    INLINE u32 choose(const Tiling &tiling, u32 block, Prefetch prefetch_turn) {
+        auto look_ahead = [&] {
+            if (tiling.ahead < tiling.blocks - block) prefetch_turn(block + u32(tiling.ahead));
+        };
+        if (tiling.levels)
+            return take_turn(tiling.board.counters, u32(tiling.blocks), turn, look_ahead);
+        look_ahead();
+        return block;
+    }
+
+    INLINE void load_lane(const Program &program, const Tiling &tiling, Wrapping<Index> at,
+                          int first, int count) {
+        const int step = lanes(tiling);
+        FOR_ROLLED (; first < count; first += step * BATCH, at += sweep(tiling) * BATCH) {
             Fetched<PACK> fetched[BATCH];
             FOR_UNROLLED (int j = 0; j < BATCH; j++)
                 fetched[j] = program.fetch<PACK>(
-                    0, window.locate(tiling, least(first + j * THREADS, count - 1) * PACK));
+                    0, Index(first + j * step < count ? at + j * sweep(tiling) : at));
             FOR_UNROLLED (int j = 0; j < BATCH; j++) {
                 auto pack = Pack<Part, PACK>::of(
                     [&](int k) { return cast<Part>(program.compute(fetched[j], k)); });
-                if (first + j * THREADS < count) packs[first + j * THREADS] = pack;
+                if (first + j * step < count) packs[first + j * step] = pack;
             }
         }
+    }
+
+    INLINE void load(const Program &program, const Tiling &tiling, const Window &window) {
+        const int count = window.packs(tiling);
+        FOR_ROLLED (int lane = thread_index(); lane < least(lanes(tiling), count); lane += THREADS)
+            load_lane(program, tiling, window.locate(tiling, lane * PACK), lane, count);
         if (PACK > 1)
             FOR_ROLLED (int cell = count * PACK + thread_index(); cell < window.cells();
                         cell += THREADS)
@@ -108,13 +152,10 @@ struct Tile {
     // Scans the first `count` of N values in place, and returns the last.
     template <int N>
     static INLINE Part scan_piece(Part *values, int stride, int count, u32 restarts) {
-        Part loaded[N], total = identity<Part>();
-        FOR_UNROLLED (int j = 0; j < N; j++)
-            if (j < count) loaded[j] = values[j * stride];
-        FOR_UNROLLED (int j = 0; j < N; j++)
-            if (j < count)
-                values[j * stride] = total =
-                    restarts >> j & 1 ? loaded[j] : combine(total, loaded[j]);
+        Part total = identity<Part>();
+        rewrite<N>(values, stride, count, [&](int j, Part value) {
+            return total = restarts >> j & 1 ? value : combine(total, value);
+        });
         return total;
     }
 

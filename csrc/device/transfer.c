@@ -19,7 +19,7 @@ static Stage stages[STAGES];
 typedef struct {
     char *host;
     CUdeviceptr data;
-    bool up;
+    bool up, alone; // one worker has the stream to itself, and waits for that instead of an event
     atomic_int error;
     const char *failed_call;
 } Transfer;
@@ -41,7 +41,9 @@ static void move_chunk(void *context, int worker, i64 first, i64 end) {
         if (TRY(cuMemcpyHtoDAsync_v2, transfer->data + first, stage->memory, bytes, STREAM))
             TRY(cuEventRecord, stage->idle, STREAM);
     } else if (TRY(cuMemcpyDtoHAsync_v2, stage->memory, transfer->data + first, bytes, STREAM) &&
-               TRY(cuEventRecord, stage->idle, STREAM) && TRY(cuEventSynchronize, stage->idle))
+               (transfer->alone ? TRY(cuStreamSynchronize, STREAM)
+                                : TRY(cuEventRecord, stage->idle, STREAM) &&
+                                      TRY(cuEventSynchronize, stage->idle)))
         memcpy(transfer->host + first, stage->memory, bytes);
 }
 
@@ -52,6 +54,7 @@ static bool move(Transfer transfer, i64 bytes) {
         if (!(stage->memory || CALL(cuMemHostAlloc, &stage->memory, STAGE_BYTES, 0)) ||
             !(stage->idle || CALL(cuEventCreate, &stage->idle, CU_EVENT_DISABLE_TIMING)))
             return false;
+    transfer.alone = workers == 1;
     const i64 chunk = clamp(power_below(bytes / workers / 2), SMALLEST_CHUNK, STAGE_BYTES);
     WITHOUT_GIL(workers_run(move_chunk, &transfer, bytes, chunk, workers));
     return driver_check(transfer.error, transfer.failed_call);

@@ -31,6 +31,8 @@ static void write_settings(FILE *text, const Spec *spec) {
             {"SPREAD", spec->spread},
             {"RUN", spec->run},
             {"RUNS", spec->runs},
+            {"LEVELS", spec->levels},
+            {"LINE", spec->line},
             {"COLUMNS", spec->columns},
             {"EXCLUSIVE", spec->exclusive},
             {"MAJOR_RANK", spec->major_rank},

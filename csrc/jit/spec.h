@@ -34,7 +34,7 @@ typedef struct {
 } Access;
 
 typedef struct {
-    uint16_t threads, resident, pack, batch, spread, run, runs;
+    uint16_t threads, resident, pack, batch, spread, run, runs, levels, line;
     Family family;
     bool columns, exclusive, calls_costly;
     DType index, value, part, total, offset;

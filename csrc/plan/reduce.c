@@ -6,6 +6,8 @@
 enum {
     MAX_BATCHES = 32, // that one thread adds in turn: this bounds the rounding error
     TURNS = 4,        // batches for a thread, before more threads share an output
+    NEIGHBOURS =
+        4, // threads that read adjacent packs, or the cache cannot hold the half-read lines
     SHORT_RUN_BYTES = 16,
 };
 
@@ -51,10 +53,13 @@ static void shape_rows(Reduction *sum, Program *program) {
     sum->packs = length / spec->pack, sum->lanes = 1;
     const int batch = (int)power_below(choose_batch(program, spec->pack, table->reduce_flight));
     if (sum->packs <= table->short_row) {
-        spec->spread = batch, sum->depth = power_above(divide_up(sum->packs, TURNS));
+        spec->spread = batch,
+        sum->depth = power_above(greatest(divide_up(sum->packs, TURNS),
+                                          spec->pack > 1 ? least(sum->packs, NEIGHBOURS) : 1));
         return;
     }
     spec->batch = least(batch, power_above(sum->packs));
+    if (spec->pack == 1 && spec->input_count == 1) spec->resident = table->lean_resident;
     sum->depth = least(table->warp, power_above(divide_up(sum->packs, spec->batch)));
     deepen(sum, spec);
 }

@@ -3,16 +3,20 @@
 #include "device/device.h"
 #include "plan/tuning.h"
 
+enum { FEW_LEVELS = 4 }; // a chain with more is rare, and gets a kernel of its own
+
 void tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 rows, i64 inner) {
     const Tuning *table = tuning();
     Spec *spec = &program->spec;
     const bool writes_packs = spec->family == FAMILY_SCAN;
     spec->threads = table->tile_threads, spec->resident = table->tile_resident, spec->spread = 1;
-    spec->run = table->run, spec->runs = table->run_bytes / dtype_size(spec->part);
+    spec->run = table->run, spec->runs = table->run_bytes / dtype_size(spec->part),
+    spec->line = table->line;
+    while (spec->runs < spec->threads) spec->runs *= 2, spec->run = (spec->run / 2 - 1) | 1;
     spec->columns = inner > 1;
 
     // Rows that all fit one tile leave room for more columns than a chain could carry.
-    const i64 chained = least(CHAIN_COLUMNS, spec->runs / 4);
+    const i64 chained = least(CHAIN_COLUMNS, table->run_bytes / dtype_size(spec->part) / 4);
     const i64 strip = least(chained, table->strip * 4 / greatest(4, dtype_size(spec->part)));
     const i64 widest = greatest(strip, spec->runs / divide_up(rows, spec->run));
     const int item_size = (int)greatest(dtype_size(spec->part),
@@ -32,13 +36,18 @@ void tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 ro
                        .width = divisor(width),
                        .strips = divisor(divide_up(inner, width)),
                        .tile_items = width > chained ? rows : height};
+    const i64 period = width / least(spec->pack, width & -width);
+    tiling->lanes = greatest(spec->threads / period, 1) * period;
+    tiling->sweep = tiling->lanes * spec->pack / width * inner;
 }
 
-bool tiling_chain(Tiling *tiling, const Spec *spec, i64 stacks, i64 tiles, bool looks_back) {
+bool tiling_chain(Tiling *tiling, Spec *spec, i64 stacks, i64 tiles, bool looks_back) {
     const i64 chains = stacks * tiling->strips.value;
     tiling->tiles = divisor(tiles), tiling->blocks = chains * tiles;
     while (looks_back && (tiles - 1) >> tiling->levels * CHAIN_BITS)
         tiling->nodes += (tiles >> tiling->levels++ * CHAIN_BITS) + 1;
+    spec->levels = tiling->levels <= FEW_LEVELS ? FEW_LEVELS : 2 * FEW_LEVELS;
+    tiling->ahead = tuning()->ahead < 0 ? tiling->blocks : device.units * tuning()->ahead / 4;
     return !tiling->levels || board_prepare(chains * tiling->nodes * tiling->width.value,
                                             spec->total, 1, &tiling->board);
 }

@@ -10,6 +10,6 @@ void tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 ro
 
 // Settles the count of separate stacks and of tiles in each, and whether they look back at each
 // other.
-bool tiling_chain(Tiling *tiling, const Spec *spec, i64 stacks, i64 tiles, bool looks_back);
+bool tiling_chain(Tiling *tiling, Spec *spec, i64 stacks, i64 tiles, bool looks_back);
 
 #endif
