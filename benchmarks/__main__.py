@@ -5,22 +5,26 @@ import dataclasses
 import json
 import sys
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import pygpured as pg
 from benchmarks import overheads, report
 from benchmarks.cases import headline_cases
+from benchmarks.functions import function_cases
 from benchmarks.libraries import Cub, NumPy, Pygpured, installed_peers
 from benchmarks.measure import copy_rate, measure
+from benchmarks.programs import program_cases
 from benchmarks.sweep import sweep_cases
 
+SUITES = {"cases": headline_cases, "functions": function_cases, "programs": program_cases}
 SWEEP_PEERS_EVERY = 11
 
 
 def read_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument(
-        "suite", nargs="?", default="cases", choices=["cases", "sweep", "overheads"]
+        "suite", nargs="?", default="cases", choices=[*SUITES, "sweep", "overheads"]
     )
     parser.add_argument("--peers", nargs="*", choices=list(installed_peers()), help="default: all")
     parser.add_argument("--match", default="", help="run only cases whose name has this text")
@@ -65,7 +69,7 @@ def main() -> int:
         return 0
 
     sweeps = options.suite == "sweep"
-    drawn = sweep_cases(options.seed, options.shrink) if sweeps else headline_cases(options.shrink)
+    drawn = SUITES.get(options.suite, partial(sweep_cases, options.seed))(options.shrink)
     cases, rows = [case for case in drawn if options.match in case.name], []
     if not cases:
         raise SystemExit(f"no case has {options.match!r} in its name")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from benchmarks.inputs import Offsets, Values
+from benchmarks.inputs import Offsets, Source, Values
 
 M = 2**20
 Formula = Callable[..., Any]
@@ -17,10 +17,11 @@ class Case:
     group: str
     name: str
     formula: Formula
-    inputs: tuple[Values | Offsets, ...]
+    inputs: tuple[Source, ...]
     cub: str | None = None  # CUB's function for this case
     to_float: bool = False  # the result is brought to the host
     read_share: float = 1  # of the inputs' 32-byte sectors
+    peers: tuple[str, ...] | None = None  # those that can run it, if not all
 
     @property
     def has_segments(self) -> bool:
@@ -75,6 +76,11 @@ def _outer(m: Any, x: Any, y: Any) -> Any:
     return x[:, None] * y[None, :]
 
 
+def _softmax(m: Any, x: Any) -> Any:
+    weights = m.exp(x - m.amax(x, 1)[:, None])
+    return weights / weights.sum(1)[:, None]
+
+
 def _distances(m: Any, points: Any, centres: Any) -> Any:
     return ((points[:, None, :] - centres[None, :, :]) ** 2).sum(2)
 
@@ -101,6 +107,10 @@ def headline_cases(shrink: int = 1) -> Iterator[Case]:
     ]:
         yield from (sum_case(values(*shape), axis) for axis in axes)
     yield sum_case(values(max(64 // side, 1), max(256 // side, 1), 56, 56), (0, 2, 3))
+    yield Case("sum", "argmax float32 256M", lambda m, x: x.argmax(), floats(256 * n))
+    yield Case(
+        "sum", "var float32 32Mx3 axis=0", lambda m, x: m.variance(x, 0), floats((32 * n, 3))
+    )
 
     yield cumsum_case(values(256 * n), 0)
     yield cumsum_case(values(128 * n, dtype="float64"), 0)
@@ -132,7 +142,7 @@ def headline_cases(shrink: int = 1) -> Iterator[Case]:
     two, square = floats(128 * n, 128 * n), (8192 // side,) * 2
     rows = floats((200_000 // shrink, 617), 617)
     ragged = (*floats(64 * n, 64 * n), Offsets(64 * n, "poisson:6"))
-    table: list[tuple[str, str, Formula, tuple[Values | Offsets, ...]]] = [
+    table: list[tuple[str, str, Formula, tuple[Source, ...]]] = [
         ("elementwise", "2.5*x + y, 128M", lambda m, x, y: 2.5 * x + y, two),
         ("elementwise", "haversine, 64M", _haversine, floats(*[64 * n] * 4)),
         ("elementwise", "outer 8000x16500", _outer, floats(8000 // side, 16500 // side)),
@@ -143,6 +153,7 @@ def headline_cases(shrink: int = 1) -> Iterator[Case]:
         ("fused", "(x*x+y*y<1).sum(), 128M", lambda m, x, y: (x * x + y * y < 1).sum(), two),
         ("fused", "(x*w).cumsum(1), 200000x617", lambda m, x, w: (x * w).cumsum(1), rows),
         ("fused", "segsum(sqrt(x*x+y*y)), 64M poisson:6", _lengths_summed, ragged),
+        ("fused", "softmax rows 32768x4096", _softmax, floats((32768 // shrink, 4096))),
         ("fused", "squared distances 1Mx64x3", _distances, floats((n, 3), (64, 3))),
         ("small", "x + y, 1000", lambda m, x, y: x + y, floats(1000, 1000)),
         (

@@ -32,6 +32,20 @@ class Values:
 
 
 @dataclass(frozen=True)
+class Indices:
+    shape: tuple[int, ...]
+    below: int
+
+    def make(self) -> NDArray[np.int64]:
+        return _indices(self.shape, self.below)
+
+
+@functools.lru_cache(4)
+def _indices(shape: tuple[int, ...], below: int) -> NDArray[np.int64]:
+    return np.random.default_rng(below).integers(0, below, shape)
+
+
+@dataclass(frozen=True)
 class Offsets:
     """Offsets that span `length` rows. `lengths` is a distribution, such as "poisson:3"."""
 
@@ -59,3 +73,6 @@ class Offsets:
                 total += int(pieces[-1].sum())
         ends = np.cumsum(np.concatenate(pieces))
         return np.concatenate([[0], ends[: np.searchsorted(ends, self.length)], [self.length]])
+
+
+Source = Values | Indices | Offsets

@@ -28,14 +28,14 @@ class NumPy:
 
     def __init__(self) -> None:
         self.module: Any = importlib.import_module(self.module_name)
-        for function in ("sin", "cos", "sqrt", "arcsin"):
+        for function in ("sin", "cos", "sqrt", "arcsin", "exp", "amax"):
             setattr(self, function, getattr(self.module, function))
 
     def transpose(self, x: Any, axes: tuple[int, ...]) -> Any:
         return x.transpose(axes)
 
     def upload(self, host: NDArray[Any]) -> Any:
-        return self.module.asarray(host)
+        return self.module.asarray(host.copy() if self.module is np else host)
 
     def download(self, array: Any) -> NDArray[Any]:
         return np.asarray(array)
@@ -55,10 +55,36 @@ class NumPy:
         sums[offsets[:-1] == offsets[1:]] = 0
         return sums
 
+    def segmented(self, kind: str, x: Any, offsets: Any) -> Any:
+        """The mean, max, argmax or cumsum of segments that are not empty."""
+        m, starts, counts = self.module, offsets[:-1], offsets[1:] - offsets[:-1]
+        if kind == "mean":
+            return self.segmented_sum(x, offsets) / counts
+        owners = m.searchsorted(offsets[1:], m.arange(len(x)), "right")
+        if kind == "cumsum":
+            running = x.cumsum(dtype=float)
+            return running - (running - x)[starts][owners]
+        highest, first = m.zeros(len(starts), x.dtype), m.full(len(starts), len(x), "i4")
+        m.maximum.at(highest, owners, x)
+        if kind == "max":
+            return highest
+        places = m.flatnonzero(x == highest[owners])
+        m.minimum.at(first, owners[places], places.astype("i4"))
+        return first
+
+    def variance(self, x: Any, axis: int) -> Any:
+        return x.var(axis)
+
+    def running_max(self, x: Any, axis: int) -> Any:
+        return self.module.maximum.accumulate(x, axis=axis)
+
 
 class Pygpured(NumPy):
     name = module_name = "pygpured"
-    segmented_sum = staticmethod(pg.GPUArray.segmented_sum)
+    segmented_sum = staticmethod(pg.segmented_sum)
+
+    def segmented(self, kind: str, x: Any, offsets: Any) -> Any:
+        return getattr(pg, f"segmented_{kind}")(x, offsets)
 
     def wait(self, last_result: Any) -> None:
         pg.synchronize()
@@ -92,6 +118,13 @@ class CuPy(NumPy):
     def segmented_sum(self, x: Any, offsets: Any) -> Any:
         return self.module.add.reduceat(x, offsets[:-1], axis=0)
 
+    def running_max(self, x: Any, axis: int) -> Any:
+        """CuPy lacks maximum.accumulate. This takes log2(length) passes along the last axis."""
+        x = x.copy()
+        for step in (2**k for k in range((x.shape[axis] - 1).bit_length())):
+            x[..., step:] = self.module.maximum(x[..., step:], x[..., :-step])
+        return x
+
 
 class Torch(NumPy):
     name = module_name = "torch"
@@ -113,6 +146,12 @@ class Torch(NumPy):
 
     def segmented_sum(self, x: Any, offsets: Any) -> Any:
         return self.module.segment_reduce(x, "sum", offsets=offsets, unsafe=True, initial=0)
+
+    def segmented(self, kind: str, x: Any, offsets: Any) -> Any:
+        return self.module.segment_reduce(x, kind, offsets=offsets, unsafe=True)
+
+    def variance(self, x: Any, axis: int) -> Any:
+        return x.var(axis, correction=0)
 
 
 class TorchCompile(Torch):

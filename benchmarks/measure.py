@@ -87,6 +87,8 @@ def measure(
         row.bytes += _time_one(ours, case, hosts, wanted, row)
         row.limit = max(row.bytes / rate, SHORTEST_LIMIT)
         for peer in peers if number % peers_every == 0 else ():
+            if case.peers and peer.name not in case.peers:
+                continue
             try:
                 _time_one(peer, case, hosts, wanted, row)
             except Exception as error:

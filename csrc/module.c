@@ -44,6 +44,17 @@ NO_ARGUMENTS(stats) {
                          "peak_bytes_in_use", memory_use.peak);
 }
 
+// Methods that are composed from the primitives are written in Python.
+static PyObject *add_methods(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyTypeObject *type = NULL;
+    PyObject *methods = NULL;
+    if (!PyArg_ParseTuple(args, "O!O!", &PyType_Type, &type, &PyDict_Type, &methods) ||
+        PyDict_Update(type->tp_dict, methods) < 0)
+        return NULL;
+    PyType_Modified(type);
+    Py_RETURN_NONE;
+}
+
 static PyMethodDef functions[] = {
     {"to_gpu", module_to_gpu, METH_O,
      "to_gpu(a, /)\n--\n\nCopy anything that NumPy reads to a new array on the device.\n\n"
@@ -78,6 +89,10 @@ static PyMethodDef functions[] = {
     {"release_memory", release_memory, METH_NOARGS,
      "release_memory()\n--\n\nGive back the device memory that is kept for reuse.\n\n>>> "
      "pg.release_memory()"},
+#define X(name) {"_" #name, module_##name, METH_VARARGS, NULL},
+    PRIMITIVES(X)
+#undef X
+        {"_add_methods", add_methods, METH_VARARGS, NULL},
     {"_describe", describe, METH_NOARGS, NULL},
     {"_lock", lock, METH_NOARGS, NULL},
     {"_unlock", unlock, METH_NOARGS, NULL},

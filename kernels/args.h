@@ -10,7 +10,9 @@ enum {
     CHAIN_BITS = 4, // a chain's tiles post their totals in a tree of radix 1 << CHAIN_BITS
 
     CHAIN_COLUMNS = 64, // the widest tile that can look back, if it has four times as many runs
-    FOLD = 16,          // partial results that one thread of a split reduction folds
+    CHAIN_BYTES = 512,  // and the most in one of its rows
+    SCATTER_BIN_BYTES = 32768, // of shared memory, for a scatter with few places
+    FOLD = 16,                 // partial results that one thread of a split reduction folds
 };
 
 // How an operand's offset depends on one of the two indices.
@@ -23,6 +25,15 @@ enum {
     REACH_STEPPED, // a constant stride apart
     REACH_EACH,    // they may straddle rows, so each is located alone
 };
+
+// What an operand gives a kernel.
+enum {
+    ROLE_PLAIN,     // its elements
+    ROLE_CROSSWISE, // the same, but unlike the output's they are contiguous along the major index
+    ROLE_COUNTER,   // each element's offset. It has no memory, and its address is COUNTER_ORIGIN
+    ROLE_TABLE,     // its address
+};
+enum { COUNTER_ORIGIN = 4096 };
 
 // Division by multiplying: magic is 2^64 * (2^shift - value) / value, rounded down.
 typedef struct {
@@ -58,6 +69,7 @@ typedef struct {
     Divisor tiles; // blocks that cover the outputs once
     i64 splits;    // blocks that share each output
     i64 span;      // packs of terms for each of them
+    double count;  // for Reducer::finish
     Board board;
 } ReduceArgs;
 
@@ -76,14 +88,6 @@ typedef struct {
 } Tiling;
 
 typedef struct {
-    Tiling tiling;
-    i64 rows;
-    Divisor length;    // the scan restarts every `length` rows
-    Divisor tile_rows; // tiling.tile_items
-    u64 restarts;      // bit j is set where j is a multiple of length
-} ScanArgs;
-
-typedef struct {
     i64 bad_from_end; // count of offsets minus the first bad position; 0 where all are good
     i64 first, last;
 } OffsetReport;
@@ -97,17 +101,40 @@ typedef struct {
 typedef struct {
     i64 segments, length;
     i64 tile_items, cut_count, cut_blocks;
+    i64 with_ends; // 0 to cut the rows alone
     OffsetReport *report;
     Cut *cuts;
 } PartitionArgs;
 
+// Offsets that were checked and cut.
+typedef struct {
+    i64 count, first, last; // of segments; and the first and last offset
+    const void *offsets;
+    i64 stride;
+    const Cut *cuts;
+} Segments;
+
 // The output is dense: outer x segments x inner.
 typedef struct {
     Tiling tiling;
-    i64 length, segments, first, last;
-    const void *offsets;
-    i64 offset_stride;
-    const Cut *cuts;
+    i64 length;
+    Segments segments;
 } SegmentArgs;
+
+typedef struct {
+    Tiling tiling;
+    i64 rows;          // in one stack
+    Divisor length;    // the scan restarts every `length` rows,
+    Segments segments; // or, if it is RAGGED, at each offset
+    Divisor tile_rows; // tiling.tile_items
+    u64 restarts;      // bit j is set where j is a multiple of length
+    i64 room;          // elements in the output of a scan that SELECTS
+} ScanArgs;
+
+typedef struct {
+    i64 size, span; // terms in all, and for each block
+    i64 length;     // of the output
+    i64 copies;     // of each bin in shared memory
+} ScatterArgs;
 
 #endif

@@ -1,7 +1,7 @@
 // Totals passed between blocks. Each 32 bits travel in one word with the launch's epoch,
 // so a reader needs no fence to know that a value is whole.
 #pragma once
-#include "sum.cuh"
+#include "reducer.cuh"
 
 constexpr int TOTAL_WORDS = sizeof(Total) / 4;
 

@@ -7,8 +7,8 @@
 #include "tile.cuh"
 
 struct Chain {
-    static constexpr int WIDTH = COLUMNS ? least<int>(CHAIN_COLUMNS,
-                                                      least<int>(RUNS / 4, 512 / sizeof(Part)))
+    static constexpr int WIDTH = COLUMNS ? least<int>(least<int>(CHAIN_COLUMNS, RUNS / 4),
+                                                      CHAIN_BYTES / sizeof(Part))
                                          : 1,
                          RADIX = 1 << CHAIN_BITS;
     Total tails[WIDTH], carries[LEVELS][WIDTH];

@@ -4,10 +4,14 @@
 //   THREADS, RESIDENT       threads in a block, and blocks that must fit one multiprocessor
 //   PACK                    consecutive elements that a thread moves at once
 //   BATCH, SPREAD           packs in flight: along one result, and across results
-//   RUN, RUNS, LEVELS       the shape of a tile (tile.cuh), and the most levels of a chain
-//   (chain.cuh) COLUMNS, EXCLUSIVE      variants of a family MAJOR_RANK, MINOR_RANK  axes behind
-//   each index (operand.cuh) CALLS_COSTLY            see real.cuh the types below, and the lists in
-//   program.cuh
+//   RUN, RUNS               the shape of a tile (tile.cuh)
+//   LEVELS                  the most levels of a chain (chain.cuh)
+//   REDUCER                 the monoid (reducer.cuh)
+//   COLUMNS, EXCLUSIVE,     variants of a family
+//   RAGGED, SELECTS
+//   MAJOR_RANK, MINOR_RANK  axes behind each index (operand.cuh)
+//   CALLS_COSTLY            see real.cuh
+//   the types below, and the lists in program.cuh
 #pragma once
 #include PLATFORM
 #include "numbers.cuh"

@@ -23,12 +23,20 @@ INLINE void raise_to(i64 *word, i64 value) {
     while (seen < value && !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED,
                                                         __ATOMIC_RELAXED)) {}
 }
+INLINE unsigned add_shared(unsigned *word, unsigned value) { return (*word += value) - value; }
+template <class Word> INLINE void add_to(Word *word, Word value) {
+    __atomic_fetch_add(word, value, __ATOMIC_RELAXED);
+}
+template <class Word> INLINE Word swap_if(Word *word, Word expected, Word value) {
+    return __sync_val_compare_and_swap(word, expected, value);
+}
 INLINE void set_shared_bits(unsigned *word, unsigned bits) { *word |= bits; }
 INLINE u64 read_slot(const u64 *slot) { return __atomic_load_n(slot, __ATOMIC_RELAXED); }
 INLINE void write_slot(u64 *slot, u64 word) { __atomic_store_n(slot, word, __ATOMIC_RELAXED); }
 
 INLINE void prefetch(const void *address) { __builtin_prefetch(address); }
 
+INLINE int count_bits(u64 word) { return __builtin_popcountll(word); }
 INLINE unsigned multiply_high(unsigned a, unsigned b) { return (u64)a * b >> 32; }
 INLINE u64 multiply_high(u64 a, u64 b) { return (unsigned __int128)a * b >> 64; }
 

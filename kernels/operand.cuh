@@ -3,7 +3,7 @@
 // The planner merges an operation's axes into two groups, and a kernel addresses every element by
 // a (major, minor) pair of flat indices. Packs of consecutive elements run along the minor one.
 #pragma once
-#include "numbers.cuh"
+#include "table.cuh"
 
 INLINE Index quotient(Index n, const Divisor &by) {
     using Word = Wrapping<Index>;
@@ -64,29 +64,39 @@ struct Space {
     Group<MINOR_RANK> minor;
 };
 
-// A CROSSWISE operand is contiguous along the major index, while the output is along the minor.
-template <class T, int MAJOR_WALK, int MINOR_WALK, int REACH, bool CROSSWISE> struct Operand {
-    using Item = Stored<T>;
-    static constexpr bool crosswise = CROSSWISE;
-    Item *data;
+template <class T, int MAJOR_WALK, int MINOR_WALK, int REACH, int ROLE> struct Operand {
+    using Item = Pick<ROLE == ROLE_TABLE, Table<T>, Stored<T>>;
+    static constexpr int role = ROLE;
+    Stored<T> *data;
     i64 major_strides[MAJOR_RANK], minor_strides[MINOR_RANK];
 
     template <class From> static INLINE Item item(From value) { return cast<T>(value); }
+    static INLINE auto value(Item item) { return cast<Pick<ROLE == ROLE_TABLE, Item, T>>(item); }
 
-    // Element k of the pack that starts at (major, minor).
-    INLINE Item &at(const Space &space, Index major, Index minor, int k) const {
-        Index offset = space.major.offset<MAJOR_WALK>(major, major_strides);
+    // Of element k of the pack that starts at (major, minor).
+    INLINE Index offset(const Space &space, Index major, Index minor, int k) const {
+        const Index row = space.major.offset<MAJOR_WALK>(major, major_strides);
         if constexpr (REACH == REACH_EACH)
-            return data[offset + space.minor.offset<MINOR_WALK>(minor + k, minor_strides)];
-        offset += space.minor.offset<MINOR_WALK>(minor, minor_strides);
-        return data[offset +
-                    (REACH == REACH_STEPPED ? k * Index(minor_strides[MINOR_RANK - 1]) : 0)];
+            return row + space.minor.offset<MINOR_WALK>(minor + k, minor_strides);
+        return row + space.minor.offset<MINOR_WALK>(minor, minor_strides) +
+               (REACH == REACH_STEPPED ? k * Index(minor_strides[MINOR_RANK - 1]) : 0);
+    }
+
+    INLINE Stored<T> &at(const Space &space, Index major, Index minor, int k) const {
+        return data[offset(space, major, minor, k)];
     }
 
     template <int N> INLINE Pack<Item, N> load(const Space &space, Index major, Index minor) const {
         if constexpr (REACH == REACH_PACKED)
             return (const Pack<Item, N> &)at(space, major, minor, 0);
-        else return Pack<Item, N>::of([&](int k) { return at(space, major, minor, k); });
+        else
+            return Pack<Item, N>::of([&](int k) -> Item {
+                if constexpr (ROLE == ROLE_TABLE) return {data};
+                else if constexpr (ROLE == ROLE_COUNTER)
+                    return T((u64(data) - COUNTER_ORIGIN) / sizeof(T)) +
+                           offset(space, major, minor, k);
+                else return at(space, major, minor, k);
+            });
     }
 
     template <int N, class Element>

@@ -123,8 +123,12 @@ template <class A, class B> INLINE bool not_equal(A a, B b) { return !equal(a, b
 template <class A, class B> INLINE bool less_equal(A a, B b) { return less(a, b) || equal(a, b); }
 template <class A, class B> INLINE bool greater(A a, B b) { return less(b, a); }
 template <class A, class B> INLINE bool greater_equal(A a, B b) { return less_equal(b, a); }
-template <class T> INLINE T minimum(T a, T b) { return isnan(a) || less(a, b) ? a : b; }
-template <class T> INLINE T maximum(T a, T b) { return isnan(a) || less(b, a) ? a : b; }
+template <class T> INLINE T minimum(T a, T b) {
+    return where(isnan(a), a, where(less(a, b), a, b));
+}
+template <class T> INLINE T maximum(T a, T b) {
+    return where(isnan(a), a, where(less(b, a), a, b));
+}
 
 template <class T> INLINE bool logical_not(T a) { return !cast<bool>(a); }
 template <class T> INLINE bool logical_and(T a, T b) { return cast<bool>(a) && cast<bool>(b); }

@@ -2,6 +2,7 @@
 //
 // In that list, segment k is its rows followed by one item for its end, so it begins at
 // offsets[k] - offsets[0] + k. The first blocks search for the cuts while the others check.
+// A ragged scan cuts the rows alone.
 // Bad offsets give useless cuts, but no access out of bounds.
 #pragma once
 #include "program.cuh"
@@ -12,7 +13,9 @@ struct Shared {};
 INLINE i64 offset_at(const Program &program, i64 k) { return program.value_at(0, Index(k)); }
 
 INLINE Cut find_cut(const Args &args, const Program &program, i64 tile) {
-    auto start = [&](i64 k) { return u64(offset_at(program, k)) - u64(offset_at(program, 0)) + k; };
+    auto start = [&](i64 k) {
+        return u64(offset_at(program, k)) + (args.with_ends ? k - u64(offset_at(program, 0)) : 0);
+    };
     i64 low = 0, high = args.segments;
     while (low < high) {
         const i64 middle = (low + high + 1) / 2;

@@ -19,6 +19,11 @@ INLINE unsigned shuffle_xor(unsigned word, int distance) {
 // Counts 0 to `last` over successive calls, and leaves the counter at zero.
 INLINE unsigned count_up(unsigned *counter, unsigned last) { return atomicInc(counter, last); }
 INLINE void raise_to(i64 *word, i64 value) { atomicMax(word, value); }
+INLINE unsigned add_shared(unsigned *word, unsigned value) { return atomicAdd(word, value); }
+template <class Word> INLINE void add_to(Word *word, Word value) { atomicAdd(word, value); }
+template <class Word> INLINE Word swap_if(Word *word, Word expected, Word value) {
+    return atomicCAS(word, expected, value);
+}
 INLINE void set_shared_bits(unsigned *word, unsigned bits) { atomicOr(word, bits); }
 #if __CUDA_ARCH__ >= 700
 #define SLOT_ORDER "relaxed.gpu"
@@ -40,6 +45,7 @@ INLINE void prefetch(const void *address) {
     asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
 }
 
+INLINE int count_bits(u64 word) { return __popcll(word); }
 INLINE unsigned multiply_high(unsigned a, unsigned b) { return __umulhi(a, b); }
 INLINE u64 multiply_high(u64 a, u64 b) { return __umul64hi(a, b); }
 

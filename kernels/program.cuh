@@ -5,17 +5,26 @@
 //   INPUTS(X)   X(step, arguments of its Operand)
 //   SCALARS(X)  X(step, type)
 //   STEPS(X)    X(step, type, function, ARG(type, step)...)
-//   LAST        the step that gives the value
+//   LAST, PLACE the steps that give the value and, for some reducers, its place
 // A kernel fetches a batch of packs before it computes any, so that all the loads are in flight.
 #pragma once
 #include "operand.cuh"
-#include "ops.cuh"
+#include "special.cuh"
 
-#define FIRST(first, ...) first
-#define ARG(type, step) cast<Working<type>>(cast<type>(v##step))
+#define ARG(type, step) argument<type>(v##step)
+
+template <class T, class From> INLINE Working<T> argument(From value) {
+    return cast<Working<T>>(cast<T>(value));
+}
+template <class T> INLINE Table<T> argument(Table<T> table) { return table; }
+
+struct Placed {
+    Value value;
+    i64 place;
+};
 
 template <int N> struct Fetched {
-#define X(step, ...) Pack<Stored<FIRST(__VA_ARGS__)>, N> in##step;
+#define X(step, ...) Pack<Operand<__VA_ARGS__>::Item, N> in##step;
     INPUTS(X)
 #undef X
 };
@@ -45,8 +54,8 @@ struct alignas(16) Program {
         return fetched;
     }
 
-    template <int N> INLINE Value compute(const Fetched<N> &fetched, int k) const {
-#define X(step, ...) const auto v##step = cast<FIRST(__VA_ARGS__)>(fetched.in##step[k]);
+    template <int N> INLINE Placed compute_placed(const Fetched<N> &fetched, int k) const {
+#define X(step, ...) const auto v##step = in##step.value(fetched.in##step[k]);
         INPUTS(X)
 #undef X
 #define X(step, type) const auto v##step = cast<type>(scalar##step);
@@ -55,7 +64,11 @@ struct alignas(16) Program {
 #define X(step, type, function, ...) const auto v##step = cast<type>(op::function(__VA_ARGS__));
         STEPS(X)
 #undef X
-        return cast<Value>(LAST);
+        return {cast<Value>(LAST), cast<i64>(PLACE)};
+    }
+
+    template <int N> INLINE Value compute(const Fetched<N> &fetched, int k) const {
+        return compute_placed(fetched, k).value;
     }
 
     INLINE Value value_at(Index major, Index minor) const {

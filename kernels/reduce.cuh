@@ -16,8 +16,8 @@ struct Shared {
     u32 turn;
 };
 
-template <int N> INLINE Fetched<N> fetch_terms(const Program &program, Index output, Index term) {
-    return COLUMNS ? program.fetch<N>(term, output) : program.fetch<N>(output, term);
+template <int N> INLINE Fetched<N> fetch_terms(const Program &program, Index output, Index at) {
+    return COLUMNS ? program.fetch<N>(at, output) : program.fetch<N>(output, at);
 }
 
 struct Member {
@@ -38,9 +38,8 @@ struct Member {
             FOR_UNROLLED (int s = 0; s < SPREAD; s++)
                 FOR_UNROLLED (int c = 0; c < ACROSS; c++) {
                     Part batch = combine_all<BATCH>([&](int j) {
-                        Part pack = combine_all<ALONG>([&](int k) {
-                            return cast<Part>(program.compute(fetched[s][j], c + k));
-                        });
+                        Part pack = combine_all<ALONG>(
+                            [&](int k) { return term(program, fetched[s][j], c + k); });
                         return j == 0 || at + j * depth < end ? pack : identity<Part>();
                     });
                     totals[s][c] = combine(totals[s][c], cast<Total>(batch));
@@ -50,10 +49,11 @@ struct Member {
 
     // The terms after the last whole pack.
     INLINE void add_rest(const Program &program, Index length, int depth) {
-        Total rest[SPREAD] = {};
+        Total rest[SPREAD];
+        FOR_UNROLLED (Total &total : rest) total = identity<Total>();
         FOR_ROLLED (Index at = length / ALONG * ALONG + rank; at < length; at += depth)
             FOR_UNROLLED (int s = 0; s < SPREAD; s++)
-                rest[s] = combine(rest[s], cast<Total>(program.value_at(output(s), at)));
+                rest[s] = combine(rest[s], cast<Total>(term_at(program, output(s), at)));
         FOR_UNROLLED (int s = 0; s < SPREAD; s++) totals[s][0] = combine(totals[s][0], rest[s]);
     }
 
@@ -92,6 +92,8 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
     const Index lane = split_off(rank, args.lanes), tile = split_off(node, args.tiles);
     const int step = lanes * int(args.teams), slot = int(team * lanes + lane);
     Member me = {int(rank), tile * (step * SPREAD) + slot, Index(args.outputs) / ACROSS, step, {}};
+    FOR_UNROLLED (auto &pack : me.totals)
+        FOR_UNROLLED (Total &total : pack) total = identity<Total>();
     const bool employed = slot < step && (!COLUMNS || me.first < me.outputs);
 
     const Index packs = Index(args.length) / ALONG, begin = node * Index(args.span);
@@ -124,6 +126,7 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
 
     FOR_UNROLLED (int s = 0; s < SPREAD; s++)
         if (employed && me.rank == 0 && me.first + s * step < me.outputs)
-            program.store<ACROSS>(COLUMNS ? 0 : me.output(s), COLUMNS ? me.output(s) : 0,
-                                  [&](int c) { return finish_reduction(me.totals[s][c]); });
+            program.store<ACROSS>(
+                COLUMNS ? 0 : me.output(s), COLUMNS ? me.output(s) : 0,
+                [&](int c) { return Reducer::finish(me.totals[s][c], args.count); });
 }

@@ -1,5 +1,8 @@
-// Running sums along any axis, in one pass. The array is a stack of rows with a head at every
+// Running totals along any axis, in one pass. The array is a stack of rows with a head at every
 // `length`-th, so one kernel serves short and long scans and any number of columns.
+//
+// A RAGGED scan has its heads at offsets. One that SELECTS counts true terms, and writes the index
+// of each at its count.
 #pragma once
 #include "chain.cuh"
 
@@ -15,6 +18,38 @@ INLINE Index until_head(const Args &args, Index row) {
     return past ? Index(args.length.value) - past : 0;
 }
 
+// The rows of a tile that come before its first head, and the tile that has the head before them.
+struct Opening {
+    int rows;
+    Index since;
+};
+
+INLINE Opening mark_even_heads(const Args &args, Tile &tile, Index top, int rows) {
+    FOR_ROLLED (int run = thread_index(); run * RUN < rows; run += THREADS) {
+        const Index gap = until_head(args, top + run * RUN);
+        const int count = least(RUN, rows - run * RUN);
+        tile.heads[run] = gap < count ? u32(args.restarts) << gap & ((1U << count) - 1) : 0;
+    }
+    return {int(least<Index>(until_head(args, top), rows)),
+            quotient(quotient(top, args.length) * Index(args.length.value), args.tile_rows)};
+}
+
+INLINE Opening mark_ragged_heads(const Segments &segments, Tile &tile, const Cut *cut, i64 top,
+                                 int rows) {
+    constexpr int AT_ONCE = 8;
+    const i64 open = cut->segment, last = cut[1].segment;
+    auto row_of = [&](i64 k) { return u64(offset_at(segments, least(k, last))) - top; };
+    tile.clear_heads();
+    sync_block();
+    FOR_ROLLED (i64 first = open + thread_index(); first <= last; first += THREADS * AT_ONCE) {
+        u64 found[AT_ONCE];
+        FOR_UNROLLED (int j = 0; j < AT_ONCE; j++) found[j] = row_of(first + j * THREADS);
+        FOR_UNROLLED (int j = 0; j < AT_ONCE; j++)
+            if (first + j * THREADS <= last && found[j] < u64(rows)) tile.mark_head(u32(found[j]));
+    }
+    return {int(least(least(row_of(open), row_of(open + 1)), u64(rows))), Index(cut->since)};
+}
+
 // Adds the carries from within the tile. An exclusive scan also moves each value down a row.
 INLINE void finish_run(Part *values, int stride, int count, u32 heads,
                        const Tile::Carries &carries) {
@@ -24,16 +59,17 @@ INLINE void finish_run(Part *values, int stride, int count, u32 heads,
         Part value = EXCLUSIVE ? above : own;
         above = own;
         if (open >> j & 1) value = carries.onto(value);
-        return EXCLUSIVE && heads >> j & 1 ? Part{} : value;
+        return EXCLUSIVE && heads >> j & 1 ? empty_total() : value;
     });
 }
 
 // Writes one lane's packs of N cells, from `cell` to `end`. Those before `open_cells` take the
 // carries from earlier tiles.
 template <int N>
-INLINE void store_lane(const Tiling &tiling, const Program &program, Shared &shared,
+INLINE void store_lane(const Args &args, const Program &program, Shared &shared,
                        const Window &window, int cell, int end, int open_cells) {
     constexpr int SIDE_BY_SIDE = COLUMNS ? N : 1;
+    const Tiling &tiling = args.tiling;
     int row = cell, x = window.split_column(tiling, row);
     if (x >= window.valid) return;
     Total carries[LEVELS][SIDE_BY_SIDE];
@@ -45,20 +81,28 @@ INLINE void store_lane(const Tiling &tiling, const Program &program, Shared &sha
     for (Wrapping<Index> at = window.locate(tiling, cell); cell < end;
          cell += lanes(tiling) * PACK, at += sweep(tiling)) {
         const auto pack = (const Pack<Part, N> &)shared.tile.cells()[cell];
-        program.store<N>(0, Index(at), [&](int k) {
+        auto running = [&](int k) {
             Total value = cast<Total>(pack[k]);
             if (cell + k < open_cells)
                 FOR_UNROLLED (const auto &level : carries)
                     value = combine(level[k % SIDE_BY_SIDE], value);
-            return value;
-        });
+            return Reducer::settle(value);
+        };
+#if SELECTS
+        const Part before = cell ? shared.tile.cells()[cell - 1] : Part{};
+        FOR_UNROLLED (int k = 0; k < N; k++)
+            if (pack[k] != (k ? pack[k - 1] : before) && running(k) <= args.room)
+                program.output.data[running(k) - 1] = i64(at) + k;
+#else
+        program.store<N>(0, Index(at), running);
+#endif
     }
 }
 
 INLINE Window window_of(const Args &args, u32 turn) {
     const Index height = Index(args.tiling.tile_items);
     Window window(args.tiling, turn);
-    window.cover(args.tiling, window.tile * height,
+    window.cover(args.tiling, window.outer * Index(args.rows) + window.tile * height,
                  int(least(height, Index(args.rows) - window.tile * height)));
     return window;
 }
@@ -73,11 +117,10 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
     const int runs = (window.rows + RUN - 1) / RUN;
 
     tile.load(program, tiling, window);
-    FOR_ROLLED (int run = thread_index(); run < runs; run += THREADS) {
-        const Index gap = until_head(args, top + run * RUN);
-        const int count = least(RUN, window.rows - run * RUN);
-        tile.heads[run] = gap < count ? u32(args.restarts) << gap & ((1U << count) - 1) : 0;
-    }
+    const Opening open = RAGGED
+                             ? mark_ragged_heads(args.segments, tile,
+                                                 args.segments.cuts + window.tile, top, window.rows)
+                             : mark_even_heads(args, tile, top, window.rows);
     sync_block();
     tile.scan(tiling, window, window.rows,
               [&](int x, Part tail) { shared.chain.post_tail(tiling, window, x, tail); });
@@ -90,16 +133,13 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
         else finish_run(values, window.width, count, tile.heads[run], carries);
     }
 
-    const int open_rows = int(least<Index>(until_head(args, top), window.rows));
-    const Index since =
-        quotient(quotient(top, args.length) * Index(args.length.value), args.tile_rows);
-    shared.chain.look_back(tiling, window, since, open_rows < window.rows, open_rows > 0);
+    shared.chain.look_back(tiling, window, open.since, open.rows < window.rows, open.rows > 0);
 
-    const int packed = window.packs(tiling) * PACK, open_cells = open_rows * window.width;
+    const int packed = window.packs(tiling) * PACK, open_cells = open.rows * window.width;
     FOR_ROLLED (int cell = thread_index() * PACK; cell < least(lanes(tiling) * PACK, packed);
                 cell += THREADS * PACK)
-        store_lane<PACK>(tiling, program, shared, window, cell, packed, open_cells);
+        store_lane<PACK>(args, program, shared, window, cell, packed, open_cells);
     if (PACK > 1)
         FOR_ROLLED (int cell = packed + thread_index(); cell < window.cells(); cell += THREADS)
-            store_lane<1>(tiling, program, shared, window, cell, cell + 1, open_cells);
+            store_lane<1>(args, program, shared, window, cell, cell + 1, open_cells);
 }

@@ -1,7 +1,7 @@
-// Running sums down a few rows of many columns, which would leave a tile nearly empty.
+// Running totals down a few rows of many columns, which would leave a tile nearly empty.
 // A thread walks SPREAD packs of columns from top to bottom.
 #pragma once
-#include "sum.cuh"
+#include "reducer.cuh"
 
 using Args = MapArgs;
 struct Shared {};
@@ -20,10 +20,9 @@ INLINE void run(const Args &args, const Program &program, Shared &, u32 block) {
         FOR_UNROLLED (int s = 0; s < SPREAD; s++)
             if (first + s * THREADS < packs)
                 program.store<PACK>(row, (first + s * THREADS) * PACK, [&](int k) {
-                    const Part before = row ? totals[s][k] : Part{};
-                    totals[s][k] =
-                        combine(totals[s][k], cast<Part>(program.compute(fetched[s], k)));
-                    return EXCLUSIVE ? before : totals[s][k];
+                    const Part before = row ? totals[s][k] : empty_total();
+                    totals[s][k] = combine(totals[s][k], term(program, fetched[s], k));
+                    return Reducer::settle(EXCLUSIVE ? before : totals[s][k]);
                 });
     }
 }

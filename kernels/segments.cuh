@@ -1,4 +1,4 @@
-// Sums of ragged segments, in one launch and at one speed whatever their lengths.
+// Reduces ragged segments, in one launch and at one speed whatever their lengths.
 //
 // A tile is an equal share of the merged list of rows and segment ends (see partition.cuh). It
 // scans its rows with a head after each end, and reads off the value at each segment's last row.
@@ -22,17 +22,17 @@ struct Share : Window {
     int ends;
     i64 top; // the first row
 
-    INLINE Share(const Args &args, u32 turn) : Window(args.tiling, turn), cut(args.cuts[tile]) {
+    INLINE Share(const Args &args, u32 turn)
+        : Window(args.tiling, turn), cut(args.segments.cuts[tile]) {
         const i64 items = args.tiling.tile_items;
-        ends = int(args.cuts[tile + 1].segment - cut.segment);
-        top = args.first + tile * items - cut.segment;
+        ends = int(args.segments.cuts[tile + 1].segment - cut.segment);
+        top = args.segments.first + tile * items - cut.segment;
         cover(args.tiling, Index(outer * args.length + top),
-              int(least(items - ends, args.last - top)));
+              int(least(items - ends, args.segments.last - top)));
     }
 
     INLINE const Offset &end(const Args &args, int k) const {
-        return ((const Offset *)args.offsets +
-                (cut.segment + 1) * args.offset_stride)[k * args.offset_stride];
+        return offset_at(args.segments, cut.segment + 1 + k);
     }
 
     INLINE void prefetch_all(const Args &args, const Program &program) const {
@@ -74,25 +74,26 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
     const Cut &cut = window.cut;
     const int ends = window.ends;
 
-    FOR_ROLLED (int run = thread_index(); run < RUNS; run += THREADS) tile.heads[run] = 0;
+    tile.clear_heads();
     tile.load(program, tiling, window);
     load_ends(args, shared, window);
     sync_block();
     for (int k = thread_index(); k < ends; k += THREADS) {
         const u32 row = shared.end(k);
         if (row < u32(window.rows) && (k == 0 || row != u32(shared.end(k - 1))))
-            set_shared_bits(&tile.heads[row / RUN], 1U << row % RUN);
+            tile.mark_head(row);
     }
     sync_block();
     tile.scan(tiling, window, window.rows,
               [&](int x, Part tail) { shared.chain.post_tail(tiling, window, x, tail); });
 
     auto *results = program.output.data +
-                    (window.outer * args.segments + cut.segment) * tiling.inner + window.column;
+                    (window.outer * args.segments.count + cut.segment) * tiling.inner +
+                    window.column;
     auto write = [&](int k, int x, Total total) {
         if (x < window.valid)
-            results[COLUMNS ? k * tiling.inner + x : k] =
-                program.output.item(finish_reduction(total));
+            results[COLUMNS ? k * tiling.inner + x : k] = program.output.item(
+                Reducer::finish(total, i64(window.end(args, k)) - i64(window.end(args, k - 1))));
     };
     const bool carried = ends > 0 && cut.since < window.tile;
     for (int task = thread_index() + (carried ? window.width : 0); task < ends * window.width;

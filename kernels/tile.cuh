@@ -69,11 +69,16 @@ struct Window {
     INLINE void prefetch_input(const Program &program, const Tiling &tiling) const {
         program.each_input<1>([&](const auto &input, auto) {
             constexpr int STEP = LINE / sizeof *input.data;
+            if (input.role != ROLE_PLAIN) return;
             FOR_ROLLED (int cell = thread_index() * STEP; cell < cells(); cell += THREADS * STEP)
                 prefetch(&input.at(program.space, 0, locate(tiling, cell), 0));
         });
     }
 };
+
+INLINE const Offset &offset_at(const Segments &segments, i64 k) {
+    return ((const Offset *)segments.offsets)[k * segments.stride];
+}
 
 // A thread that moves every lanes()-th pack stays in the same columns, and so divides only once.
 INLINE int lanes(const Tiling &tiling) { return COLUMNS ? int(tiling.lanes) : THREADS; }
@@ -132,8 +137,8 @@ struct Tile {
                 fetched[j] = program.fetch<PACK>(
                     0, Index(first + j * step < count ? at + j * sweep(tiling) : at));
             FOR_UNROLLED (int j = 0; j < BATCH; j++) {
-                auto pack = Pack<Part, PACK>::of(
-                    [&](int k) { return cast<Part>(program.compute(fetched[j], k)); });
+                auto pack =
+                    Pack<Part, PACK>::of([&](int k) { return term(program, fetched[j], k); });
                 if (first + j * step < count) packs[first + j * step] = pack;
             }
         }
@@ -146,7 +151,13 @@ struct Tile {
         if (PACK > 1)
             FOR_ROLLED (int cell = count * PACK + thread_index(); cell < window.cells();
                         cell += THREADS)
-                cells()[cell] = cast<Part>(program.value_at(0, window.start + cell));
+                cells()[cell] = term_at(program, 0, window.start + cell);
+    }
+
+    // Call clear_heads, then sync_block, then this for any rows.
+    INLINE void mark_head(u32 row) { set_shared_bits(&heads[row / RUN], 1U << row % RUN); }
+    INLINE void clear_heads() {
+        FOR_ROLLED (int run = thread_index(); run < RUNS; run += THREADS) heads[run] = 0;
     }
 
     // Scans the first `count` of N values in place, and returns the last.

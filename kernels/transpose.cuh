@@ -37,14 +37,14 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
     Fetched<1> fetched[BATCH];
     program.each_input<1>([&](const auto &input, auto member) {
         FOR_UNROLLED (int j = 0; j < BATCH; j++) {
-            Place at = place(j, input.crosswise);
+            Place at = place(j, input.role == ROLE_CROSSWISE);
             fetched[j].*member = input.template load<1>(
                 program.space, top + least(at.row, last_row), left + least(at.column, last_column));
         }
     });
     program.each_input<1>([&](const auto &input, auto member) {
         using Cell = decltype(input.template load<1>(program.space, 0, 0));
-        if (!input.crosswise) return;
+        if (input.role != ROLE_CROSSWISE) return;
         FOR_UNROLLED (int j = 0; j < BATCH; j++) {
             Place at = place(j, true);
             shared.cell<Cell>((at.row << width_bits) + at.column) = fetched[j].*member;

@@ -2,21 +2,36 @@
 
 import os as _os
 
-from pygpured import _core
-from pygpured._core import *  # noqa: F403
-from pygpured._functions import cumsum as cumsum
-from pygpured._functions import ones as ones
-from pygpured._functions import segmented_sum as segmented_sum
-from pygpured._functions import sum as sum
-from pygpured._functions import zeros as zeros
+from pygpured import _core, _dispatch
+from pygpured._binning import *
+from pygpured._core import *
+from pygpured._creation import *
+from pygpured._indexing import *
+from pygpured._pointwise import *
+from pygpured._products import *
+from pygpured._pycuda import *
+from pygpured._reductions import *
+from pygpured._scans import *
+from pygpured._segmented import *
+from pygpured._shapes import *
+from pygpured._statistics import *
 
 __version__ = "0.1.0"
 
-abs = _core.absolute
-conj = _core.conjugate
-mod = _core.remainder
-pow = _core.power
-true_divide = _core.divide
+# NumPy's other names for some functions.
+abs, conj, mod, pow, true_divide = (
+    _core.absolute,
+    _core.conjugate,
+    _core.remainder,
+    _core.power,
+    _core.divide,
+)
+acos, asin, atan, atan2 = _core.arccos, _core.arcsin, _core.arctan, _core.arctan2
+acosh, asinh, atanh = _core.arccosh, _core.arcsinh, _core.arctanh
+bitwise_left_shift, bitwise_right_shift = _core.left_shift, _core.right_shift
+bitwise_invert = bitwise_not = _core.invert
+
+_dispatch.install()
 
 # Pickled arrays name this function, so they must name it by its public path.
 _core.to_gpu.__module__ = __name__

@@ -1,15 +1,27 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from types import EllipsisType
 from typing import Any, Literal, Self, SupportsIndex, TypeAlias, final
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike, NDArray
 
-_Order: TypeAlias = Literal["C", "F", "A", "K"] | None
+from pygpured import (
+    _binning,
+    _dispatch,
+    _indexing,
+    _pointwise,
+    _products,
+    _pycuda,
+    _reductions,
+    _scans,
+    _segmented,
+    _shapes,
+    _statistics,
+)
+from pygpured._arguments import Axes, DType, Order, Out, Shape
+
 _Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
-_Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
-_Axes: TypeAlias = int | tuple[int, ...] | None
-_Item: TypeAlias = SupportsIndex | slice | EllipsisType | None
+_Item: TypeAlias = SupportsIndex | ArrayLike | slice | EllipsisType | None
 
 @final
 class GPUArray:
@@ -37,28 +49,48 @@ class GPUArray:
     def imag(self) -> GPUArray: ...
     @imag.setter
     def imag(self, value: ArrayLike) -> None: ...
-    def sum(
-        self,
-        axis: _Axes = None,
-        dtype: DTypeLike | None = None,
-        out: GPUArray | None = None,
-        keepdims: bool = False,
-    ) -> GPUArray: ...
-    def cumsum(
-        self,
-        axis: int | None = None,
-        dtype: DTypeLike | None = None,
-        out: GPUArray | None = None,
-        *,
-        exclusive: bool = False,
-        reverse: bool = False,
-    ) -> GPUArray: ...
-    def segmented_sum(
-        self, offsets: ArrayLike, axis: int = 0, dtype: DTypeLike | None = None
-    ) -> GPUArray: ...
-    def elementwise(
-        self, expr: str, /, *, out: GPUArray | None = None, **operands: ArrayLike
-    ) -> GPUArray: ...
+    all = _reductions.all
+    any = _reductions.any
+    argmax = _reductions.argmax
+    argmin = _reductions.argmin
+    max = _reductions.max
+    min = _reductions.min
+    prod = _reductions.prod
+    sum = _reductions.sum
+    cumprod = _scans.cumprod
+    cumsum = _scans.cumsum
+    dot = _products.dot
+    mean = _statistics.mean
+    std = _statistics.std
+    var = _statistics.var
+    mul_add = _pycuda.mul_add
+    nonzero = _indexing.nonzero
+    take = _indexing.take
+    repeat = _binning.repeat
+    searchsorted = _binning.searchsorted
+    round = _pointwise.round
+    segmented_argmax = _segmented.segmented_argmax
+    segmented_argmin = _segmented.segmented_argmin
+    segmented_cumsum = _segmented.segmented_cumsum
+    segmented_max = _segmented.segmented_max
+    segmented_mean = _segmented.segmented_mean
+    segmented_min = _segmented.segmented_min
+    segmented_sum = _segmented.segmented_sum
+    flatten = _shapes.flatten
+    squeeze = _shapes.squeeze
+    swapaxes = _shapes.swapaxes
+    view = _shapes.view
+    clip = _dispatch._clip
+    conj = _dispatch._conjugate
+    conjugate = _dispatch._conjugate
+    __array_function__ = _dispatch.array_function
+    @property
+    def flags(self) -> _dispatch.Flags: ...
+    @property
+    def _read_only(self) -> bool: ...
+    def __matmul__(self, other: ArrayLike, /) -> GPUArray: ...
+    def __rmatmul__(self, other: ArrayLike, /) -> GPUArray: ...
+    def elementwise(self, expr: str, /, *, out: Out = None, **operands: ArrayLike) -> GPUArray: ...
     def get(self) -> NDArray[Any]: ...
     def set(self, values: ArrayLike, /) -> None: ...
     def fill(self, value: ArrayLike, /) -> None: ...
@@ -66,21 +98,17 @@ class GPUArray:
     def tolist(self) -> Any: ...
     def astype(
         self,
-        dtype: DTypeLike,
-        order: _Order = "K",
+        dtype: DType,
+        order: Order = "K",
         casting: _Casting = "unsafe",
         subok: bool = True,
         copy: bool = True,
     ) -> GPUArray: ...
-    def copy(self, order: _Order = "C") -> GPUArray: ...
-    def reshape(
-        self, *shape: _Shape, order: _Order = "C", copy: bool | None = None
-    ) -> GPUArray: ...
-    def ravel(self, order: _Order = "C") -> GPUArray: ...
-    def transpose(self, *axes: _Shape | None) -> GPUArray: ...
-    def __array__(
-        self, dtype: DTypeLike | None = None, copy: bool | None = None
-    ) -> NDArray[Any]: ...
+    def copy(self, order: Order = "C") -> GPUArray: ...
+    def reshape(self, *shape: Shape, order: Order = "C", copy: bool | None = None) -> GPUArray: ...
+    def ravel(self, order: Order = "C") -> GPUArray: ...
+    def transpose(self, *axes: Shape | None) -> GPUArray: ...
+    def __array__(self, dtype: DType = None, copy: bool | None = None) -> NDArray[Any]: ...
     def __array_ufunc__(
         self, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any
     ) -> Any: ...
@@ -150,19 +178,23 @@ class GPUArray:
 class ufunc:
     @property
     def __name__(self) -> str: ...
+    @property
+    def nin(self) -> int: ...
+    reduce = _reductions.reduce
+    accumulate = _scans.accumulate
+    at = _indexing.at
+    outer = _dispatch._outer
     def __call__(
-        self, *operands: ArrayLike, out: GPUArray | None = None, dtype: DTypeLike | None = None
+        self, *operands: ArrayLike, out: Out = None, where: ArrayLike = True, dtype: DType = None
     ) -> GPUArray: ...
 
 def to_gpu(a: ArrayLike, /) -> GPUArray: ...
-def asarray(a: ArrayLike, dtype: DTypeLike | None = None, copy: bool | None = None) -> GPUArray: ...
-def empty(shape: _Shape, dtype: DTypeLike | None = None, order: _Order = "C") -> GPUArray: ...
+def asarray(a: ArrayLike, dtype: DType = None, copy: bool | None = None) -> GPUArray: ...
+def empty(shape: Shape, dtype: DType = None, order: Order = "C") -> GPUArray: ...
 def full(
-    shape: _Shape, fill_value: ArrayLike, dtype: DTypeLike | None = None, order: _Order = "C"
+    shape: Shape, fill_value: ArrayLike, dtype: DType = None, order: Order = "C"
 ) -> GPUArray: ...
-def elementwise(
-    expr: str, /, *, out: GPUArray | None = None, **operands: ArrayLike
-) -> GPUArray: ...
+def elementwise(expr: str, /, *, out: Out = None, **operands: ArrayLike) -> GPUArray: ...
 def evaluate(*arrays: GPUArray) -> None: ...
 def synchronize() -> None: ...
 def device() -> str: ...
@@ -171,6 +203,60 @@ def release_memory() -> None: ...
 def _describe() -> tuple[str, int, str]: ...
 def _lock() -> None: ...
 def _unlock() -> None: ...
+def _add_methods(kind: type, methods: dict[str, Any], /) -> None: ...
+
+# The primitives. A reducer is a name from csrc/core/ops.h, and a table is a contiguous vector.
+def _reduce(
+    reducer: str,
+    a: ArrayLike,
+    axis: Axes,
+    dtype: DType,
+    out: Out,
+    keepdims: bool,
+    ddof: float = 0,
+    left_out: GPUArray = ...,
+    /,
+) -> GPUArray: ...
+def _scan(
+    reducer: str,
+    a: ArrayLike,
+    axis: int | None,
+    dtype: DType,
+    out: Out,
+    exclusive: bool = False,
+    reverse: bool = False,
+    /,
+) -> GPUArray: ...
+def _segments(
+    reducer: str,
+    a: ArrayLike,
+    offsets: ArrayLike,
+    axis: int,
+    dtype: DType,
+    running: bool = False,
+    /,
+) -> GPUArray: ...
+def _scatter(reducer: str, table: GPUArray, places: GPUArray, terms: GPUArray, /) -> None: ...
+
+# The flat indices of a mask's `count` true elements.
+def _select(mask: GPUArray, count: int, /) -> GPUArray: ...
+
+# One of the INNER_OPERATIONS of csrc/core/ops.h.
+def _step(name: str, dtype: DType, first: GPUArray, second: GPUArray = ..., /) -> GPUArray: ...
+
+# The offsets that the elements of a view with this layout would have, as int64.
+def _count(shape: Shape, strides: Shape, offset: int, /) -> GPUArray: ...
+
+# An array's whole buffer as a table, and the place of its first element there.
+def _flatten(a: GPUArray, /) -> tuple[GPUArray, int]: ...
+
+# Another view that starts at the same byte.
+def _restride(
+    a: GPUArray, shape: Shape, byte_strides: Shape, dtype: DType, read_only: bool, /
+) -> GPUArray: ...
+
+# What is known about this view's values. A write to its buffer leaves the dict behind.
+def _facts(a: GPUArray, /) -> dict[str, Any]: ...
 
 absolute: ufunc
 add: ufunc
@@ -178,38 +264,55 @@ arccos: ufunc
 arccosh: ufunc
 arcsin: ufunc
 arcsinh: ufunc
-arctan2: ufunc
 arctan: ufunc
+arctan2: ufunc
 arctanh: ufunc
 bitwise_and: ufunc
+bitwise_count: ufunc
 bitwise_or: ufunc
 bitwise_xor: ufunc
+cbrt: ufunc
 ceil: ufunc
 conjugate: ufunc
 copysign: ufunc
 cos: ufunc
 cosh: ufunc
+deg2rad: ufunc
+degrees: ufunc
 divide: ufunc
 equal: ufunc
+erf: ufunc
+erfc: ufunc
 exp: ufunc
+exp2: ufunc
 expm1: ufunc
 fabs: ufunc
+float_power: ufunc
 floor: ufunc
 floor_divide: ufunc
+fmax: ufunc
+fmin: ufunc
+fmod: ufunc
+gcd: ufunc
 greater: ufunc
 greater_equal: ufunc
+heaviside: ufunc
 hypot: ufunc
 invert: ufunc
 isfinite: ufunc
 isinf: ufunc
 isnan: ufunc
+lcm: ufunc
+ldexp: ufunc
 left_shift: ufunc
 less: ufunc
 less_equal: ufunc
+log: ufunc
 log10: ufunc
 log1p: ufunc
 log2: ufunc
-log: ufunc
+logaddexp: ufunc
+logaddexp2: ufunc
 logical_and: ufunc
 logical_not: ufunc
 logical_or: ufunc
@@ -218,15 +321,21 @@ maximum: ufunc
 minimum: ufunc
 multiply: ufunc
 negative: ufunc
+nextafter: ufunc
 not_equal: ufunc
 positive: ufunc
 power: ufunc
+rad2deg: ufunc
+radians: ufunc
 reciprocal: ufunc
 remainder: ufunc
 right_shift: ufunc
 rint: ufunc
+sign: ufunc
+signbit: ufunc
 sin: ufunc
 sinh: ufunc
+spacing: ufunc
 sqrt: ufunc
 square: ufunc
 subtract: ufunc

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pygpured._core import GPUArray
+from pygpured._core import GPUArray, ufunc
 
 _PREFIX = "GPUArray("
 _IMPLIED_DTYPES = (np.bool_, np.int64, np.float64, np.complex128)
@@ -46,3 +46,14 @@ def represent(array: GPUArray) -> str:
     if array.size == 0 or array.dtype not in _IMPLIED_DTYPES:
         parts.append(f"dtype={array.dtype}")
     return f"{_PREFIX}{', '.join(parts)})"
+
+
+def describe_ufunc(function: ufunc) -> str:
+    name, count = function.__name__, function.nin
+    operands = ("x", "x1, x2", "condition, x, y")[count - 1]
+    model = f"numpy.{name}" if hasattr(np, name) else f"math.{name}"
+    return (
+        f"{name}({operands}, /, out=None, *, where=True, dtype=None)\n\n"
+        f"{model} on the device, element by element.\n\n"
+        f">>> pg.{name}({', '.join(['pg.arange(1, 4)'] * count)}).shape\n(3,)"
+    )

@@ -16,12 +16,13 @@ _LARGEST_INTEGER_BITS = 4096  # far beyond any dtype
 _FILE_NAME = "<elementwise>"
 
 _CONSTANTS = {"pi": np.pi, "e": np.e, "inf": np.inf, "nan": np.nan}
-_OPERATIONS = [vars(np)[name] for name, value in vars(_core).items() if type(value) is _core.ufunc]
+_OPERATIONS = [vars(np).get(name, f) for name, f in vars(_core).items() if type(f) is _core.ufunc]
 _CASTS = [np.dtype(code).type for code in "?bhilqBHILQefdFD"]
 _KNOWN = {id(function) for function in _OPERATIONS + _CASTS}
 # Going by NumPy's own names brings in its aliases, such as abs and asin.
 _FUNCTIONS = {name: value for name, value in vars(np).items() if id(value) in _KNOWN}
 _FUNCTIONS |= {"int": np.int64, "float": np.float64, "complex": np.complex128}
+_FUNCTIONS |= {"erf": _core.erf, "erfc": _core.erfc}
 
 
 class Source:

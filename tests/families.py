@@ -8,11 +8,20 @@ import sys
 import numpy as np
 
 import pygpured as pg
-from tests.helpers import assert_same, pair, segmented_reference
+from tests.helpers import assert_same, pair, ragged_cumsum, segmented_reference
 
 
 def segments(v, offsets):
     return (pg.segmented_sum if isinstance(v, pg.GPUArray) else segmented_reference)(v, offsets)
+
+
+def running(v, offsets):
+    return (pg.segmented_cumsum if isinstance(v, pg.GPUArray) else ragged_cumsum)(v, offsets)
+
+
+def assigned(target, indices, values):
+    target[indices] = values
+    return target
 
 
 CASES = {
@@ -29,6 +38,13 @@ CASES = {
     "short scan": lambda v: v.reshape(4, -1).cumsum(0),
     "segments": lambda v: segments(v, np.r_[1:5000:3, 5000, 5000, len(v) - 1]),
     "segments of rows": lambda v: segments(v.reshape(-1, 3), np.r_[1:900:3, len(v) // 3]),
+    "extremes": lambda v: v.reshape(-1, 300).argmax(0) + v.argmin(),
+    "running maximum": lambda v: np.maximum.accumulate(v[:-1]),
+    "ragged scan": lambda v: running(v, np.r_[1:5000:3, 5000, 5000, len(v) - 1]),
+    "select and gather": lambda v: v[v.real > 1],
+    "search": lambda v: np.searchsorted(np.flatnonzero(v), v.real.astype(int)),
+    "scatter to few": lambda v: np.bincount(abs(v.real).astype(int), v.real),
+    "scatter to many": lambda v: assigned(v.copy(), np.arange(len(v)) * 7 % 50_000, v),
 }
 
 

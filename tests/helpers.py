@@ -1,6 +1,7 @@
 """Inputs, references and comparisons that many tests share."""
 
 import contextlib
+import itertools
 import os
 import subprocess
 import sys
@@ -52,6 +53,41 @@ def segmented_reference(host, offsets, axis=0, dtype=None):
     if result_dtype.kind in "iu":
         sums = sums.astype(np.int64)
     return np.moveaxis(sums.astype(result_dtype), 0, axis)
+
+
+def ragged_cumsum(host, offsets, axis=0):
+    result = np.zeros_like(host, host[:0].sum().dtype)
+    terms, running = np.moveaxis(host, axis, 0), np.moveaxis(result, axis, 0)
+    for first, end in itertools.pairwise(offsets):
+        running[first:end] = exactly(np.cumsum, terms[first:end], 0)
+    return result
+
+
+def assert_close(got, wanted):
+    """For a result, or a tuple of them, of any function. Floats may differ by rounding."""
+    if isinstance(wanted, tuple | list):
+        assert len(got) == len(wanted)
+        for pair in zip(got, wanted, strict=True):
+            assert_close(*pair)
+    elif not isinstance(got, pg.GPUArray):
+        assert not isinstance(got, np.ndarray)
+        assert got == wanted
+    elif got.dtype.kind in "fc":
+        tolerance = 16 * np.finfo(got.dtype).eps
+        np.testing.assert_allclose(got.get(), wanted, tolerance, tolerance, strict=True)
+    else:
+        assert_same(got, wanted)
+
+
+def run_both(code, **hosts):
+    """Runs code on NumPy arrays and on copies on the device. Its last part is an expression."""
+    *statements, expression = code.split("; ")
+    results = []
+    for convert, module in (pg.to_gpu, pg), (np.copy, np):
+        names = {"np": np, "m": module, **{name: convert(a) for name, a in hosts.items()}}
+        exec("\n".join(statements), names)
+        results.append(eval(expression, names))
+    assert_close(*results)
 
 
 @st.composite

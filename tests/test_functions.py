@@ -1,5 +1,7 @@
 """Every element-wise function against NumPy, on special values and the edges of each range."""
 
+import math
+
 import numpy as np
 import pytest
 
@@ -8,9 +10,12 @@ from tests.helpers import DTYPES, assert_same
 
 pytestmark = [pytest.mark.once, pytest.mark.filterwarnings("ignore::RuntimeWarning")]
 
-NAMES = sorted({f.__name__ for f in vars(pg).values() if type(f) is pg.ufunc} - {"where"})
+NAMES = sorted(
+    {f.__name__ for f in vars(pg).values() if type(f) is pg.ufunc} - {"where", "erf", "erfc"}
+)
 ROUNDED = {
     *("power", "hypot", "exp", "expm1", "log", "log2", "log10", "log1p", "arctan2"),
+    *("exp2", "cbrt", "float_power", "logaddexp", "logaddexp2"),
     *(
         f"{arc}{name}{h}"
         for arc in ("", "arc")
@@ -18,9 +23,10 @@ ROUNDED = {
         for h in ("", "h")
     ),
 }
-ROUNDED_IF_COMPLEX = {"multiply", "square", "divide", "reciprocal", "sqrt", "absolute"}
+ROUNDED_IF_COMPLEX = {"multiply", "square", "divide", "reciprocal", "sqrt", "absolute", "sign"}
 # Where these overflow, NumPy's answer is an accident of its formula and of the processor.
 UNSETTLED_IF_COMPLEX = {"multiply", "square", "divide", "reciprocal", "power", "expm1", "log1p"}
+UNSETTLED_IF_COMPLEX |= {"float_power"}
 FUNCTIONS_IN_A_KERNEL = 16
 
 
@@ -46,6 +52,8 @@ def edge_values(dtype):
 def operands_of(name, a, b):
     if name == "power" and a.dtype.kind == "i":
         b = b & 63
+    if name == "ldexp" and a.dtype.kind == "f":
+        b = (b > 1) * 40 - (b < -2) * 140 + (b == 1) * 2**40
     return (a, b)[: getattr(np, name).nin]
 
 
@@ -78,12 +86,12 @@ def check(name, got, wanted, operands):
         )
     got, wanted = got[finite], wanted[finite]
     rounded = name in ROUNDED or (kind == "c" and name in ROUNDED_IF_COMPLEX)
-    ulps = (40 if name == "power" and kind == "c" else 6) if rounded else 0
+    ulps = (40 if "power" in name and kind == "c" else 6) if rounded else 0
     info = np.finfo(wanted.dtype)
     np.testing.assert_allclose(
         got, wanted, ulps * info.eps, ulps * info.smallest_subnormal, err_msg=name
     )
-    if kind != "c":
+    if kind != "c" and name not in ("fmin", "fmax"):  # of two zeros, NumPy gives either
         np.testing.assert_array_equal(np.signbit(got), np.signbit(wanted), name)
 
 
@@ -141,3 +149,13 @@ def test_result_dtypes_of_every_pair():
             for name in ("add", "divide", "less", "maximum"):
                 assert getattr(pg, name)(x, b).dtype == getattr(np, name)(a, b).dtype
             assert pg.where(True, b, x).dtype == np.where(True, b, a).dtype
+
+
+@pytest.mark.parametrize("name", ["erf", "erfc"])
+def test_the_error_function(name):
+    a = np.r_[-np.inf, -3:3:0.37, 1e-20, 9, np.inf, np.nan]
+    wanted = [getattr(math, name)(value) for value in a]
+    np.testing.assert_allclose(getattr(pg, name)(a).get(), wanted, 2e-15)
+    np.testing.assert_allclose(
+        pg.elementwise(f"{name}(0.5) + 0 * a", a=[1]).get(), getattr(math, name)(0.5)
+    )

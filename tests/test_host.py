@@ -1,5 +1,4 @@
 import copy
-import doctest
 import pickle
 from pathlib import Path
 
@@ -102,13 +101,3 @@ def test_pickle_and_copy():
 def test_a_pickle_from_version_0_1_opens():
     stored = pickle.loads((Path(__file__).parent / "data" / "array-0.1.pickle").read_bytes())
     assert_same(stored, np.arange(6, dtype="f4").reshape(2, 3))
-
-
-@pytest.mark.once
-def test_the_examples_in_docstrings():
-    runner, parser = doctest.DocTestRunner(), doctest.DocTestParser()
-    for name, value in [*vars(pg).items(), *vars(pg.GPUArray).items()]:
-        if callable(value) and isinstance(value.__doc__, str) and not name.startswith("_"):
-            runner.run(parser.get_doctest(value.__doc__, {"pg": pg}, name, None, None))
-    assert runner.tries > 20
-    assert runner.failures == 0

@@ -8,6 +8,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import pygpured as pg
+from benchmarks.libraries import NumPy, Pygpured
+from benchmarks.programs import program_cases
 from tests.helpers import finish, start_python
 from tests.standin import ROOT
 
@@ -57,6 +60,19 @@ def test_the_manuals_code_runs_and_its_links_lead_somewhere(page):
         exec(code, names)
     for target in re.findall(r"\]\(([\w./-]+)[#)]", text):
         assert (page.parent / target).exists()
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
+def test_each_example_runs_as_a_script(path, capsys):
+    runpy.run_path(path, run_name="__main__")
+    assert capsys.readouterr().out
+
+
+@pytest.mark.parametrize("case", list(program_cases(shrink=64)), ids=lambda case: case.name)
+def test_programs_match_numpy(case):
+    hosts = [source.make() for source in case.inputs]
+    got = case.formula(Pygpured(), *map(pg.to_gpu, hosts)).get()
+    assert_allclose(got, case.formula(NumPy(), *hosts), 1e-4, 1e-5, strict=True)
 
 
 def test_the_self_check():

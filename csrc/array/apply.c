@@ -51,7 +51,7 @@ static const View *choose_model(const Argument *arguments, int count, const View
     return model;
 }
 
-static PyObject *defer(const Step *step, const Argument *arguments, int count) {
+PyObject *defer(const Step *step, const Argument *arguments, int count) {
     View result;
     result.dtype = step->result, result.ndim = 0;
     for (int k = 0; k < count; k++)
@@ -124,7 +124,8 @@ PyObject *apply(Op op, PyObject *const *operands, const DType *wanted) {
     }
     if (op == OP_power) return defer_power(&step, operands[1], arguments);
     // Of two zeros, NumPy's float16 loops give the first and its others give the second.
-    if ((op == OP_minimum || op == OP_maximum) && step.result == F16)
+    if ((op == OP_minimum || op == OP_maximum || op == OP_fmin || op == OP_fmax) &&
+        step.result == F16)
         return defer(&step, (Argument[]){arguments[1], arguments[0]}, 2);
     return defer(&step, arguments, arity);
 }

@@ -20,6 +20,13 @@ bool read_axes(PyObject *tuple, int ndim, int *axes, u64 *bits) {
     return true;
 }
 
+int read_reducer(PyObject *name, Reducer *reducer) {
+    for (*reducer = 0; PyUnicode_Check(name) && *reducer < REDUCER_COUNT; ++*reducer)
+        if (PyUnicode_CompareWithASCIIString(name, REDUCER_NAMES[*reducer]) == 0) return true;
+    return FAIL(PyExc_TypeError,
+                "%S cannot reduce or accumulate a GPUArray, since it is not associative", name);
+}
+
 bool read_extents(PyObject *object, View *view) {
     PyArray_Dims shape = {NULL, 0};
     if (!PyArray_IntpConverter(object, &shape)) return false;

@@ -43,7 +43,10 @@ GETTER(size, PyLong_FromLongLong(view_size(view)))
 GETTER(itemsize, PyLong_FromLong(dtype_size(view->dtype)))
 GETTER(nbytes, PyLong_FromLongLong(view_size(view) * dtype_size(view->dtype)))
 
+GETTER(read_only, PyBool_FromLong(view->read_only))
+
 static PyGetSetDef attributes[] = {
+    {"_read_only", get_read_only, NULL, NULL, NULL},
     {"shape", get_shape, NULL, "The extent of each axis.", NULL},
     {"strides", get_strides, NULL, "The bytes from one element to the next along each axis.", NULL},
     {"dtype", get_dtype, NULL, "The NumPy dtype of the elements.", NULL},
@@ -68,19 +71,6 @@ static PyObject *array_duplicate(PyObject *self, PyObject *Py_UNUSED(memo)) {
 }
 
 static PyMethodDef methods[] = {
-    {"sum", KEYWORDS(array_sum),
-     "sum($self, axis=None, dtype=None, out=None, keepdims=False)\n--\n\n"
-     "Sum over one axis, a tuple of axes, or all of them.\n\n"
-     ">>> print(pg.to_gpu([[1, 2], [3, 4]]).sum(axis=1))\n[3 7]"},
-    {"cumsum", KEYWORDS(array_cumsum),
-     "cumsum($self, axis=None, dtype=None, out=None, *, exclusive=False, reverse=False)\n--\n\n"
-     "Running sums along an axis, or of the flattened array. An exclusive sum leaves out\n"
-     "the element itself, and a reverse one runs from the end.\n\n"
-     ">>> print(pg.to_gpu([1, 2, 3]).cumsum(exclusive=True))\n[0 1 3]"},
-    {"segmented_sum", KEYWORDS(array_segmented_sum),
-     "segmented_sum($self, offsets, axis=0, dtype=None)\n--\n\n"
-     "Entry k is the sum from offsets[k] up to offsets[k + 1] along the axis.\n\n"
-     ">>> print(pg.to_gpu([5, 6, 7, 8]).segmented_sum([0, 2, 2, 4]))\n[11  0 15]"},
     {"elementwise", AS_METHOD(text_evaluate), METH_FASTCALL | METH_KEYWORDS,
      "elementwise($self, expr, /, *, out=None, **operands)\n--\n\n"
      "Evaluate an expression in which this array is named x.\n\n"

@@ -31,6 +31,7 @@ PyObject *array_adopt(const View *result, bool made);
 // arguments.c
 bool read_axis(PyObject *object, int ndim, int *axis);
 bool read_axes(PyObject *tuple, int ndim, int *axes, u64 *bits); // as a list, and one bit each
+int read_reducer(PyObject *name, Reducer *reducer);              // a converter for PyArg_ParseTuple
 bool read_extents(PyObject *object, View *view); // an integer or a sequence; negatives stay
 NPY_ORDER settle_order(NPY_ORDER order, const View *model); // turns 'A' into 'C' or 'F'
 bool is_in_order(const View *view, NPY_ORDER order);
@@ -38,6 +39,7 @@ bool is_in_order(const View *view, NPY_ORDER order);
 bool arrange_in_order(View *view, NPY_ORDER order, const View *model);
 
 // create.c
+bool read_layout(PyObject *shape, NPY_ORDER order, View *view); // and arranges it
 PyObject *array_cast(const View *view, DType dtype, NPY_ORDER order);
 PyObject *array_filled(View *result, PyObject *value); // `result` is arranged
 PyObject *array_astype(PyObject *self, PyObject *args, PyObject *keywords);
@@ -70,6 +72,7 @@ PyObject *deliver(PyObject *result, PyObject *out, const char *operation);
 // apply.c. An operand is an array, a Python int, float or complex, or a 0-d NumPy array.
 PyObject *operand_from(PyObject *object);
 bool is_weak(PyObject *operand);
+PyObject *defer(const Step *step, const Argument *arguments, int count); // broadcasts them
 PyObject *apply(Op op, PyObject *const *operands, const DType *wanted);
 // The same for objects of any kind, and with the one difference between ** and power.
 PyObject *apply_to_objects(Op op, PyObject *const *objects, const DType *wanted);
@@ -93,15 +96,18 @@ PyObject *array_get_transposed(PyObject *self, void *unused);
 PyObject *array_get_part(PyObject *self, void *imaginary);
 int array_set_part(PyObject *self, PyObject *value, void *imaginary);
 
-// sums.c
-PyObject *array_sum(PyObject *self, PyObject *args, PyObject *keywords);
-PyObject *array_cumsum(PyObject *self, PyObject *args, PyObject *keywords);
-PyObject *array_segmented_sum(PyObject *self, PyObject *args, PyObject *keywords);
+// places.c and totals.c: the primitives that pygpured/_core.pyi describes.
+#define PRIMITIVES(X)                                                                              \
+    X(count)                                                                                       \
+    X(flatten) X(restride) X(facts) X(step) X(select) X(scatter) X(reduce) X(scan) X(segments)
+#define X(name) PyObject *module_##name(PyObject *module, PyObject *args);
+PRIMITIVES(X)
+#undef X
 
 // ufunc.c
 bool add_ufuncs(PyObject *module);
 PyObject *array_ufunc(PyObject *self, PyObject *args, PyObject *keywords);
-// Finds the operation behind one of NumPy's functions. It raises only if NumPy lacks one of ours.
+// Finds the operation behind our function or NumPy's. It raises only if NumPy lacks one of ours.
 bool find_operation(PyObject *function, Op *op);
 
 // value.c: an array as a Python value.

@@ -64,7 +64,7 @@ PyObject *module_to_gpu(PyObject *Py_UNUSED(module), PyObject *source) {
     return convert(source, Py_None, Py_True);
 }
 
-static bool read_layout(PyObject *shape, NPY_ORDER order, View *view) {
+bool read_layout(PyObject *shape, NPY_ORDER order, View *view) {
     if (!read_extents(shape, view)) return false;
     for (int axis = 0; axis < view->ndim; axis++)
         if (view->dims[axis].extent < 0)

@@ -24,7 +24,7 @@ PyArrayObject *host_array(PyObject *source, const DType *dtype) {
 
 bool view_of_host(PyArrayObject *host, View *view) {
     const i64 size = PyArray_ITEMSIZE(host);
-    view->buffer = NULL, view->offset = 0, view->ndim = PyArray_NDIM(host);
+    view->buffer = NULL, view->offset = 0, view->read_only = false, view->ndim = PyArray_NDIM(host);
     for (int axis = 0; axis < view->ndim; axis++) {
         const i64 stride = PyArray_STRIDE(host, axis);
         view->dims[axis] =

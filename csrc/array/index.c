@@ -1,4 +1,4 @@
-// Subscripts: integers, slices, None and the ellipsis.
+// Subscripts: integers, slices, None and the ellipsis. pygpured/_indexing.py has arrays and masks.
 #include "array/array.h"
 
 typedef struct {
@@ -30,13 +30,12 @@ static bool take_slice(Cursor *cursor, PyObject *slice) {
 }
 
 static bool take_integer(Cursor *cursor, PyObject *item) {
-    const bool is_mask = PyBool_Check(item) || PyArray_IsScalar(item, Bool);
-    const i64 index = is_mask ? -1 : PyNumber_AsSsize_t(item, PyExc_IndexError);
-    if (is_mask || (index == -1 && PyErr_Occurred() && PyErr_ExceptionMatches(PyExc_TypeError)))
-        return FAIL(
-            PyExc_IndexError,
-            "only integers, slices (`:`), ellipsis (`...`) and None are valid indices, not %s",
-            Py_TYPE(item)->tp_name);
+    const i64 index = PyNumber_AsSsize_t(item, PyExc_IndexError);
+    if (index == -1 && PyErr_Occurred() && PyErr_ExceptionMatches(PyExc_TypeError))
+        return FAIL(PyExc_IndexError,
+                    "only integers, slices (`:`), ellipsis (`...`), None and integer or boolean "
+                    "arrays are valid indices, not %s",
+                    Py_TYPE(item)->tp_name);
     if (index == -1 && PyErr_Occurred()) return false;
     const Dim dim = cursor->from->dims[cursor->axis];
     if (index < -dim.extent || index >= dim.extent)
@@ -65,7 +64,7 @@ static bool select_view(const View *from, PyObject *subscript, View *view, bool 
                     from->ndim, used);
 
     view->buffer = from->buffer, view->offset = from->offset, view->dtype = from->dtype,
-    view->ndim = 0;
+    view->read_only = from->read_only, view->ndim = 0;
     Cursor cursor = {from, 0, view};
     for (Py_ssize_t k = 0; k < count; k++) {
         PyObject *item = items[k];
@@ -80,8 +79,26 @@ static bool select_view(const View *from, PyObject *subscript, View *view, bool 
     return true;
 }
 
+static bool is_advanced_item(PyObject *item) {
+    if (is_array(item)) return view_of(item)->ndim || view_of(item)->dtype == BOOL;
+    if (PyArray_Check(item))
+        return PyArray_NDIM((PyArrayObject *)item) || PyArray_ISBOOL((PyArrayObject *)item);
+    if (PyLong_CheckExact(item) || PySlice_Check(item) || item == Py_None || item == Py_Ellipsis)
+        return false;
+    return PyBool_Check(item) || PyArray_IsScalar(item, Bool) ||
+           PyObject_HasAttrString(item, "__len__");
+}
+
+static bool is_advanced(PyObject *subscript) {
+    if (!PyTuple_Check(subscript)) return is_advanced_item(subscript);
+    for (Py_ssize_t k = 0; k < PyTuple_GET_SIZE(subscript); k++)
+        if (is_advanced_item(PyTuple_GET_ITEM(subscript, k))) return true;
+    return false;
+}
+
 // An element is a copy, as NumPy's scalar is.
 static PyObject *get_items(PyObject *self, PyObject *subscript) {
+    if (is_advanced(subscript)) return PyObject_CallMethod(self, "_get_advanced", "(O)", subscript);
     View view;
     bool is_element = false;
     if (!select_view(view_of(self), subscript, &view, &is_element)) return NULL;
@@ -90,6 +107,10 @@ static PyObject *get_items(PyObject *self, PyObject *subscript) {
 
 static int set_items(PyObject *self, PyObject *subscript, PyObject *value) {
     if (!value) return PyErr_Format(PyExc_ValueError, "cannot delete array elements"), -1;
+    if (is_advanced(subscript)) {
+        OWNED PyObject *done = PyObject_CallMethod(self, "_set_advanced", "OO", subscript, value);
+        return done ? 0 : -1;
+    }
     View view;
     bool is_element = false;
     return select_view(view_of(self), subscript, &view, &is_element) && array_assign(&view, value)

@@ -57,7 +57,13 @@ static PyObject *binary_divmod(PyObject *left, PyObject *right) {
     return Py_BuildValue("(NN)", quotient, binary_remainder(left, right));
 }
 
-PyNumberMethods array_as_number = {.nb_power = binary_power,
+static PyObject *binary_matmul(PyObject *left, PyObject *right) {
+    if (is_foreign(left) || is_foreign(right)) Py_RETURN_NOTIMPLEMENTED;
+    return call_python("pygpured", "matmul", "(OO)", left, right);
+}
+
+PyNumberMethods array_as_number = {.nb_matrix_multiply = binary_matmul,
+                                   .nb_power = binary_power,
                                    .nb_inplace_power = in_place_power,
                                    .nb_divmod = binary_divmod,
                                    .nb_bool = array_as_bool,

@@ -53,7 +53,8 @@ static PyObject *reshape(const View *from, View *view, NPY_ORDER order, PyObject
     if (fortran) view_reverse_axes(&source), view_reverse_axes(&shared);
     if (copy != Py_True && (!view_size(from) || find_strides(&shared, &source))) {
         if (fortran) view_reverse_axes(&shared);
-        shared.buffer = from->buffer, shared.offset = from->offset;
+        shared.buffer = from->buffer, shared.offset = from->offset,
+        shared.read_only = from->read_only;
         return array_share(&shared);
     }
     if (copy == Py_False)

@@ -4,43 +4,63 @@
 #include "expr/typing.h"
 
 typedef struct {
-    PyObject_HEAD vectorcallfunc call;
+    PyObject ob_base;
+    vectorcallfunc call;
     Op op;
 } Ufunc;
 
+static PyTypeObject UfuncType;
+
+typedef struct {
+    PyObject *out, *type, *where;
+} Options;
+
+static bool read_option(Op op, PyObject *name, PyObject *value, Options *options) {
+    if (PyUnicode_CompareWithASCIIString(name, "out") == 0) return options->out = value, true;
+    if (PyUnicode_CompareWithASCIIString(name, "dtype") == 0) return options->type = value, true;
+    if (PyUnicode_CompareWithASCIIString(name, "where") == 0) return options->where = value, true;
+    return FAIL(PyExc_TypeError,
+                "%s() takes the keywords out, where and dtype on a GPUArray, but not %R",
+                OPS[op].name, name);
+}
+
 // `args` has the operands, then perhaps the output.
-static PyObject *call_operation(Op op, PyObject *const *args, Py_ssize_t count, PyObject *out,
-                                PyObject *type) {
+static PyObject *call_operation(Op op, PyObject *const *args, Py_ssize_t count, Options options) {
     const int arity = OPS[op].arity;
-    if (count != arity && (count != arity + 1 || out != Py_None))
+    if (count != arity && (count != arity + 1 || options.out != Py_None))
         return PyErr_Format(PyExc_TypeError,
                             "%s() takes %d operand(s) and an optional output, but %zd were given",
                             OPS[op].name, arity, count);
     DType dtype = F64;
-    if (!read_out(count > arity ? args[arity] : out, &out) || !dtype_from_object(type, &dtype))
+    PyObject *out = NULL;
+    if (!read_out(count > arity ? args[arity] : options.out, &out) ||
+        !dtype_from_object(options.type, &dtype))
         return NULL;
-    return deliver(apply_to_objects(op, args, type == Py_None ? NULL : &dtype), out, OPS[op].name);
-}
-
-static bool read_option(Op op, PyObject *name, PyObject *value, PyObject **out, PyObject **type) {
-    if (PyUnicode_CompareWithASCIIString(name, "out") == 0) return *out = value, true;
-    if (PyUnicode_CompareWithASCIIString(name, "dtype") == 0) return *type = value, true;
-    return FAIL(PyExc_TypeError, "%s() takes the keywords out and dtype on a GPUArray, but not %R",
-                OPS[op].name, name);
+    PyObject *result = apply_to_objects(op, args, options.type == Py_None ? NULL : &dtype);
+    if (!result || !out || options.where == Py_True) return deliver(result, out, OPS[op].name);
+    OWNED PyObject *everywhere = result;
+    if (!check_output_cast(OPS[op].name, view_of(everywhere)->dtype, view_of(out)->dtype))
+        return NULL;
+    return deliver(apply_to_objects(OP_where, (PyObject *[]){options.where, everywhere, out},
+                                    &view_of(out)->dtype),
+                   out, NULL);
 }
 
 static PyObject *ufunc_call(PyObject *self, PyObject *const *args, size_t flagged_count,
                             PyObject *names) {
     const Op op = ((Ufunc *)self)->op;
     const Py_ssize_t count = PyVectorcall_NARGS(flagged_count);
-    PyObject *out = Py_None, *type = Py_None;
+    if (op == OP_where && count == 1 && !names)
+        return call_python("pygpured", "nonzero", "(O)", args[0]);
+    Options options = {Py_None, Py_None, Py_True};
     for (Py_ssize_t k = 0; names && k < PyTuple_GET_SIZE(names); k++)
-        if (!read_option(op, PyTuple_GET_ITEM(names, k), args[count + k], &out, &type)) return NULL;
-    return call_operation(op, args, count, out, type);
+        if (!read_option(op, PyTuple_GET_ITEM(names, k), args[count + k], &options)) return NULL;
+    return call_operation(op, args, count, options);
 }
 
 bool find_operation(PyObject *function, Op *op) {
-    for (*op = 0; *op < OP_COUNT; ++*op) {
+    if (Py_IS_TYPE(function, &UfuncType)) return *op = ((Ufunc *)function)->op, true;
+    for (*op = 0; *op < (Op)PUBLIC_OP_COUNT; ++*op) {
         PyObject *ufunc = numpy_ufunc(*op);
         if (!ufunc || ufunc == function) return ufunc;
     }
@@ -56,29 +76,29 @@ PyObject *array_ufunc(PyObject *Py_UNUSED(self), PyObject *args, PyObject *keywo
     for (Py_ssize_t k = 2; k < count; k++)
         if (is_foreign(items[k])) Py_RETURN_NOTIMPLEMENTED;
     Op op = 0;
-    if (!find_operation(items[0], &op) ||
-        PyUnicode_CompareWithASCIIString(items[1], "__call__") != 0)
-        return PyErr_Occurred() ? NULL
-                                : PyErr_Format(PyExc_TypeError,
-                                               "%R.%U is not supported on a GPUArray. To run it on "
-                                               "the host, pass the array's .get()",
-                                               items[0], items[1]);
-    PyObject *out = Py_None, *type = Py_None, *name = NULL, *value = NULL;
+    if (PyUnicode_CompareWithASCIIString(items[1], "__call__") != 0 ||
+        !find_operation(items[0], &op)) {
+        OWNED PyObject *composed =
+            PyErr_Occurred() ? NULL : import_name("pygpured._dispatch", "call_ufunc");
+        return composed ? PyObject_Call(composed, args, keywords) : NULL;
+    }
+    Options options = {Py_None, Py_None, Py_True};
+    PyObject *name = NULL, *value = NULL;
     for (Py_ssize_t at = 0; keywords && PyDict_Next(keywords, &at, &name, &value);)
-        if (!read_option(op, name, value, &out, &type)) return NULL;
-    return call_operation(op, items + 2, count - 2, out, type);
+        if (!read_option(op, name, value, &options)) return NULL;
+    return call_operation(op, items + 2, count - 2, options);
 }
 
 static PyObject *ufunc_name(PyObject *self, void *Py_UNUSED(closure)) {
     return PyUnicode_FromString(OPS[((Ufunc *)self)->op].name);
 }
 
+static PyObject *ufunc_arity(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyLong_FromLong(OPS[((Ufunc *)self)->op].arity);
+}
+
 static PyObject *ufunc_doc(PyObject *self, void *Py_UNUSED(closure)) {
-    static const char *const OPERANDS[] = {"", "x", "x1, x2", "condition, x, y"};
-    const OpInfo *op = &OPS[((Ufunc *)self)->op];
-    return PyUnicode_FromFormat(
-        "%s(%s, /, out=None, *, dtype=None)\n\nnumpy.%s on the device, element by element.",
-        op->name, OPERANDS[op->arity], op->name);
+    return call_python("pygpured._display", "describe_ufunc", "(O)", self);
 }
 
 static PyObject *ufunc_repr(PyObject *self) {
@@ -100,13 +120,14 @@ static PyTypeObject UfuncType = {
     .tp_repr = ufunc_repr,
     .tp_methods = (PyMethodDef[]){{"__reduce__", ufunc_reduce, METH_NOARGS, NULL}, {NULL}},
     .tp_getset = (PyGetSetDef[]){{"__name__", ufunc_name, NULL, NULL, NULL},
+                                 {"nin", ufunc_arity, NULL, "The number of operands.", NULL},
                                  {"__doc__", ufunc_doc, NULL, NULL, NULL},
                                  {NULL}},
 };
 
 bool add_ufuncs(PyObject *module) {
     if (PyModule_AddType(module, &UfuncType) < 0) return false;
-    for (int op = 0; op < OP_COUNT; op++) {
+    for (int op = 0; op < PUBLIC_OP_COUNT; op++) {
         OWNED Ufunc *ufunc = PyObject_New(Ufunc, &UfuncType);
         if (!ufunc) return false;
         ufunc->call = ufunc_call, ufunc->op = op;

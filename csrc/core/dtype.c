@@ -1,13 +1,16 @@
 #include "core/dtype.h"
 
-const DTypeInfo DTYPES[DTYPE_COUNT] = {
-    [BOOL] = {"bool", 'b', 1, NPY_BOOL},    [I8] = {"i8", 'i', 1, NPY_INT8},
-    [I16] = {"i16", 'i', 2, NPY_INT16},     [I32] = {"i32", 'i', 4, NPY_INT32},
-    [I64] = {"i64", 'i', 8, NPY_INT64},     [U8] = {"u8", 'u', 1, NPY_UINT8},
-    [U16] = {"u16", 'u', 2, NPY_UINT16},    [U32] = {"u32", 'u', 4, NPY_UINT32},
-    [U64] = {"u64", 'u', 8, NPY_UINT64},    [F16] = {"f16", 'f', 2, NPY_FLOAT16},
-    [F32] = {"f32", 'f', 4, NPY_FLOAT32},   [F64] = {"f64", 'f', 8, NPY_FLOAT64},
-    [C64] = {"c64", 'c', 8, NPY_COMPLEX64}, [C128] = {"c128", 'c', 16, NPY_COMPLEX128},
+const DTypeInfo DTYPES[TYPE_COUNT] = {
+    [BOOL] = {"bool", 'b', 1, NPY_BOOL},        [I8] = {"i8", 'i', 1, NPY_INT8},
+    [I16] = {"i16", 'i', 2, NPY_INT16},         [I32] = {"i32", 'i', 4, NPY_INT32},
+    [I64] = {"i64", 'i', 8, NPY_INT64},         [U8] = {"u8", 'u', 1, NPY_UINT8},
+    [U16] = {"u16", 'u', 2, NPY_UINT16},        [U32] = {"u32", 'u', 4, NPY_UINT32},
+    [U64] = {"u64", 'u', 8, NPY_UINT64},        [F16] = {"f16", 'f', 2, NPY_FLOAT16},
+    [F32] = {"f32", 'f', 4, NPY_FLOAT32},       [F64] = {"f64", 'f', 8, NPY_FLOAT64},
+    [C64] = {"c64", 'c', 8, NPY_COMPLEX64},     [C128] = {"c128", 'c', 16, NPY_COMPLEX128},
+    [RANK64] = {"Rank<1>", .size = 8},          [RANK128] = {"Rank<2>", .size = 16},
+    [RANK256] = {"Rank<4>", .size = 32},        [MOMENTS32] = {"Moments<f32>", .size = 12},
+    [MOMENTS64] = {"Moments<f64>", .size = 24},
 };
 
 PyArray_Descr *dtype_descr(DType dtype) {

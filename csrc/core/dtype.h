@@ -20,6 +20,13 @@ typedef enum __attribute__((packed)) {
     C64,
     C128,
     DTYPE_COUNT,
+    // Only the partial results of reducers have these.
+    RANK64 = DTYPE_COUNT,
+    RANK128,
+    RANK256,
+    MOMENTS32,
+    MOMENTS64,
+    TYPE_COUNT,
 } DType;
 
 typedef struct {
@@ -28,7 +35,7 @@ typedef struct {
     int size, number;
 } DTypeInfo;
 
-extern const DTypeInfo DTYPES[DTYPE_COUNT];
+extern const DTypeInfo DTYPES[TYPE_COUNT];
 
 typedef struct {
     union {

@@ -1,5 +1,5 @@
-// The element-wise operations. Each row has a function of the same name in kernels/ops.cuh, and
-// takes its dtypes from NumPy's ufunc of that name.
+// The element-wise operations and the reducers. Each row has a definition of the same name in
+// kernels/. An operation takes its dtypes from NumPy's ufunc of that name.
 #ifndef PYGPURED_OPS_H
 #define PYGPURED_OPS_H
 
@@ -23,15 +23,42 @@ enum { MAX_ARITY = 3, COSTLY_WEIGHT = 8 };
     X(log1p, 1, 25)        X(sin, 1, 25)           X(cos, 1, 25)         X(tan, 1, 30)             \
     X(arcsin, 1, 25)       X(arccos, 1, 25)        X(arctan, 1, 25)      X(arctan2, 2, 40)         \
     X(sinh, 1, 25)         X(cosh, 1, 20)          X(tanh, 1, 20)        X(arcsinh, 1, 40)         \
-    X(arccosh, 1, 40)      X(arctanh, 1, 35)       X(where, 3, 1)
+    X(arccosh, 1, 40)      X(arctanh, 1, 35)       X(where, 3, 1)        X(exp2, 1, 10)            \
+    X(cbrt, 1, 20)         X(sign, 1, 3)           X(signbit, 1, 1)      X(heaviside, 2, 4)        \
+    X(fmin, 2, 2)          X(fmax, 2, 2)           X(fmod, 2, 30)        X(float_power, 2, 90)     \
+    X(logaddexp, 2, 40)    X(logaddexp2, 2, 40)    X(deg2rad, 1, 1)      X(rad2deg, 1, 1)          \
+    X(radians, 1, 1)       X(degrees, 1, 1)        X(gcd, 2, 200)        X(lcm, 2, 200)            \
+    X(bitwise_count, 1, 2) X(ldexp, 2, 10)         X(nextafter, 2, 7)    X(spacing, 1, 7)          \
+    X(erf, 1, 25)          X(erfc, 1, 45)
+
+// Those for composed functions, whose callers give the dtypes. The last three read a table.
+#define INNER_OPERATIONS(X)                                                                        \
+    X(half_nextafter, 2, 7) X(half_spacing, 1, 7)  X(from_parts, 2, 0)   X(frexp_exponent, 1, 7)   \
+    X(gather, 3, 4)        X(search_left, 3, 60)   X(search_right, 3, 60)
+
+#define REDUCERS(X)                                                                                \
+    X(add) X(multiply) X(minimum) X(maximum) X(fmin) X(fmax) X(bitwise_and) X(bitwise_or)          \
+    X(bitwise_xor) X(gcd) X(lcm) X(hypot) X(logaddexp) X(logaddexp2) X(mean) X(variance) X(argmin) \
+    X(argmax) X(overwrite)
 // clang-format on
 
 typedef enum __attribute__((packed)) {
 #define X(name, arity, weight) OP_##name,
-    OPERATIONS(X)
+    OPERATIONS(X) INNER_OPERATIONS(X)
 #undef X
         OP_COUNT
 } Op;
+
+enum { PUBLIC_OP_COUNT = OP_half_nextafter };
+
+typedef enum __attribute__((packed)) {
+#define X(name) REDUCER_##name,
+    REDUCERS(X)
+#undef X
+        REDUCER_COUNT
+} Reducer;
+
+extern const char *const REDUCER_NAMES[REDUCER_COUNT];
 
 typedef struct {
     const char *name;
@@ -40,6 +67,10 @@ typedef struct {
 
 extern const OpInfo OPS[OP_COUNT];
 
+static inline int op_reads_table(Op op) { return op >= OP_gather; } // as its first operand
+static inline int finds_place(Reducer reducer) {
+    return reducer == REDUCER_argmin || reducer == REDUCER_argmax;
+}
 static inline int op_is_comparison(Op op) { return op >= OP_equal && op <= OP_greater_equal; }
 
 #endif

@@ -22,6 +22,19 @@ bool expr_fill(const Argument *value, View *result) {
                       value, result);
 }
 
+void expr_count(View *view) { view->buffer = &counter, view->dtype = I64; }
+
+void expr_flatten(const View *view, View *flat) {
+    flat->buffer = view->buffer, flat->offset = 0, flat->dtype = view->dtype,
+    flat->read_only = view->read_only;
+    flat->ndim = 1, flat->dims[0] = (Dim){buffer_bytes(view->buffer) / dtype_size(view->dtype), 1};
+}
+
+PyObject *expr_facts(const View *view) {
+    Buffer *buffer = view->buffer;
+    return buffer->facts ? buffer->facts : (buffer->facts = PyDict_New());
+}
+
 bool expr_evaluate(const View *view) {
     if (!view->buffer->node || !view_size(view)) return true;
     IN_ENGINE;
@@ -45,8 +58,8 @@ static const char *find_lone_element(const View *view) {
     const Node *node = view->buffer->node;
     if (!node || node->rank || node->step.op != OP_positive) return NULL;
     const Edge *edge = node->edges;
-    const bool plain = edge->buffer && edge->buffer->data && edge->dtype == view->dtype &&
-                       view->buffer->dtype == view->dtype;
+    const bool plain = edge->buffer && edge->buffer != &counter && edge->buffer->data &&
+                       edge->dtype == view->dtype && view->buffer->dtype == view->dtype;
     return plain ? edge->buffer->data + edge->offset * dtype_size(edge->dtype) : NULL;
 }
 

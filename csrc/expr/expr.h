@@ -7,7 +7,7 @@
 #define PYGPURED_EXPR_H
 
 #include "expr/view.h"
-#include "jit/spec.h"
+#include "plan/plan.h"
 
 // An operand of an element-wise step: a view, or else a scalar.
 typedef struct {
@@ -38,19 +38,41 @@ bool expr_evaluate(const View *view);
 // Computes every held buffer, and waits.
 bool expr_synchronize(void);
 
-// Work that reads one view and runs at the call.
+// Gives a view, whose shape, strides and offset are set, the offsets of its elements as their
+// values. It is only for use as an argument or as a job's places.
+void expr_count(View *view);
+
+// Gives `flat` all of the view's buffer, along one axis.
+void expr_flatten(const View *view, View *flat);
+
+// A borrowed dict, for facts about a buffer's contents. A write to the buffer drops it.
+PyObject *expr_facts(const View *view);
+
+// Work that reads one view and runs at the call. plan/plan.h says what each kind does.
 typedef struct {
-    enum { JOB_COPY, JOB_SUM, JOB_SCAN, JOB_SEGMENTS } kind;
-    u64 axes; // bit k is set where a sum takes axis k; the target keeps it, with extent 1
-    int axis; // of a scan or of segments; -1 scans all axes in C order
+    enum {
+        JOB_COPY,
+        JOB_REDUCE,
+        JOB_SCAN,
+        JOB_SEGMENTS,
+        JOB_RAGGED_SCAN,
+        JOB_SELECT,
+        JOB_SCATTER
+    } kind;
+    Reducer reducer;
+    u64 axes;    // bit k is set where axis k is reduced; the target keeps it, with extent 1
+    double lost; // degrees of freedom
+    int axis;    // of a scan or of segments; -1 scans all axes in C order
     bool exclusive, reverse;
+    const View *places; // broadcast to the source
     const View *offsets;
-    i64 bad_offset;    // is set to the first bad position, where there is one
+    OffsetFacts facts; // is set where there are offsets
     bool last_reading; // nothing reads the source's buffer after this job
 } Job;
 
 // Writes `target`, in its dtype. It is an existing view, which may overlap the source, or a result.
-// A copy broadcasts its source.
+// A copy broadcasts its source. A scatter's source and places are pending, or else are not the
+// target.
 bool expr_run(Job *job, const View *source, View *target);
 
 // `host` has the layout of the view, which is dense. An upload's target may be a result.

@@ -39,16 +39,19 @@ static void copy_strides(i64 *to, const i64 *from) {
     for (int axis = 0; axis < program.ndim; axis++) to[axis] = from[axis];
 }
 
-static int add_input(const Buffer *buffer, DType dtype, const Place *place) {
+static int add_input(const Buffer *buffer, DType dtype, const Place *place, int role) {
     Spec *spec = &program.spec;
     char *data = buffer->data + place->offset * dtype_size(dtype);
     for (int k = 1; k <= spec->input_count; k++)
         if (program.operands[k].data == data && spec->operands[k].dtype == dtype &&
+            spec->operands[k].role == role &&
             same_strides(program.operands[k].strides, place->strides))
             return k - 1;
     if (!program_has_room(&program, spec->input_count + 1, spec->scalar_count)) return BLOCKED;
     const int k = ++spec->input_count;
-    program.operands[k].data = data, spec->operands[k].dtype = dtype;
+    program.operands[k].data = data, spec->operands[k].dtype = dtype, spec->operands[k].role = role;
+    program.operands[k].table_bytes =
+        role == ROLE_TABLE ? buffer_bytes(buffer) - (data - buffer->data) : 0;
     copy_strides(program.operands[k].strides, place->strides);
     return k - 1;
 }
@@ -120,10 +123,16 @@ static bool repeats_costly_work(const Buffer *buffer, const Place *place) {
     return repeats >= REPEATS;
 }
 
+static int add_table(const Edge *edge, const Place *place) {
+    if (edge->buffer->node) return fusion.blocker = edge->buffer, BLOCKED;
+    return add_input(edge->buffer, edge->dtype, place, ROLE_TABLE);
+}
+
 // Adds whatever computes a buffer's elements at `place`, and returns the number of their value.
 static int add_buffer(Buffer *buffer, DType dtype, const Place *place, int reader_computed) {
     Node *node = buffer->node;
-    if (!node) return add_input(buffer, dtype, place);
+    if (!node)
+        return add_input(buffer, dtype, place, buffer == &counter ? ROLE_COUNTER : ROLE_PLAIN);
     if (dtype != buffer->dtype || replays_too_often(buffer, reader_computed) ||
         repeats_costly_work(buffer, place) || carries(node, place))
         return fusion.blocker = buffer, BLOCKED;
@@ -145,7 +154,9 @@ static int add_buffer(Buffer *buffer, DType dtype, const Place *place, int reade
             beneath.offset = edge->offset + follow(node, edge, visit->place.offset);
             for (int axis = 0; axis < program.ndim; axis++)
                 beneath.strides[axis] = follow(node, edge, visit->place.strides[axis]);
-            value = add_buffer(edge->buffer, edge->dtype, &beneath, node->computed);
+            value = op_reads_table(step.op) && edge == node->edges
+                        ? add_table(edge, &beneath)
+                        : add_buffer(edge->buffer, edge->dtype, &beneath, node->computed);
         } else value = add_scalar(&edge->scalar);
         if (value == BLOCKED) return BLOCKED;
         step.operands[edge - node->edges] = value;
@@ -153,37 +164,47 @@ static int add_buffer(Buffer *buffer, DType dtype, const Place *place, int reade
     return visit->value = add_step(&step);
 }
 
-static bool try_to_fuse(const View *source, const View *over, int reader_computed) {
-    memset(&program.spec, 0, offsetof(Spec, steps));
+static int add_view(const View *view, int reader_computed) {
+    Place place;
+    place.offset = view->offset;
+    for (int axis = 0; axis < program.ndim; axis++)
+        place.strides[axis] = view_broadcast_stride(view, program.ndim, axis);
+    return add_buffer(view->buffer, view->dtype, &place, reader_computed);
+}
+
+static bool try_to_fuse(const View *source, const View *places, const View *over,
+                        int reader_computed) {
+    Spec *spec = &program.spec;
+    memset(spec, 0, offsetof(Spec, steps));
     program.ndim = over->ndim, program.weight = 0;
     fusion.count = 0, fusion.size = view_size(over), fusion.blocker = NULL;
-    Place place;
-    place.offset = source->offset;
-    for (int axis = 0; axis < over->ndim; axis++) {
-        program.shape[axis] = over->dims[axis].extent;
-        place.strides[axis] = view_broadcast_stride(source, over->ndim, axis);
-    }
+    for (int axis = 0; axis < over->ndim; axis++) program.shape[axis] = over->dims[axis].extent;
     walk_begin();
-    const int value = add_buffer(source->buffer, source->dtype, &place, reader_computed);
-    program.spec.last = value, program.spec.value = source->dtype;
-    return value != BLOCKED;
+    const int value = add_view(source, reader_computed);
+    const int place = places && value != BLOCKED ? add_view(places, reader_computed) : 0;
+    spec->last = value, spec->value = source->dtype, spec->place = place, spec->has_place = places;
+    return value != BLOCKED && place != BLOCKED;
+}
+
+static Buffer *costlier(Buffer *a, Buffer *b) {
+    if (!b || !b->node) return a;
+    return a && a->node && a->node->cost.nodes >= b->node->cost.nodes ? a : b;
 }
 
 // In a loop, the oldest array that is still held is the one carried over from the last turn.
 // Cutting there gives the same few kernels again and again.
-static Buffer *choose_cut(const Buffer *root) {
+static Buffer *choose_cut(Buffer *root) {
     Buffer *cut = survey_beneath(root).oldest_held;
     if (cut) return cut;
-    EACH_EDGE (edge, root->node)
-        if (edge->buffer && edge->buffer->node &&
-            (!cut || edge->buffer->node->cost.nodes > cut->node->cost.nodes))
-            cut = edge->buffer;
-    return cut;
+    EACH_EDGE (edge, root->node) cut = costlier(cut, edge->buffer);
+    return cut ? cut : root;
 }
 
-static bool build(const View *source, const View *over, int reader_computed) {
-    while (!try_to_fuse(source, over, reader_computed))
-        if (!buffer_store(fusion.blocker ? fusion.blocker : choose_cut(source->buffer)))
+static bool build(const View *source, const View *places, const View *over, int reader_computed) {
+    while (!try_to_fuse(source, places, over, reader_computed))
+        if (!buffer_store(fusion.blocker ? fusion.blocker
+                                         : choose_cut(costlier(source->buffer,
+                                                               places ? places->buffer : NULL))))
             return false;
     return true;
 }
@@ -195,8 +216,8 @@ static void count_computed(void) {
             visit->node->computed++;
 }
 
-Program *fuse(const View *source, const View *over) {
-    if (!build(source, over, 0)) return NULL;
+Program *fuse(const View *source, const View *places, const View *over) {
+    if (!build(source, places, over, 0)) return NULL;
     count_computed();
     return &program;
 }
@@ -207,7 +228,7 @@ static bool build_whole(Buffer *buffer, View *whole) {
     for (int axis = 0; axis < node->rank; axis++) whole->dims[axis].extent = node->extents[axis];
     if (!view_arrange(whole, NULL)) return false;
     whole->buffer = buffer;
-    return build(whole, whole, INT_MAX);
+    return build(whole, NULL, whole, INT_MAX);
 }
 
 bool fuse_bound(Buffer *buffer) {

@@ -5,9 +5,9 @@
 
 #include "expr/graph.h"
 
-// The program that reads `source`, broadcast to the shape of `over`. It lacks its output, and is
-// good until the next call here.
-Program *fuse(const View *source, const View *over);
+// The program that reads `source` and any `places`, broadcast to the shape of `over`. It lacks its
+// output, and is good until the next call here.
+Program *fuse(const View *source, const View *places, const View *over);
 
 // Stores parts of the graph beneath a new node, if one program cannot take it all.
 bool fuse_bound(Buffer *buffer);

@@ -2,6 +2,7 @@
 
 #include "device/memory.h"
 
+Buffer counter = {.holders = 1, .dtype = I64, .data = (char *)COUNTER_ORIGIN};
 Orphans orphans;
 Node *oldest_node;
 static Node *newest_node;
@@ -18,6 +19,11 @@ static void count_if_orphan(const Buffer *buffer, int change) {
         orphans.count += change, orphans.bytes += change * buffer_bytes(buffer);
 }
 
+void buffer_forget(Buffer *buffer) {
+    partitions_free(&buffer->partitions);
+    Py_CLEAR(buffer->facts);
+}
+
 static void node_free(Node *node);
 
 static void free_if_unused(Buffer *buffer) {
@@ -25,7 +31,7 @@ static void free_if_unused(Buffer *buffer) {
     count_if_orphan(buffer, -1);
     if (buffer->node) node_free(buffer->node);
     if (buffer->data) memory_free(buffer->data, buffer_bytes(buffer));
-    partitions_free(&buffer->partitions);
+    buffer_forget(buffer);
     PyMem_Free(buffer);
 }
 
@@ -110,7 +116,7 @@ bool buffer_defer(const View *result, const Step *step, const Argument *argument
 }
 
 static void take_contents(Buffer *buffer, const Buffer *from) {
-    buffer->data = from->data, buffer->partitions = from->partitions;
+    buffer->data = from->data, buffer->partitions = from->partitions, buffer->facts = from->facts;
     if ((buffer->node = from->node)) buffer->node->result = buffer;
     if ((buffer->readers = from->readers)) buffer->readers->link = &buffer->readers;
     for (Edge *edge = buffer->readers; edge; edge = edge->next) edge->buffer = buffer;

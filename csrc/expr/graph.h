@@ -18,7 +18,8 @@ struct Buffer {
     char *data;
     Node *node;
     Edge *readers;
-    Partition *partitions; // of offsets in this buffer; good until it is written
+    Partition *partitions; // of offsets in this buffer
+    PyObject *facts;       // these two are good until it is written
     Buffer *next_dropped;
     u64 walk; // the last walk that came by
 };
@@ -64,6 +65,7 @@ typedef struct {
     i64 count, bytes;
 } Orphans;
 
+extern Buffer counter; // element i is i, and takes no memory
 extern Orphans orphans;
 extern Node *oldest_node;
 
@@ -84,6 +86,9 @@ bool buffer_defer(const View *result, const Step *step, const Argument *argument
 void buffer_settle(Buffer *buffer, char *data);
 
 void buffer_drop(Buffer *buffer);
+
+// Drops what is known about the contents.
+void buffer_forget(Buffer *buffer);
 
 // Exchanges the contents of two held buffers of one size. Readers follow the contents.
 void buffer_swap(Buffer *a, Buffer *b);

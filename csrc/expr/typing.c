@@ -16,7 +16,8 @@ static PyObject *kind_object(int kind) {
 
 PyObject *numpy_ufunc(Op op) {
     static PyObject *ufuncs[OP_COUNT];
-    if (!ufuncs[op]) ufuncs[op] = import_name("numpy", OPS[op].name);
+    if (!ufuncs[op])
+        ufuncs[op] = import_name("numpy", op == OP_erf || op == OP_erfc ? "cbrt" : OPS[op].name);
     return ufuncs[op];
 }
 
@@ -39,6 +40,9 @@ static bool ask_numpy(Op op, const int *kinds, PyObject *wanted, Step *step) {
         if (!dtype_from_object(PyTuple_GET_ITEM(loop, k),
                                k < arity ? &step->types[k] : &step->result))
             return false;
+    // Other float16 operations are done in float32.
+    if (step->result == F16 && (op == OP_nextafter || op == OP_spacing))
+        step->op = op == OP_spacing ? OP_half_spacing : OP_half_nextafter;
     return true;
 }
 
@@ -70,8 +74,12 @@ DType promote(DType a, DType b) {
     return a;
 }
 
-DType default_sum_dtype(DType terms) {
-    return dtype_is_inexact(terms) ? terms : DTYPES[terms].kind == 'u' ? U64 : I64;
+DType default_total_dtype(Reducer reducer, DType terms) {
+    if (finds_place(reducer)) return I64;
+    if (dtype_is_inexact(terms)) return terms;
+    if (reducer == REDUCER_add || reducer == REDUCER_multiply)
+        return DTYPES[terms].kind == 'u' ? U64 : I64;
+    return reducer == REDUCER_mean ? F64 : terms;
 }
 
 bool check_output_cast(const char *name, DType result, DType out) {

@@ -10,7 +10,7 @@ enum { WEAK_INT = DTYPE_COUNT, WEAK_FLOAT, WEAK_COMPLEX, KIND_COUNT };
 // The dtype that a kind has by itself.
 DType kind_dtype(int kind);
 
-// NumPy's ufunc for an operation, as a borrowed reference.
+// NumPy's ufunc for an operation, as a borrowed reference. It lacks erf, which is typed as cbrt.
 PyObject *numpy_ufunc(Op op);
 
 // Fills in all of `step` but its operands. `wanted` is a ufunc's `dtype=`, or NULL.
@@ -18,8 +18,8 @@ bool type_step(Op op, const int *kinds, const DType *wanted, Step *step);
 
 DType promote(DType a, DType b);
 
-// The dtype of a sum where none is given.
-DType default_sum_dtype(DType terms);
+// The dtype of a reduction where none is given.
+DType default_total_dtype(Reducer reducer, DType terms);
 
 // Raises a TypeError unless a result of this dtype may go into an `out=` of that one.
 bool check_output_cast(const char *name, DType result, DType out);

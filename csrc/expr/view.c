@@ -1,12 +1,14 @@
 #include "expr/view.h"
 
+static bool is_placed(const Dim *dim) { return dim->extent != 1 && dim->stride; }
+
 void view_order(const View *view, int *order) {
     for (int axis = 0; axis < view->ndim; axis++) {
-        // An axis of one element has no place of its own, and stays behind the axis before it.
+        // An axis of one element, or a broadcast one, stays behind the axis before it.
         int at = axis;
-        for (int before = axis - 1; before >= 0 && view->dims[axis].extent != 1; before--) {
+        for (int before = axis - 1; before >= 0 && is_placed(&view->dims[axis]); before--) {
             const Dim *other = &view->dims[order[before]];
-            if (other->extent == 1) continue;
+            if (!is_placed(other)) continue;
             if (llabs(other->stride) >= llabs(view->dims[axis].stride)) break;
             at = before;
         }
@@ -19,7 +21,7 @@ bool view_arrange(View *view, const View *model) {
     int order[MAX_DIMS];
     for (int axis = 0; axis < view->ndim; axis++) order[axis] = axis;
     if (model) view_order(model, order);
-    view->buffer = NULL, view->offset = 0;
+    view->buffer = NULL, view->offset = 0, view->read_only = false;
     i64 stride = 1, bytes = dtype_size(view->dtype);
     for (int k = view->ndim - 1; k >= 0; k--) {
         Dim *dim = &view->dims[order[k]];

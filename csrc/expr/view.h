@@ -16,13 +16,14 @@ typedef struct {
     Buffer *buffer;
     i64 offset;
     DType dtype;
+    bool read_only;
     int ndim;
     Dim dims[MAX_DIMS];
 } View;
 
 static inline void view_copy(View *to, const View *from) {
     to->buffer = from->buffer, to->offset = from->offset;
-    to->dtype = from->dtype, to->ndim = from->ndim;
+    to->dtype = from->dtype, to->read_only = from->read_only, to->ndim = from->ndim;
     for (int axis = 0; axis < from->ndim; axis++) to->dims[axis] = from->dims[axis];
 }
 

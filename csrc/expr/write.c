@@ -9,12 +9,16 @@ static bool covers_buffer(const View *view) {
     return view->dtype == view->buffer->dtype && view_size(view) == view->buffer->size;
 }
 
+static bool is_writable(const View *view) {
+    return !view->read_only || FAIL(PyExc_ValueError, "the output array is read-only");
+}
+
 // Readies a buffer to be written where it lies.
 static bool detach_readers(Buffer *buffer, const Buffer *spared) {
     if (!buffer_store(buffer)) return false;
     for (Buffer *reader = NULL; (reader = find_held_reader(buffer, spared));)
         if (!buffer_store(reader)) return false;
-    partitions_free(&buffer->partitions);
+    buffer_forget(buffer);
     return true;
 }
 
@@ -36,11 +40,11 @@ static bool write_through_copy(Job *job, Program *program, const View *target) {
 static bool write_existing(Job *job, const View *source, const View *target) {
     Buffer *buffer = target->buffer;
     const Buffer *spared = job->last_reading ? source->buffer : NULL;
-    const bool whole = covers_buffer(target);
+    const bool copies = job->kind != JOB_SCATTER, whole = copies && covers_buffer(target);
     Program *program =
         whole || detach_readers(buffer, spared) ? job_prepare(job, source, target) : NULL;
     if (!program) return false;
-    const bool overlaps = !buffer->node && job_overlaps(job, program, target);
+    const bool overlaps = copies && !buffer->node && job_overlaps(job, program, target);
     if (whole && (buffer->node || overlaps || find_held_reader(buffer, spared))) {
         HELD View replacement;
         if (!make_replacement(target, &replacement) || !job_launch(job, program, &replacement))
@@ -48,7 +52,7 @@ static bool write_existing(Job *job, const View *source, const View *target) {
         buffer_swap(buffer, replacement.buffer);
         return true;
     }
-    partitions_free(&buffer->partitions);
+    buffer_forget(buffer);
     return overlaps ? write_through_copy(job, program, target) : job_launch(job, program, target);
 }
 
@@ -59,7 +63,8 @@ static bool run_locked(Job *job, const View *source, View *target, bool empty) {
 }
 
 bool expr_run(Job *job, const View *source, View *target) {
-    job->bad_offset = -1;
+    job->facts.bad = -1;
+    if (!is_writable(target)) return false;
     if (job->kind == JOB_COPY && source->buffer == target->buffer &&
         source->offset == target->offset && view_same_layout(source, target))
         return true;
@@ -70,6 +75,7 @@ bool expr_run(Job *job, const View *source, View *target) {
 }
 
 bool expr_upload(View *target, const void *host) {
+    if (!is_writable(target)) return false;
     IN_ENGINE;
     const i64 bytes = view_size(target) * dtype_size(target->dtype);
     Buffer *buffer = target->buffer;

@@ -10,6 +10,7 @@ static const char *const FAMILY_FILES[] = {
     [FAMILY_SCAN_SHORT] = "scan_short",
     [FAMILY_PARTITION] = "partition",
     [FAMILY_SEGMENTS] = "segments",
+    [FAMILY_SCATTER] = "scatter",
 };
 static const char *const WALKS[] = {
     [WALK_FIXED] = "FIXED", [WALK_LINEAR] = "LINEAR", [WALK_GENERAL] = "GENERAL"};
@@ -17,6 +18,11 @@ static const char *const REACHES[] = {[REACH_PACKED] = "PACKED",
                                       [REACH_SPLAT] = "SPLAT",
                                       [REACH_STEPPED] = "STEPPED",
                                       [REACH_EACH] = "EACH"};
+
+static const char *const ROLES[] = {[ROLE_PLAIN] = "PLAIN",
+                                    [ROLE_CROSSWISE] = "CROSSWISE",
+                                    [ROLE_COUNTER] = "COUNTER",
+                                    [ROLE_TABLE] = "TABLE"};
 
 static void write_settings(FILE *text, const Spec *spec) {
     const struct {
@@ -35,6 +41,8 @@ static void write_settings(FILE *text, const Spec *spec) {
             {"LINE", spec->line},
             {"COLUMNS", spec->columns},
             {"EXCLUSIVE", spec->exclusive},
+            {"RAGGED", spec->ragged},
+            {"SELECTS", spec->selects},
             {"MAJOR_RANK", spec->major_rank},
             {"MINOR_RANK", spec->minor_rank},
             {"CALLS_COSTLY", spec->calls_costly},
@@ -50,9 +58,9 @@ static void write_settings(FILE *text, const Spec *spec) {
 }
 
 static void write_access(FILE *text, const Access *access) {
-    fprintf(text, "%s, WALK_%s, WALK_%s, REACH_%s, %s", DTYPES[access->dtype].name,
+    fprintf(text, "%s, WALK_%s, WALK_%s, REACH_%s, ROLE_%s", DTYPES[access->dtype].name,
             WALKS[access->major_walk], WALKS[access->minor_walk], REACHES[access->reach],
-            access->crosswise ? "true" : "false");
+            ROLES[access->role]);
 }
 
 static void write_program(FILE *text, const Spec *spec) {
@@ -77,6 +85,7 @@ static void write_program(FILE *text, const Spec *spec) {
         fputs(")", text);
     }
     fprintf(text, "\n#define LAST v%d\n", spec->last);
+    fprintf(text, spec->has_place ? "#define PLACE v%d\n" : "#define PLACE %d\n", spec->place);
 }
 
 PyObject *spec_source(const Spec *spec, bool for_gpu) {
@@ -86,6 +95,7 @@ PyObject *spec_source(const Spec *spec, bool for_gpu) {
     if (!text) return PyErr_NoMemory();
     fprintf(text, "#define PLATFORM \"%s.cuh\"\n#define FAMILY \"%s.cuh\"\n",
             for_gpu ? "platform" : "platform_cpu", FAMILY_FILES[spec->family]);
+    fprintf(text, "#define REDUCER %s\n", REDUCER_NAMES[spec->reducer]);
     write_settings(text, spec);
     write_program(text, spec);
     fputs("#include \"entry.cuh\"\n", text);

@@ -19,6 +19,7 @@ typedef enum __attribute__((packed)) {
     FAMILY_SCAN_SHORT,
     FAMILY_PARTITION,
     FAMILY_SEGMENTS,
+    FAMILY_SCATTER,
 } Family;
 
 typedef struct {
@@ -29,17 +30,22 @@ typedef struct {
 
 typedef struct {
     DType dtype;
-    uint8_t major_walk, minor_walk, reach;
-    bool crosswise;
+    uint8_t major_walk, minor_walk, reach, role;
 } Access;
+
+// The bytes that are read from memory for each element.
+static inline int streamed_size(const Access *access) {
+    return access->role <= ROLE_CROSSWISE ? dtype_size(access->dtype) : 0;
+}
 
 typedef struct {
     uint16_t threads, resident, pack, batch, spread, run, runs, levels, line;
     Family family;
-    bool columns, exclusive, calls_costly;
+    Reducer reducer;
+    bool columns, exclusive, ragged, selects, calls_costly, has_place;
     DType index, value, part, total, offset;
     uint8_t major_rank, minor_rank;
-    uint8_t input_count, scalar_count, step_count, last;
+    uint8_t input_count, scalar_count, step_count, last, place;
     Access operands[1 + MAX_INPUTS]; // the output, then the inputs
     DType scalars[MAX_SCALARS];
     Step steps[MAX_STEPS];

@@ -5,7 +5,7 @@
 
 enum {
     PARAM_BYTES = 4096, // what every driver accepts
-    ARGS_BYTES = 256,   // for the largest of the families' arguments
+    ARGS_BYTES = 320,   // for the largest of the families' arguments
     INLINED_WEIGHT = 1024,
     LIGHT_WEIGHT = 256,
 };

@@ -22,6 +22,11 @@ void group_add(Group *group, const Program *program, int axis) {
     group->size *= extent;
 }
 
+void layout_flat(Layout *layout, const Program *program, const Axes *axes) {
+    layout_clear(layout);
+    for (int k = 0; k < axes->count; k++) group_add(&layout->minor, program, axes->at[k]);
+}
+
 void sort_axes(const Program *program, int operand, Axes *axes) {
     const i64 *strides = operand < 0 ? NULL : program->operands[operand].strides;
     axes->count = 0;
@@ -47,6 +52,7 @@ void flip_to_ascend(Program *program, int operand) {
 }
 
 bool is_full_size(const Program *program, int operand) {
+    if (!streamed_size(&program->spec.operands[operand])) return false;
     for (int axis = 0; axis < program->ndim; axis++)
         if (program->shape[axis] > 1 && program->operands[operand].strides[axis] == 0) return false;
     return true;
@@ -83,7 +89,8 @@ int reach_of(const Program *program, const Layout *layout, int operand, int pack
     if (walk == WALK_FIXED || pack == 1) return REACH_SPLAT;
     if (walk == WALK_GENERAL && minor->extents[minor->rank - 1] % pack) return REACH_EACH;
     const i64 stride = array->strides[minor->axes[minor->rank - 1]];
-    if (stride != 1) return stride ? REACH_STEPPED : REACH_SPLAT;
+    if (stride != 1 || program->spec.operands[operand].role == ROLE_COUNTER)
+        return stride ? REACH_STEPPED : REACH_SPLAT;
     const i64 strides = stride_bits(&layout->major, array, layout->major.rank) |
                         (walk == WALK_GENERAL ? stride_bits(minor, array, minor->rank - 1) : 0);
     const i64 misalignment =

@@ -27,13 +27,16 @@ void layout_clear(Layout *layout);
 // Adds `axis` as the group's innermost.
 void group_add(Group *group, const Program *program, int axis);
 
+// Puts all these axes behind the minor index.
+void layout_flat(Layout *layout, const Program *program, const Axes *axes);
+
 // The axes longer than 1, by falling stride of `operand`; in C order where `operand` is -1.
 void sort_axes(const Program *program, int operand, Axes *axes);
 
 // Reverses the axes along which `operand` runs backwards.
 void flip_to_ascend(Program *program, int operand);
 
-// Whether no axis repeats the operand's elements.
+// Whether the operand is read from memory, and no axis repeats its elements.
 bool is_full_size(const Program *program, int operand);
 
 // The full-size input with the widest items, or -1.

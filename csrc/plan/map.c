@@ -14,8 +14,7 @@ static bool plan_flat(Program *program, const Axes *axes) {
     const Tuning *table = tuning();
     Spec *spec = &program->spec;
     Layout layout;
-    layout_clear(&layout);
-    for (int k = 0; k < axes->count; k++) group_add(&layout.minor, program, axes->at[k]);
+    layout_flat(&layout, program, axes);
     const i64 size = layout.minor.size,
               busy = (i64)device.units * table->busy_blocks * table->threads;
 
@@ -64,14 +63,15 @@ static bool plan_transpose(Program *program, const Axes *axes, const Axes *cross
     for (int k = 1; k <= spec->input_count; k++) {
         const i64 *strides = program->operands[k].strides;
         Access *input = &spec->operands[k];
-        input->crosswise = strides[down] && llabs(strides[down]) < llabs(strides[along]);
-        if (input->crosswise && dtype_size(input->dtype) > dtype_size(spec->part))
-            spec->part = input->dtype;
+        if (!streamed_size(input)) continue;
         bytes += greatest(dtype_size(input->dtype), 4);
+        if (!strides[down] || llabs(strides[down]) >= llabs(strides[along])) continue;
+        input->role = ROLE_CROSSWISE;
+        if (dtype_size(input->dtype) > dtype_size(spec->part)) spec->part = input->dtype;
     }
     spec->family = FAMILY_TRANSPOSE, spec->pack = 1;
-    spec->batch =
-        power_below(clamp(table->transpose_flight / bytes, 1, table->transpose_flight / 8));
+    spec->batch = power_below(
+        clamp(table->transpose_flight / greatest(bytes, 1), 1, table->transpose_flight / 8));
 
     // A square tile, unless one side of the array is shorter.
     const int tile_bits = log2_up((i64)table->threads * spec->batch);

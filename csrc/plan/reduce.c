@@ -1,4 +1,4 @@
-// Sums over any axes (kernels/reduce.cuh).
+// Reductions over any axes (kernels/reduce.cuh).
 #include "device/device.h"
 #include "plan/launch.h"
 #include "plan/tuning.h"
@@ -107,9 +107,8 @@ static bool split(Reduction *sum, const Spec *spec) {
     return board_prepare(totals, spec->total, counters, &args->board);
 }
 
-bool plan_sum(Program *program, u64 summed) {
+bool plan_reduce(Program *program, u64 summed, double lost) {
     Spec *spec = &program->spec;
-    choose_sum_types(program);
     const int lead = lead_input(program);
     if (lead >= 0) flip_to_ascend(program, lead);
     Axes axes;
@@ -125,7 +124,10 @@ bool plan_sum(Program *program, u64 summed) {
     for (int k = 0; k < axes.count; k++)
         group_add(summed >> axes.at[k] & 1 ? terms : kept, program, axes.at[k]);
     ReduceArgs *args = &sum.args;
-    *args = (ReduceArgs){.outputs = kept->size, .length = terms->size};
+    *args = (ReduceArgs){.outputs = kept->size,
+                         .length = terms->size,
+                         .count = spec->reducer == REDUCER_variance ? lost : (double)terms->size};
+    choose_total_types(program, terms->size);
     if (spec->columns) shape_columns(&sum, program);
     else shape_rows(&sum, program);
 

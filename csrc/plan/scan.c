@@ -1,4 +1,4 @@
-// Running sums (kernels/scan.cuh and scan_short.cuh).
+// Running totals (kernels/scan.cuh and scan_short.cuh).
 #include "plan/tiling.h"
 #include "plan/tuning.h"
 
@@ -24,43 +24,42 @@ static bool plan_short(Program *program, const Axes *axes, int axis, i64 inner) 
                   sizeof args);
 }
 
-// Every tile starts with a whole pack. If it can hold whole scans and still be nearly full, it
-// needs nothing from earlier tiles.
-static i64 choose_height(const Tiling *tiling, int pack, i64 rows, i64 length) {
-    const i64 most = tiling->tile_items, width = tiling->width.value;
-    if (rows <= most) return rows;
-    const i64 step = pack / least(pack, width & -width);
-    const i64 whole = length * (step / least(step, length & -length));
-    return most / whole * whole >= most * 3 / 4 && whole <= most ? most / whole * whole
-                                                                 : most / step * step;
+static bool plan_tiled(Program *program, const Layout *layout, i64 length, i64 inner, i64 room) {
+    Spec *spec = &program->spec;
+    ScanArgs args = {.rows = layout->minor.size / inner, .length = divisor(length), .room = room};
+    spec->family = FAMILY_SCAN;
+    tiling_shape(&args.tiling, program, layout, args.rows, inner, 0);
+    tiling_align(&args.tiling, spec->pack, args.rows, length);
+    const i64 height = args.tiling.tile_items;
+    args.tile_rows = divisor(height);
+    for (i64 row = 0; row < spec->run; row += length) args.restarts |= 1ULL << row;
+    return tiling_chain(&args.tiling, spec, 1, divide_up(args.rows, height),
+                        height % length != 0) &&
+           launch(program, layout, args.tiling.blocks, &args, sizeof args);
 }
 
 bool plan_scan(Program *program, int axis, bool exclusive) {
-    Spec *spec = &program->spec;
-    choose_sum_types(program);
-    spec->exclusive = exclusive;
+    choose_total_types(program, 0);
+    program->spec.exclusive = exclusive;
     Axes axes;
     sort_axes(program, axis < 0 ? -1 : 0, &axes);
     Layout layout;
-    layout_clear(&layout);
+    layout_flat(&layout, program, &axes);
     i64 inner = 1;
-    for (int k = 0; k < axes.count; k++) {
-        group_add(&layout.minor, program, axes.at[k]);
+    for (int k = 0; axis >= 0 && k < axes.count; k++)
         inner = axes.at[k] == axis ? 1 : inner * program->shape[axes.at[k]];
-    }
-    if (axis < 0) inner = 1;
-    const i64 length = axis < 0 ? layout.minor.size : program->shape[axis],
-              rows = layout.minor.size / inner;
+    const i64 length = axis < 0 ? layout.minor.size : program->shape[axis];
     if (length <= SHORT_LENGTH && (inner >= WIDE_INNER || length == 1))
         return plan_short(program, &axes, axis, inner);
+    return plan_tiled(program, &layout, length, inner, 0);
+}
 
-    ScanArgs args = {.rows = rows, .length = divisor(length)};
-    spec->family = FAMILY_SCAN;
-    tiling_shape(&args.tiling, program, &layout, rows, inner);
-    const i64 height = args.tiling.tile_items =
-        choose_height(&args.tiling, spec->pack, rows, length);
-    args.tile_rows = divisor(height);
-    for (i64 row = 0; row < spec->run; row += length) args.restarts |= 1ULL << row;
-    return tiling_chain(&args.tiling, spec, 1, divide_up(rows, height), height % length != 0) &&
-           launch(program, &layout, args.tiling.blocks, &args, sizeof args);
+bool plan_select(Program *program, i64 length) {
+    choose_total_types(program, 0);
+    program->spec.selects = true;
+    Axes axes;
+    sort_axes(program, -1, &axes);
+    Layout layout;
+    layout_flat(&layout, program, &axes);
+    return plan_tiled(program, &layout, layout.minor.size, 1, length);
 }

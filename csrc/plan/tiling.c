@@ -5,10 +5,11 @@
 
 enum { FEW_LEVELS = 4 }; // a chain with more is rare, and gets a kernel of its own
 
-void tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 rows, i64 inner) {
+void tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 rows, i64 inner,
+                  i64 multiple) {
     const Tuning *table = tuning();
     Spec *spec = &program->spec;
-    const bool writes_packs = spec->family == FAMILY_SCAN;
+    const bool writes_packs = spec->family == FAMILY_SCAN && !spec->selects;
     spec->threads = table->tile_threads, spec->resident = table->tile_resident, spec->spread = 1;
     spec->run = table->run, spec->runs = table->run_bytes / dtype_size(spec->part),
     spec->line = table->line;
@@ -16,14 +17,15 @@ void tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 ro
     spec->columns = inner > 1;
 
     // Rows that all fit one tile leave room for more columns than a chain could carry.
-    const i64 chained = least(CHAIN_COLUMNS, table->run_bytes / dtype_size(spec->part) / 4);
+    const i64 chained =
+        least(least(CHAIN_COLUMNS, spec->runs / 4), CHAIN_BYTES / dtype_size(spec->part));
     const i64 strip = least(chained, table->strip * 4 / greatest(4, dtype_size(spec->part)));
     const i64 widest = greatest(strip, spec->runs / divide_up(rows, spec->run));
     const int item_size = (int)greatest(dtype_size(spec->part),
                                         writes_packs ? dtype_size(spec->operands[0].dtype) : 1);
     const bool flat = inner <= greatest(widest, chained);
     spec->pack = choose_pack(program, layout, (int)least(widest_pack(program, item_size), strip),
-                             flat ? 0 : inner, writes_packs);
+                             flat ? multiple : inner, writes_packs);
     spec->batch = choose_batch(program, spec->pack, table->tile_flight);
     const i64 strips = flat ? 1 : divide_up(inner, widest / spec->pack * spec->pack);
     const i64 width = flat ? inner : round_up(divide_up(inner, strips), spec->pack);
@@ -39,6 +41,14 @@ void tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 ro
     const i64 period = width / least(spec->pack, width & -width);
     tiling->lanes = greatest(spec->threads / period, 1) * period;
     tiling->sweep = tiling->lanes * spec->pack / width * inner;
+}
+
+void tiling_align(Tiling *tiling, int pack, i64 rows, i64 length) {
+    const i64 most = tiling->tile_items, width = tiling->width.value;
+    const i64 step = pack / least(pack, width & -width);
+    const i64 whole = length * (step / least(step, length & -length));
+    const bool fits = whole <= most && most / whole * whole >= most * 3 / 4;
+    tiling->tile_items = rows <= most ? rows : fits ? most / whole * whole : most / step * step;
 }
 
 bool tiling_chain(Tiling *tiling, Spec *spec, i64 stacks, i64 tiles, bool looks_back) {

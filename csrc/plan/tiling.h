@@ -5,8 +5,13 @@
 #include "plan/launch.h"
 
 // Chooses the kernel's geometry and the tiles' width and height, for stacks of `rows` rows with
-// `inner` columns each.
-void tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 rows, i64 inner);
+// `inner` columns each. The pack divides `multiple`.
+void tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 rows, i64 inner,
+                  i64 multiple);
+
+// Lowers a scan's tiles so that each starts with a whole pack. If it can then hold whole scans of
+// `length` rows and still be nearly full, it does, and needs nothing from earlier tiles.
+void tiling_align(Tiling *tiling, int pack, i64 rows, i64 length);
 
 // Settles the count of separate stacks and of tiles in each, and whether they look back at each
 // other.

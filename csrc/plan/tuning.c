@@ -59,23 +59,37 @@ static bool is_narrow_integer(DType dtype) {
     return !dtype_is_inexact(dtype) && dtype_size(dtype) < 4;
 }
 
-void choose_sum_types(Program *program) {
+static DType rank_type(DType value, i64 places) {
+    if (dtype_is_complex(value)) return RANK256;
+    return dtype_size(value) <= 4 && places <= INT32_MAX ? RANK64 : RANK128;
+}
+
+void choose_total_types(Program *program, i64 places) {
     Spec *spec = &program->spec;
-    const DType sum = spec->operands[0].dtype;
-    // Integer sums wrap, so a term need not be widened before it is added.
-    if (!dtype_is_integer(sum) || dtype_is_inexact(spec->value) ||
-        dtype_size(spec->value) > dtype_size(sum))
-        spec->value = sum;
-    if (sum == F16) spec->total = F32;
-    else if (sum == BOOL) spec->total = I64;
-    else spec->total = is_narrow_integer(sum) ? I32 : sum;
+    const DType result = spec->operands[0].dtype, value = spec->value;
+    if (finds_place(spec->reducer) || spec->reducer == REDUCER_variance) {
+        spec->part = spec->total = finds_place(spec->reducer) ? rank_type(value, places)
+                                   : value == F64             ? MOMENTS64
+                                                              : MOMENTS32;
+        return;
+    }
+    // Integer sums wrap, so a term need not be widened before it is added. Nor can a float64 mean
+    // of short integers tell that their sum was exact.
+    const bool adds = spec->reducer == REDUCER_add || spec->reducer == REDUCER_mean;
+    const bool exact_mean =
+        spec->reducer == REDUCER_mean && result == F64 && is_narrow_integer(value);
+    if (!exact_mean && !(adds && dtype_is_integer(result) && !dtype_is_inexact(value) &&
+                         dtype_size(value) <= dtype_size(result)))
+        spec->value = result;
+    if (exact_mean || (adds && result == BOOL)) spec->total = I64;
+    else spec->total = result == F16 ? F32 : is_narrow_integer(result) ? I32 : result;
     spec->part = is_narrow_integer(spec->value) ? I32 : spec->total;
 }
 
 int choose_batch(const Program *program, int pack, int flight) {
     i64 bytes = 0;
     for (int k = 1; k <= program->spec.input_count; k++)
-        bytes += dtype_size(program->spec.operands[k].dtype);
+        bytes += streamed_size(&program->spec.operands[k]);
     const i64 batch = least(flight / (greatest(bytes, 1) * pack),
                             UNROLLED_WEIGHT / ((program->weight + 1LL) * pack));
     return (int)clamp(batch, 1, tuning()->max_batch);
@@ -83,6 +97,6 @@ int choose_batch(const Program *program, int pack, int flight) {
 
 int widest_pack(const Program *program, int size) {
     for (int k = 1; k <= program->spec.input_count; k++)
-        size = (int)greatest(size, dtype_size(program->spec.operands[k].dtype));
-    return tuning()->pack_bytes / size;
+        size = (int)greatest(size, streamed_size(&program->spec.operands[k]));
+    return (int)power_below(greatest(tuning()->pack_bytes / size, 1));
 }

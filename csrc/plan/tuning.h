@@ -24,8 +24,9 @@ typedef struct {
 
 const Tuning *tuning(void);
 
-// Sets spec.part and spec.total, and spec.value where terms must be cast first.
-void choose_sum_types(Program *program);
+// Sets spec.part and spec.total, and spec.value where terms must be cast first. `places` bounds the
+// place that a reducer may find.
+void choose_total_types(Program *program, i64 places);
 
 // The packs of `pack` elements that a thread loads at once to have `flight` bytes on their way.
 int choose_batch(const Program *program, int pack, int flight);

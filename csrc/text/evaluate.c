@@ -31,7 +31,8 @@ static PyObject *look_up(const Expression *expression, const Term *term, PyObjec
 }
 
 static PyObject *operate(const Term *term, PyObject *const *values, int count) {
-    bool on_host = true, plain = term->kind == TERM_OPERATOR || term->kind == TERM_LINK;
+    bool on_host = term->op != OP_erf && term->op != OP_erfc,
+         plain = term->kind == TERM_OPERATOR || term->kind == TERM_LINK;
     for (int k = 0; k < count; k++)
         on_host = on_host && !is_array(values[k]), plain = plain && is_weak(values[k]);
     if (!on_host && term->kind == TERM_CAST)

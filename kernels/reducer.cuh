@@ -1,0 +1,191 @@
+// Reducers: the monoids that reductions, scans, segments and scatters are written against.
+//
+// A term is lifted to Part, in which a batch or a tile is combined; anything longer is combined as
+// Total. They differ for sums of integers under 32 bits, whose short sums need no 64-bit
+// arithmetic. `settle` gives the value of a running total, and `finish` that of a total of `count`
+// terms.
+#pragma once
+#include "program.cuh"
+
+template <class T> INLINE T highest() {
+    if constexpr (is_signed<T>) return T(~0ULL >> (65 - 8 * sizeof(T)));
+    else if constexpr (is_unsigned<T>) return T(~0ULL);
+    else return cast<T>(c128{op::infinity(), is_complex<T> ? op::infinity() : 0});
+}
+template <class T> INLINE T lowest() {
+    if constexpr (is_integer<T> || same<T, bool>) return op::invert(highest<T>());
+    else return cast<T>(op::negative(cast<Working<T>>(highest<T>())));
+}
+
+// An unsigned integer that orders as the real or integer value does. Both zeros give the same.
+template <class T> INLINE auto order_key(T value) {
+    using Key = Wrapping<T>;
+    constexpr Key TOP = Key(1) << (8 * sizeof(Key) - 1);
+    if constexpr (is_real<T>) {
+        const Key bits = reinterpret<Key>(value + T(0));
+        return bits ^ (bits & TOP ? ~Key(0) : TOP);
+    } else return Key(value) ^ (is_signed<T> ? TOP : 0);
+}
+
+namespace fold {
+
+struct overwrite {
+    template <class T, class V> static INLINE T lift(V value, i64) { return cast<T>(value); }
+    template <class T> static INLINE T identity() { return {}; }
+    template <class T> static INLINE T combine(T, T later) { return later; }
+    template <class T> static INLINE T settle(T total) { return total; }
+    template <class T, class N> static INLINE T finish(T total, N) { return total; }
+};
+
+#define COMBINES(name, ...)                                                                        \
+    template <class T> static INLINE T identity() { return cast<T>(__VA_ARGS__); }                 \
+    template <class T> static INLINE T combine(T earlier, T later) {                               \
+        return op::name(earlier, later);                                                           \
+    }
+#define PLAIN_REDUCER(name, ...)                                                                   \
+    struct name : overwrite {                                                                      \
+        COMBINES(name, __VA_ARGS__)                                                                \
+    };
+
+template <class T> INLINE T nan_or(T integer) {
+    return is_integer<T> || same<T, bool> ? integer : cast<T>(op::not_a_number());
+}
+
+PLAIN_REDUCER(minimum, highest<Value>())
+PLAIN_REDUCER(maximum, lowest<Value>())
+PLAIN_REDUCER(fmin, nan_or(highest<Value>()))
+PLAIN_REDUCER(fmax, nan_or(lowest<Value>()))
+PLAIN_REDUCER(bitwise_and, -1)
+PLAIN_REDUCER(bitwise_or, 0)
+PLAIN_REDUCER(bitwise_xor, 0)
+PLAIN_REDUCER(gcd, 0)
+PLAIN_REDUCER(lcm, 1)
+PLAIN_REDUCER(hypot, 0)
+PLAIN_REDUCER(logaddexp, -op::infinity())
+PLAIN_REDUCER(logaddexp2, -op::infinity())
+
+// For floats the identity is -0.0, which changes no value. NumPy starts a whole sum from +0.0.
+struct add : overwrite {
+    COMBINES(add, op::negative(T{}))
+    template <class T, class N> static INLINE T finish(T total, N) { return op::add(T{}, total); }
+};
+
+struct mean : add {
+    template <class T, class N> static INLINE auto finish(T total, N count) {
+        const T sum = add::finish(total, count);
+        if constexpr (is_integer<T>) return f64(sum) / f64(count);
+        else if constexpr (is_real<T>) return sum / T(count);
+        else return T{finish(sum.re, count), finish(sum.im, count)};
+    }
+};
+
+// A partial product that overflows becomes a marked NaN. Unlike an infinity, it gives way to a
+// zero.
+struct multiply : overwrite {
+    template <class T> static INLINE T mark() {
+        if constexpr (same<T, f32>) return reinterpret<T>(0x7fedcba9U);
+        else return reinterpret<T>(0x7ffedcba98765432ULL);
+    }
+    template <class T> static INLINE T unmark(T value, f64 size) {
+        if constexpr (is_complex<T>) return {unmark(value.re, size), value.im};
+        else if constexpr (!is_real<T>) return value;
+        else if (reinterpret<Wrapping<T>>(value) << 1 != reinterpret<Wrapping<T>>(mark<T>()) << 1)
+            return value;
+        else return op::copysign(T(size), value);
+    }
+    template <class T> static INLINE T marked(T product) {
+        if constexpr (is_complex<T>) return {marked(product.re), 0};
+        else
+            return reinterpret<T>(reinterpret<Wrapping<T>>(op::copysign(T(0), product)) |
+                                  reinterpret<Wrapping<T>>(mark<T>()));
+    }
+    template <class T> static OUTLINE T mend(T a, T b) {
+        a = unmark(a, 1), b = unmark(b, 1);
+        const T product = op::multiply(a, b);
+        return op::isfinite(a) && op::isfinite(b) && cast<bool>(product) ? marked(product)
+                                                                         : product;
+    }
+
+    template <class T> static INLINE T identity() { return cast<T>(1); }
+    template <class T> static INLINE T combine(T earlier, T later) {
+        const T product = op::multiply(earlier, later);
+        if constexpr (is_integer<T>) return product;
+        else return op::isfinite(product) ? product : mend(earlier, later);
+    }
+    template <class T> static INLINE T settle(T total) { return unmark(total, op::infinity()); }
+    template <class T, class N> static INLINE T finish(T total, N) { return settle(total); }
+};
+
+// Chan's update of the sum of squared distances from the mean. A term whose place is true is left
+// out, and in place of a count, `finish` takes the degrees of freedom that are lost.
+struct variance : overwrite {
+    template <class T, class V> static INLINE T lift(V value, i64 left_out) {
+        const auto term = cast<decltype(T::mean)>(value);
+        return left_out ? T{} : T{1, term, term * 0};
+    }
+    template <class T> static INLINE T combine(T a, T b) {
+        const auto count = a.count + b.count, gap = b.mean - a.mean;
+        const auto shift = gap * (b.count / greatest<decltype(T::count)>(count, 1));
+        return {count, a.mean + shift, a.squares + b.squares + shift * a.count * gap};
+    }
+    template <class T, class N> static INLINE auto finish(T total, N lost) {
+        using Real = decltype(T::count);
+        return total.squares / greatest<Real>(total.count - Real(lost), 0);
+    }
+};
+
+// The greatest Rank wins: a NaN, or else the extreme value, and among those the first place.
+template <bool LEAST> struct extreme_place : overwrite {
+    template <class V> static INLINE auto key(V part, bool is_nan) {
+        const auto key = order_key(part);
+        return is_nan ? ~decltype(key)(0) : LEAST ? ~key : key;
+    }
+    template <class T, class V> static INLINE T lift(V given, i64 place) {
+        const auto value = cast<Working<V>>(given);
+        const bool is_nan = op::isnan(value);
+        if constexpr (is_complex<V>)
+            return {key(value.re, is_nan), key(value.im, is_nan), 0, ~u64(place)};
+        else if constexpr (sizeof(T) == 8) return {u64(key(value, is_nan)) << 32 | ~u32(place)};
+        else return {key(value, is_nan), ~u64(place)};
+    }
+    template <class T> static INLINE T combine(T a, T b) {
+        bool later_wins = false;
+        FOR_UNROLLED (int w = sizeof(T) / 8 - 1; w >= 0; w--)
+            later_wins = a.words[w] == b.words[w] ? later_wins : a.words[w] < b.words[w];
+        return later_wins ? b : a;
+    }
+    template <class T, class N> static INLINE i64 finish(T total, N) {
+        const u64 place = ~total.words[sizeof(T) / 8 - 1]; // -1 where there were no terms
+        return sizeof(T) == 8 ? i32(place) : i64(place);
+    }
+};
+using argmin = extreme_place<true>;
+using argmax = extreme_place<false>;
+
+} // namespace fold
+
+using Reducer = fold::REDUCER;
+
+template <class T> INLINE T identity() { return Reducer::identity<T>(); }
+template <class T> INLINE T combine(T earlier, T later) { return Reducer::combine(earlier, later); }
+
+// What an exclusive scan starts with.
+template <class T = Part> INLINE T empty_total() { return Reducer::finish(identity<T>(), 0); }
+
+template <int N> INLINE Part term(const Program &program, const Fetched<N> &fetched, int k) {
+    const Placed placed = program.compute_placed(fetched, k);
+    return Reducer::lift<Part>(placed.value, placed.place);
+}
+INLINE Part term_at(const Program &program, Index major, Index minor) {
+    return term(program, program.fetch<1>(major, minor), 0);
+}
+
+// Combines each(0) to each(N - 1) in a balanced tree. N is a power of two.
+template <int N, class Each> INLINE auto combine_all(Each each) {
+    if constexpr (N == 1) return each(0);
+    else {
+        decltype(each(0)) halves[N / 2];
+        FOR_UNROLLED (int k = 0; k < N / 2; k++) halves[k] = combine(each(k), each(k + N / 2));
+        return combine_all<N / 2>([&](int k) { return halves[k]; });
+    }
+}

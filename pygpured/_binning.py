@@ -1,0 +1,163 @@
+"""Counting values into bins, finding their bins, and spreading bins back into values."""
+
+import operator
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+
+from pygpured._arguments import Data, along
+from pygpured._core import GPUArray, _facts, _scatter, _step, asarray, elementwise, full, where
+from pygpured._places import bounds, gather, know_bounds, numbered, sums
+from pygpured._pointwise import from_parts
+from pygpured._scans import cumsum
+from pygpured._shapes import broadcast_to
+
+__all__ = ["bincount", "histogram", "repeat", "searchsorted"]
+
+
+def searchsorted(a: Data, v: Data, side: str = "left", sorter: Data | None = None) -> GPUArray:
+    """Where each value would go in a sorted vector: before its equals, or to their "right".
+
+    >>> pg.searchsorted([10, 20, 30], [20, 25])
+    GPUArray([1, 2])
+    """
+    table, v = asarray(a), asarray(v)
+    if table.ndim != 1 or side not in ("left", "right"):
+        raise ValueError(
+            f"searchsorted takes a vector, and 'left' or 'right'; got {table.shape} and {side!r}"
+        )
+    if sorter is not None:
+        table = table[asarray(sorter)]
+    if not table.size:
+        return full(v.shape, 0)
+    table = table if table.strides == (table.itemsize,) else table.copy()
+    v = v.astype(np.promote_types(table.dtype, v.dtype), copy=False)
+    return know_bounds(_step(f"search_{side}", np.int64, table, v), 0, table.size)
+
+
+def _counts(array: Data, name: str) -> GPUArray:
+    counts = asarray(array)
+    if counts.size and counts.dtype.kind not in "biu":
+        raise TypeError(f"{name} takes integers, not {counts.dtype}")
+    if bounds(counts, 0, 2**63 - 1)[0] < 0:
+        raise ValueError(f"{name} takes no negative integers, but got {counts.min()}")
+    return counts
+
+
+def repeat(a: Data, repeats: Data, axis: int | None = None) -> GPUArray:
+    """Repeat each element along an axis, or of the flattened array, its own number of times.
+
+    >>> pg.repeat([5, 6, 7], [2, 0, 1])
+    GPUArray([5, 5, 7])
+    """
+    a = asarray(a)
+    a, axis = (a.reshape(-1), 0) if axis is None else (a, normalize_axis_index(axis, a.ndim))
+    before, extent, after = a.shape[:axis], a.shape[axis], a.shape[axis + 1 :]
+    if np.size(repeats) == 1:
+        times = operator.index(np.asarray(repeats).item())
+        copies = broadcast_to(a[along(axis + 1, None)], (*before, extent, times, *after)).copy()
+        return copies.reshape(*before, extent * times, *after)
+    counts = _counts(repeats, "repeat")
+    if counts.shape != (extent,):
+        raise ValueError(f"counts of shape {counts.shape} do not match an axis of {extent}")
+    ends, facts = cumsum(counts, dtype=np.int64), _facts(counts)
+    if "sum" not in facts:
+        facts["sum"] = int(ends[-1]) if extent else 0
+    owners = searchsorted(ends, numbered([facts["sum"]]), "right")
+    return a[along(axis, know_bounds(owners, 0, extent - 1))]
+
+
+def _add_up(places: GPUArray, weights: GPUArray | None, size: int) -> GPUArray:
+    """Places out of range are skipped."""
+    if weights is None or weights.dtype.kind in "biu":
+        totals = full(size, 0)
+        _scatter("add", totals, places, full((), True) if weights is None else weights)
+        return totals
+    if weights.dtype.kind == "c":
+        return from_parts(_add_up(places, weights.real, size), _add_up(places, weights.imag, size))
+    return sums(places, weights, size, np.dtype(float)) + 0.0
+
+
+def _weights(weights: Data | None, like: GPUArray) -> GPUArray | None:
+    terms = None if weights is None else asarray(weights)
+    if terms is not None and terms.shape != like.shape:
+        raise ValueError(
+            f"weights of shape {terms.shape} do not match values of shape {like.shape}"
+        )
+    return terms
+
+
+def bincount(x: Data, /, weights: Data | None = None, minlength: int = 0) -> GPUArray:
+    """How often each integer from 0 up appears, or the sum of its weights.
+
+    >>> pg.bincount([0, 2, 2], weights=[0.5, 1, 2])
+    GPUArray([0.5, 0. , 3. ])
+    """
+    x = _counts(x, "bincount")
+    if x.ndim != 1 or operator.index(minlength) < 0:
+        raise ValueError(
+            f"bincount takes a vector and minlength >= 0; got shape {x.shape} and {minlength}"
+        )
+    size = max(bounds(x, 0, minlength - 1)[1] + 1, minlength)
+    terms = _weights(weights, x)
+    if terms is not None and terms.dtype.kind != "f":
+        terms = terms.astype(float, casting="safe")
+    return _add_up(x.astype(np.int64, copy=False), terms, size)
+
+
+def _even_bins(a: GPUArray, count: int, limits: Any) -> tuple[GPUArray, GPUArray]:
+    """Each value's bin, or -1; and the edges. Next to an edge, the edge itself decides."""
+    if limits is None and a.size:
+        ends = np.array([a.min().get(), a.max().get()])
+    else:
+        ends, limits = (
+            np.empty(0, a.dtype),
+            None if limits is None else list(map(np.asarray, limits)),
+        )
+    host = np.histogram_bin_edges(ends, count, limits)
+    edges, a = asarray(host), a.astype(host.dtype, copy=False)
+    low, high = host[0], host[-1]
+    guess = elementwise(
+        "minimum(int32((a - low) / (high - low) * n), n - 1)", a=a, low=low, high=high, n=count
+    )
+    bins = elementwise(
+        "(guess - (a < below) + (a >= above and guess < n - 1)) if low <= a <= high else -1",
+        guess=guess,
+        a=a,
+        below=gather(edges, guess),
+        above=gather(edges[1:], guess),
+        low=low,
+        high=high,
+        n=count,
+    )
+    return bins, edges
+
+
+def histogram(
+    a: Data,
+    bins: Any = 10,
+    range: Any = None,
+    density: bool | None = None,
+    weights: Data | None = None,
+) -> tuple[GPUArray, GPUArray]:
+    """The count or weight in each bin, and the bins' edges. `bins` is their number or their edges.
+
+    >>> pg.histogram([1, 2, 4], bins=[0, 2, 4])[0]
+    GPUArray([1, 2])
+    """
+    a = asarray(a)
+    a, terms = a.astype("u1") if a.dtype == bool else a, _weights(weights, a)
+    if isinstance(bins, str) or a.dtype.kind == "c":
+        raise TypeError("histogram takes real values, and the number of bins or their edges")
+    if np.ndim(bins) == 0:
+        places, edges = _even_bins(a, operator.index(bins), range)
+    else:
+        edges = asarray(bins)
+        if edges.ndim != 1 or (edges[:-1] > edges[1:]).any():
+            raise ValueError("`bins` must be a vector that never falls")
+        places = where(a <= edges[-1], searchsorted(edges[:-1], a, "right") - 1, -1)
+    totals = _add_up(places, terms, edges.size - 1)
+    if density:
+        return totals / (edges[1:] - edges[:-1]).astype(float) / totals.sum(), edges
+    return totals if terms is None else totals.astype(terms.dtype, copy=False), edges

@@ -1,0 +1,215 @@
+"""Element-wise functions that are composed from the ufuncs, and so fuse as they do."""
+
+import operator
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+
+from pygpured import _core
+from pygpured._arguments import Data, Out, along, check_out, into, operand
+from pygpured._core import GPUArray, _step, asarray, elementwise, isinf, isnan, where
+from pygpured._shapes import broadcast_to, concatenate
+
+__all__ = [
+    *("allclose", "angle", "around", "array_equal", "clip", "diff", "divmod", "frexp"),
+    *("isclose", "modf", "nan_to_num", "round"),
+]
+
+Pair = tuple[GPUArray, GPUArray]
+PairOut = tuple[Out, Out]
+
+
+def from_parts(real: GPUArray, imag: GPUArray) -> GPUArray:
+    return _step("from_parts", np.promote_types(real.dtype, "c8"), real, imag)
+
+
+def clip(
+    a: Data,
+    a_min: Any = None,
+    a_max: Any = None,
+    out: Out = None,
+    *,
+    min: Any = None,
+    max: Any = None,
+) -> GPUArray:
+    """Limit values to an interval. Either end may be None.
+
+    >>> pg.clip([1, 5, 9], 2, 6)
+    GPUArray([2, 5, 6])
+    """
+    result = a = asarray(a)
+    low, high = min if a_min is None else a_min, max if a_max is None else a_max
+    if a.dtype.kind in "iu":  # a Python integer beyond the dtype's range limits nothing
+        limits = np.iinfo(a.dtype)
+        low = None if type(low) is int and low <= limits.min else low
+        high = None if type(high) is int and high >= limits.max else high
+    if low is not None:
+        result = _core.maximum(result, low)
+    if high is not None:
+        result = _core.minimum(result, high)
+    return into(out, a.copy("K") if result is a else result, "same_kind")
+
+
+def round(a: Data, decimals: int = 0, out: Out = None) -> GPUArray:
+    """Round to a number of decimals, with ties to even.
+
+    >>> pg.round([0.5, 1.26], 1)
+    GPUArray([0.5, 1.3])
+    """
+    a = asarray(a)
+    scale = np.float64(10) ** abs(operator.index(decimals))
+    if a.dtype.kind == "c":
+        result = from_parts(round(a.real, decimals), round(a.imag, decimals))
+    elif a.dtype.kind in "iu" and decimals >= 0:
+        result = a.copy("K")
+    elif decimals < 0:
+        result = (_core.rint(a / float(scale)) * float(scale)).astype(a.dtype, copy=False)
+    else:
+        result = _core.rint(a * float(scale)) / float(scale) if decimals else _core.rint(a)
+    return into(out, result, "same_kind")
+
+
+around = round
+
+
+def angle(z: Data, deg: bool = False) -> GPUArray:
+    """The angle of complex numbers, in radians or in degrees.
+
+    >>> pg.angle([1j], deg=True)
+    GPUArray([90.])
+    """
+    z = asarray(z)
+    radians = _core.arctan2(z.imag if z.dtype.kind == "c" else 0, z.real)
+    return radians * (180 / np.pi) if deg else radians
+
+
+def nan_to_num(
+    x: Data, copy: bool = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
+) -> GPUArray:
+    """Replace NaN by zero, and infinities by the largest finite values.
+
+    >>> pg.nan_to_num([np.nan, np.inf], posinf=9)
+    GPUArray([0., 9.])
+    """
+    x = asarray(x)
+    if x.dtype.kind == "c":
+        result = from_parts(
+            *(nan_to_num(part, True, nan, posinf, neginf) for part in (x.real, x.imag))
+        )
+    elif x.dtype.kind == "f":
+        largest = np.finfo(x.dtype).max
+        high, low = largest if posinf is None else posinf, -largest if neginf is None else neginf
+        ends = where(x > 0, high, low, dtype=x.dtype)
+        result = where(isnan(x), nan, where(isinf(x), ends, x), dtype=x.dtype)
+    else:
+        result = x.copy("K")
+    return into(None if copy else x, result)
+
+
+def isclose(
+    a: Data, b: Data, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: bool = False
+) -> GPUArray:
+    """Where `abs(a - b) <= atol + rtol * abs(b)`.
+
+    >>> pg.isclose([1, 2], 1 + 1e-9)
+    GPUArray([ True, False])
+    """
+    test = "abs(a - b * 1.0) <= atol + rtol * abs(b * 1.0) and isfinite(b) or a == b"
+    return elementwise(
+        test + " or a != a and b != b" * bool(equal_nan), a=a, b=b, rtol=rtol, atol=atol
+    )
+
+
+def allclose(
+    a: Data, b: Data, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: bool = False
+) -> bool:
+    """Whether all elements are close.
+
+    >>> pg.allclose([1, 2], [1, 2 + 1e-9])
+    True
+    """
+    return bool(isclose(a, b, rtol, atol, equal_nan).all())
+
+
+def array_equal(a1: Data, a2: Data, equal_nan: bool = False) -> bool:
+    """Whether two arrays have the same shape and elements.
+
+    >>> pg.array_equal([1, 2], [1.0, 2.0])
+    True
+    """
+    a, b = asarray(a1), asarray(a2)
+    return a.shape == b.shape and bool(
+        ((a == b) | isnan(a) & isnan(b) if equal_nan else a == b).all()
+    )
+
+
+def diff(a: Data, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> GPUArray:
+    """The differences of neighbours along an axis, taken `n` times.
+
+    >>> pg.diff([1, 4, 9])
+    GPUArray([3, 5])
+    """
+    a = asarray(a)
+    if n == 0:
+        return a
+    if n < 0 or not a.ndim:
+        raise ValueError(
+            f"diff needs an array with an axis, and n >= 0; got shape {a.shape}, n={n}"
+        )
+    axis = normalize_axis_index(axis, a.ndim)
+    if prepend is not None or append is not None:
+        edge = (*a.shape[:axis], 1, *a.shape[axis + 1 :])
+        pieces = [asarray(piece) for piece in (prepend, a, append) if piece is not None]
+        a = concatenate(
+            [piece if piece.ndim else broadcast_to(piece, edge) for piece in pieces], axis
+        )
+    difference = _core.not_equal if a.dtype == bool else _core.subtract
+    for _ in range(n):
+        a = difference(a[along(axis, np.s_[1:])], a[along(axis, np.s_[:-1])])
+    return a
+
+
+def _both_into(outs: PairOut, first: GPUArray, second: GPUArray) -> Pair:
+    for out, result in zip(outs, (first, second), strict=True):  # so that an error writes neither
+        if out is not None:
+            check_out(out, result.shape)
+            result.astype(out.dtype, casting="same_kind", copy=False)
+    return into(outs[0], first), into(outs[1], second)
+
+
+def divmod(x1: Data, x2: Data, /, *, out: PairOut = (None, None)) -> Pair:
+    """The floor of the quotient, and the remainder.
+
+    >>> pg.divmod([7], 2)
+    (GPUArray([3]), GPUArray([1]))
+    """
+    x1, x2 = operand(x1), operand(x2)
+    return _both_into(out, _core.floor_divide(x1, x2), _core.remainder(x1, x2))
+
+
+def _as_float(x: Data, like: np.ufunc) -> GPUArray:
+    x = asarray(x)
+    return x.astype(like.resolve_dtypes((x.dtype, None, None))[0], copy=False)
+
+
+def frexp(x: Data, /, *, out: PairOut = (None, None)) -> Pair:
+    """A fraction whose size is in [0.5, 1), and the power of two that scales it back.
+
+    >>> pg.frexp([6.0])
+    (GPUArray([0.75]), GPUArray([3], dtype=int32))
+    """
+    x = _as_float(x, np.frexp)
+    exponent = _step("frexp_exponent", np.int32, x)
+    return _both_into(out, _core.ldexp(x, -exponent), exponent)
+
+
+def modf(x: Data, /, *, out: PairOut = (None, None)) -> Pair:
+    """The fractional and the whole part, each with the sign of the value.
+
+    >>> pg.modf([-2.5])
+    (GPUArray([-0.5]), GPUArray([-2.]))
+    """
+    x = _as_float(x, np.modf)
+    whole = _core.trunc(x)
+    return _both_into(out, _core.copysign(where(isinf(x), 0, x - whole), x), whole)

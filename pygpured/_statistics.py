@@ -1,0 +1,213 @@
+"""Means and variances, each in one pass."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from pygpured import _core
+from pygpured._arguments import Axes, Data, DType, Out, into
+from pygpured._core import GPUArray, _reduce, asarray, isnan, sqrt
+from pygpured._pointwise import from_parts
+from pygpured._reductions import ask_numpy
+from pygpured._shapes import broadcast_to, size
+
+__all__ = ["mean", "nanmean", "nanstd", "nanvar", "std", "var"]
+
+
+def _result_dtype(a: GPUArray, dtype: DType) -> np.dtype[Any]:
+    return (
+        np.dtype(dtype)
+        if dtype is not None
+        else a.dtype
+        if a.dtype.kind in "fc"
+        else np.dtype(float)
+    )
+
+
+def _widened(a: GPUArray, dtype: np.dtype[Any]) -> GPUArray:
+    return a.astype(np.result_type(a.dtype, dtype, "f4"), copy=False)
+
+
+def _numbers(a: GPUArray, where: Any) -> Any:
+    return ~isnan(a) & where if a.dtype.kind in "fc" else where
+
+
+def mean(
+    a: Data,
+    axis: Axes = None,
+    dtype: DType = None,
+    out: Out = None,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
+) -> GPUArray:
+    """The mean over some axes, or all.
+
+    >>> pg.mean([1, 2])
+    GPUArray(1.5)
+    """
+    a = asarray(a)
+    if not a.size:
+        return into(out, ask_numpy(np.mean, a, axis, dtype, keepdims=keepdims))
+    if where is True:
+        return _reduce("mean", a, axis, dtype, out, keepdims)
+    dtype, kept = _result_dtype(a, dtype), broadcast_to(asarray(where, bool), a.shape)
+    terms = _core.where(kept, _widened(a, dtype), 0)
+    if terms.dtype.kind == "c":
+        result = terms.sum(axis, keepdims=keepdims) / kept.sum(axis, keepdims=keepdims)
+    else:  # one complex sum adds the terms and counts them
+        both = from_parts(terms, kept.astype(terms.dtype)).sum(axis, keepdims=keepdims)
+        result = both.real / both.imag
+    return into(out, result.astype(dtype, copy=False))
+
+
+def _variance(
+    a: Data,
+    axis: Axes,
+    dtype: DType,
+    ddof: float,
+    keepdims: bool,
+    where: Any,
+    mean: Any,
+    correction: float | None,
+    root: bool = False,
+) -> GPUArray:
+    if correction is not None and ddof:
+        raise ValueError("ddof and correction can't be provided simultaneously")
+    a, ddof = asarray(a), ddof if correction is None else correction
+    if not a.size:
+        return ask_numpy(np.var, a, axis, dtype, ddof=ddof, keepdims=keepdims)
+    if where is True and ddof >= size(a, axis):
+        warnings.warn("Degrees of freedom <= 0 for slice", RuntimeWarning, stacklevel=3)
+    wanted = _result_dtype(a, dtype)
+    terms = _widened(a, wanted)
+    kept = None if where is True else broadcast_to(asarray(where, bool), a.shape)
+    if mean is not None:
+        squares = (abs(terms - mean) ** 2).sum(axis, keepdims=keepdims, where=where)
+        count = size(a, axis) if kept is None else kept.sum(axis, keepdims=keepdims)
+        result = squares / _core.maximum(count - ddof, 0)
+    else:
+        parts = (terms.real, terms.imag) if terms.dtype.kind == "c" else (terms,)
+        result, *imaginary = (_spread(part, axis, ddof, keepdims, kept) for part in parts)
+        result = sum(imaginary, result)
+    if dtype is None and wanted.kind == "c":
+        wanted = np.finfo(wanted).dtype
+    return (sqrt(result) if root else result).astype(wanted, copy=False)
+
+
+def _spread(
+    terms: GPUArray, axis: Axes, ddof: float, keepdims: bool, kept: GPUArray | None
+) -> GPUArray:
+    """Terms are measured from the first, so that a large mean costs no accuracy."""
+    axes = range(terms.ndim) if axis is None else normalize_axis_tuple(axis, terms.ndim)
+    first = tuple(slice(1 if k in axes else None) for k in range(terms.ndim))
+    if kept is None:
+        return _reduce("variance", terms - terms[first], axis, None, None, keepdims, ddof)
+    shifted = terms - _core.where(kept[first], terms[first], 0)
+    return _reduce("variance", shifted, axis, None, None, keepdims, ddof, ~kept)
+
+
+def var(
+    a: Data,
+    axis: Axes = None,
+    dtype: DType = None,
+    out: Out = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
+    mean: Any = None,
+    correction: float | None = None,
+) -> GPUArray:
+    """The variance over some axes, or all. It divides by the count less `ddof`.
+
+    >>> pg.var([1e9, 1e9 + 1])
+    GPUArray(0.25)
+    """
+    return into(out, _variance(a, axis, dtype, ddof, keepdims, where, mean, correction))
+
+
+def std(
+    a: Data,
+    axis: Axes = None,
+    dtype: DType = None,
+    out: Out = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
+    mean: Any = None,
+    correction: float | None = None,
+) -> GPUArray:
+    """The square root of `var`.
+
+    >>> pg.std([1, 2])
+    GPUArray(0.5)
+    """
+    return into(out, _variance(a, axis, dtype, ddof, keepdims, where, mean, correction, True))
+
+
+def nanmean(
+    a: Data,
+    axis: Axes = None,
+    dtype: DType = None,
+    out: Out = None,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
+) -> GPUArray:
+    """`mean`, leaving out NaN.
+
+    >>> pg.nanmean([1, 2, np.nan])
+    GPUArray(1.5)
+    """
+    a = asarray(a)
+    return mean(a, axis, dtype, out, keepdims, where=_numbers(a, where))
+
+
+def nanvar(
+    a: Data,
+    axis: Axes = None,
+    dtype: DType = None,
+    out: Out = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
+    mean: Any = None,
+    correction: float | None = None,
+) -> GPUArray:
+    """`var`, leaving out NaN.
+
+    >>> pg.nanvar([1, 2, np.nan])
+    GPUArray(0.25)
+    """
+    a = asarray(a)
+    result = _variance(a, axis, dtype, ddof, keepdims, _numbers(a, where), mean, correction)
+    if a.dtype.kind in "fc" and (lost := ddof or correction or 0) >= 2:  # too few give NaN, not inf
+        count = broadcast_to(_numbers(a, where), a.shape).sum(axis, keepdims=keepdims)
+        result = _core.where(count > lost, result, np.nan)
+    return into(out, result)
+
+
+def nanstd(
+    a: Data,
+    axis: Axes = None,
+    dtype: DType = None,
+    out: Out = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
+    mean: Any = None,
+    correction: float | None = None,
+) -> GPUArray:
+    """`std`, leaving out NaN.
+
+    >>> pg.nanstd([1, 2, np.nan])
+    GPUArray(0.5)
+    """
+    options = {"where": where, "mean": mean, "correction": correction}
+    return into(out, sqrt(nanvar(a, axis, dtype, None, ddof, keepdims, **options)))
