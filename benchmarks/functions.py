@@ -64,7 +64,7 @@ ROWS = {
         m.bincount(k) | k
         m.histogram(x, 128, (0, 1))[0] | x | m.histc(x, 128, 0, 1)
         at(m.add, m.zeros_like(c), k, c) | c k | m.zeros_like(c).index_add_(0, k, c)
-        at(m.maximum, m.zeros_like(x), k, x) | x k | m.zeros_like(x).scatter_reduce_(0, k, x, "amax")
+        at(m.maximum, y, k, x) | x y k | y.scatter_reduce_(0, k, x, "amax")
     """,
     "float scatter sums": """
         m.bincount(few, x) | few x
