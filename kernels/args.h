@@ -69,6 +69,7 @@ typedef struct {
     Divisor tiles; // blocks that cover the outputs once
     i64 splits;    // blocks that share each output
     i64 span;      // packs of terms for each of them
+    Board mail;    // where it has slots, the one result is also posted there
     double count;  // for Reducer::finish
     Board board;
 } ReduceArgs;

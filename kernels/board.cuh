@@ -9,10 +9,12 @@ struct TotalWords {
     u32 at[TOTAL_WORDS];
 };
 
-INLINE void post(const Board &board, i64 place, Total total) {
-    auto words = reinterpret<TotalWords>(total);
-    FOR_UNROLLED (int w = 0; w < TOTAL_WORDS; w++)
-        write_slot(board.slots + place * TOTAL_WORDS + w, board.epoch << 32 | words.at[w]);
+template <class T> INLINE void post(const Board &board, i64 place, T value) {
+    constexpr int WORDS = (sizeof(T) + 3) / 4;
+    u32 words[WORDS] = {};
+    memcpy(words, &value, sizeof value);
+    FOR_UNROLLED (int w = 0; w < WORDS; w++)
+        write_slot(board.slots + place * WORDS + w, board.epoch << 32 | words[w]);
 }
 
 // Waits for `count` totals, `stride` places apart, and combines them from first to last.

@@ -11,7 +11,7 @@ struct Chain {
                                                       CHAIN_BYTES / sizeof(Part))
                                          : 1,
                          RADIX = 1 << CHAIN_BITS;
-    Total tails[WIDTH], carries[LEVELS][WIDTH];
+    Total tails[WIDTH], carries[LEVELS + !LEVELS][WIDTH];
 
     static INLINE i64 place(const Tiling &tiling, const Window &window, int level, Index node,
                             int x) {
@@ -30,20 +30,22 @@ struct Chain {
     }
 
     INLINE void post_tail(const Tiling &tiling, const Window &window, int x, Part tail) {
-        if (tiling.levels)
+        if (LEVELS)
             post(tiling.board, place(tiling, window, 0, window.tile, x),
                  tails[x] = cast<Total>(tail));
     }
 
     // `since` is the tile in which the first segment began, and `cut` says that it ends in this
     // one. Posts the groups that end here and, if `wanted`, finds the carries. Each level has a
-    // warp of its own, so that no post waits for a level above it.
+    // warp of its own, so that no post waits for a level above it. The last warps have the least
+    // else to do.
     INLINE void look_back(const Tiling &tiling, const Window &window, Index since, bool cut,
                           bool wanted) {
+        if (!LEVELS) return sync_block();
         constexpr int PIECES = (WIDTH + WARP - 1) / WARP;
         const int levels = int(tiling.levels),
                   pieces = least(PIECES, (window.width + WARP - 1) / WARP);
-        FOR_ROLLED (int task = thread_index() / WARP;
+        FOR_ROLLED (int task = (THREADS - 1 - thread_index()) / WARP;
                     task < (wanted ? levels : least(levels, 1)) * pieces; task += THREADS / WARP) {
             const int own = task / pieces, x = task % pieces * WARP + thread_index() % WARP;
             if (x >= window.width) continue;

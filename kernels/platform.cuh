@@ -12,9 +12,8 @@ constexpr int WARP = 32;
 
 INLINE int thread_index() { return int(threadIdx.x); }
 INLINE void sync_block() { __syncthreads(); }
-INLINE unsigned shuffle_xor(unsigned word, int distance) {
-    return __shfl_xor_sync(~0U, word, distance);
-}
+// The word of another thread of the warp, whose lane is taken modulo WARP.
+INLINE unsigned shuffle(unsigned word, int lane) { return __shfl_sync(~0U, word, lane); }
 
 // Counts 0 to `last` over successive calls, and leaves the counter at zero.
 INLINE unsigned count_up(unsigned *counter, unsigned last) { return atomicInc(counter, last); }

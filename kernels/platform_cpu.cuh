@@ -8,7 +8,7 @@ constexpr int WARP = 1;
 
 INLINE int thread_index() { return 0; }
 INLINE void sync_block() {}
-INLINE unsigned shuffle_xor(unsigned word, int) { return word; }
+INLINE unsigned shuffle(unsigned word, int) { return word; }
 INLINE void pause_briefly() { sched_yield(); }
 
 #define ENTRY_POINT                                                                                \

@@ -61,7 +61,7 @@ struct Member {
         FOR_ROLLED (int distance = 1; distance < least(depth, WARP); distance *= 2)
             FOR_UNROLLED (int s = 0; s < SPREAD; s++) {
                 auto words = reinterpret<TotalWords>(totals[s][0]);
-                FOR_UNROLLED (u32 &word : words.at) word = shuffle_xor(word, distance);
+                FOR_UNROLLED (u32 &word : words.at) word = shuffle(word, thread_index() ^ distance);
                 totals[s][0] = combine(totals[s][0], reinterpret<Total>(words));
             }
     }
@@ -125,8 +125,10 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
     }
 
     FOR_UNROLLED (int s = 0; s < SPREAD; s++)
-        if (employed && me.rank == 0 && me.first + s * step < me.outputs)
-            program.store<ACROSS>(
-                COLUMNS ? 0 : me.output(s), COLUMNS ? me.output(s) : 0,
-                [&](int c) { return Reducer::finish(me.totals[s][c], args.count); });
+        if (employed && me.rank == 0 && me.first + s * step < me.outputs) {
+            auto result = [&](int c) { return Reducer::finish(me.totals[s][c], args.count); };
+            program.store<ACROSS>(COLUMNS ? 0 : me.output(s), COLUMNS ? me.output(s) : 0, result);
+            if (!COLUMNS && s == 0 && args.mail.slots)
+                post(args.mail, 0, program.output.item(result(0)));
+        }
 }

@@ -134,6 +134,12 @@ struct variance : overwrite {
     }
 };
 
+struct deviation : variance {
+    template <class T, class N> static INLINE auto finish(T total, N lost) {
+        return op::sqrt(variance::finish(total, lost));
+    }
+};
+
 // The greatest Rank wins: a NaN, or else the extreme value, and among those the first place.
 template <bool LEAST> struct extreme_place : overwrite {
     template <class V> static INLINE auto key(V part, bool is_nan) {

@@ -39,8 +39,7 @@ INLINE Opening mark_ragged_heads(const Segments &segments, Tile &tile, const Cut
     constexpr int AT_ONCE = 8;
     const i64 open = cut->segment, last = cut[1].segment;
     auto row_of = [&](i64 k) { return u64(offset_at(segments, least(k, last))) - top; };
-    tile.clear_heads();
-    sync_block();
+
     FOR_ROLLED (i64 first = open + thread_index(); first <= last; first += THREADS * AT_ONCE) {
         u64 found[AT_ONCE];
         FOR_UNROLLED (int j = 0; j < AT_ONCE; j++) found[j] = row_of(first + j * THREADS);
@@ -72,7 +71,7 @@ INLINE void store_lane(const Args &args, const Program &program, Shared &shared,
     const Tiling &tiling = args.tiling;
     int row = cell, x = window.split_column(tiling, row);
     if (x >= window.valid) return;
-    Total carries[LEVELS][SIDE_BY_SIDE];
+    Total carries[LEVELS + !LEVELS][SIDE_BY_SIDE];
     FOR_UNROLLED (int k = 0; k < SIDE_BY_SIDE; k++, x = x + 1 < window.width ? x + 1 : 0)
         FOR_UNROLLED (int level = 0; level < LEVELS; level++)
             carries[level][k] = open_cells && level < int(tiling.levels)
@@ -83,7 +82,7 @@ INLINE void store_lane(const Args &args, const Program &program, Shared &shared,
         const auto pack = (const Pack<Part, N> &)shared.tile.cells()[cell];
         auto running = [&](int k) {
             Total value = cast<Total>(pack[k]);
-            if (cell + k < open_cells)
+            if (LEVELS && cell + k < open_cells)
                 FOR_UNROLLED (const auto &level : carries)
                     value = combine(level[k % SIDE_BY_SIDE], value);
             return Reducer::settle(value);
@@ -110,7 +109,7 @@ INLINE Window window_of(const Args &args, u32 turn) {
 INLINE void run(const Args &args, const Program &program, Shared &shared, u32 block) {
     const Tiling &tiling = args.tiling;
     Tile &tile = shared.tile;
-    const Window window = window_of(args, tile.choose(tiling, block, [&](u32 turn) {
+    const Window window = window_of(args, tile.begin(tiling, block, [&](u32 turn) {
         window_of(args, turn).prefetch_input(program, tiling);
     }));
     const Index top = window.tile * Index(tiling.tile_items);

@@ -34,25 +34,33 @@ struct Share : Window {
     INLINE const Offset &end(const Args &args, int k) const {
         return offset_at(args.segments, cut.segment + 1 + k);
     }
-
-    INLINE void prefetch_all(const Args &args, const Program &program) const {
-        constexpr int STEP = LINE / sizeof(Offset);
-        prefetch_input(program, args.tiling);
-        FOR_ROLLED (int k = thread_index() * STEP; k < ends; k += THREADS * STEP)
-            prefetch(&end(args, k));
-    }
 };
 
-INLINE void load_ends(const Args &args, Shared &shared, const Share &share) {
+// Every thread of a warp comes here, with the end of the segment after its neighbour's.
+INLINE void record_end(Shared &shared, const Share &share, int k, Offset end) {
+    const int lane = thread_index() % WARP;
+    const u32 row = u32(end) - u32(share.top), before = shuffle(row, lane - 1);
+    if (k >= share.ends) return;
+    shared.end(k) = int(row);
+    if (row < u32(share.rows) && (lane == 0 || row != before)) shared.tile.mark_head(row);
+}
+
+// The first ends are on their way while the rows are.
+INLINE void load_share(const Args &args, const Program &program, Shared &shared,
+                       const Share &share) {
     constexpr int AT_ONCE = 8;
-    const int count = share.ends;
-    FOR_ROLLED (int first = thread_index(); first < count; first += THREADS * AT_ONCE) {
+    const int thread = thread_index();
+    auto load = [&](int k) { return share.end(args, least(k, share.ends - 1)); };
+    const Offset early = load(thread);
+    shared.tile.load(program, args.tiling, share);
+    record_end(shared, share, thread, early);
+    FOR_ROLLED (int first = THREADS + thread; first - thread % WARP < share.ends;
+                first += THREADS * AT_ONCE) {
         Offset loaded[AT_ONCE];
+        FOR_UNROLLED (int j = 0; j < AT_ONCE; j++) loaded[j] = load(first + j * THREADS);
         FOR_UNROLLED (int j = 0; j < AT_ONCE; j++)
-            if (first + j * THREADS < count) loaded[j] = share.end(args, first + j * THREADS);
-        FOR_UNROLLED (int j = 0; j < AT_ONCE; j++)
-            if (first + j * THREADS < count)
-                shared.end(first + j * THREADS) = int(i64(loaded[j]) - share.top);
+            if (first - thread % WARP + j * THREADS < share.ends)
+                record_end(shared, share, first + j * THREADS, loaded[j]);
     }
 }
 
@@ -68,21 +76,13 @@ INLINE Part segment_part(Shared &shared, const Window &window, int k, int x) {
 INLINE void run(const Args &args, const Program &program, Shared &shared, u32 block) {
     const Tiling &tiling = args.tiling;
     Tile &tile = shared.tile;
-    const Share window(args, tile.choose(tiling, block, [&](u32 turn) {
-        Share(args, turn).prefetch_all(args, program);
+    const Share window(args, tile.begin(tiling, block, [&](u32 turn) {
+        Share(args, turn).prefetch_input(program, tiling);
     }));
     const Cut &cut = window.cut;
     const int ends = window.ends;
 
-    tile.clear_heads();
-    tile.load(program, tiling, window);
-    load_ends(args, shared, window);
-    sync_block();
-    for (int k = thread_index(); k < ends; k += THREADS) {
-        const u32 row = shared.end(k);
-        if (row < u32(window.rows) && (k == 0 || row != u32(shared.end(k - 1))))
-            tile.mark_head(row);
-    }
+    load_share(args, program, shared, window);
     sync_block();
     tile.scan(tiling, window, window.rows,
               [&](int x, Part tail) { shared.chain.post_tail(tiling, window, x, tail); });
@@ -95,7 +95,7 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
             results[COLUMNS ? k * tiling.inner + x : k] = program.output.item(
                 Reducer::finish(total, i64(window.end(args, k)) - i64(window.end(args, k - 1))));
     };
-    const bool carried = ends > 0 && cut.since < window.tile;
+    const bool carried = LEVELS && ends > 0 && cut.since < window.tile;
     for (int task = thread_index() + (carried ? window.width : 0); task < ends * window.width;
          task += THREADS) {
         int k = task;

@@ -72,7 +72,7 @@ template <class T> INLINE int frexp_exponent(T a) {
 template <class S, class T> INLINE T neighbour(T a, T toward) {
     using Bits = Pick<sizeof(S) == 2, u16, Wrapping<S>>;
     if (isnan(a) || isnan(toward)) return a + toward;
-    if (a == toward) return same<S, f16> ? a : toward;
+    if (a == toward) return toward;
     if (a == 0) return copysign(cast<T>(reinterpret<S>(Bits(1))), toward);
     return cast<T>(
         reinterpret<S>(Bits(reinterpret<Bits>(cast<S>(a)) + ((a < toward) == (a > 0) ? 1 : -1))));

@@ -1,7 +1,7 @@
 // A tile of rows in shared memory, and its segmented scan. Scans and segment sums share it.
 //
 // Each column is cut into runs of RUN rows. A thread scans a run from top to bottom; the runs'
-// totals are scanned in the same way in groups of 8, and so on for DEPTH levels. A head, which is
+// totals are scanned in the same way in groups of 9, and so on for DEPTH levels. A head, which is
 // a row that starts a segment, restarts every level.
 //
 // At each level, the carry into a piece is the value at the end of the piece before, and a value
@@ -11,7 +11,7 @@
 #pragma once
 #include "board.cuh"
 
-constexpr int GROUP = 8, DEPTH = 3;
+constexpr int GROUP = 9, DEPTH = 3, CACHE_LINE = 128;
 static_assert(RUN < 32 && RUN % 2 == 1, "heads are one word a run; odd runs avoid bank conflicts");
 static_assert(RUNS <= GROUP * GROUP * GROUP);
 
@@ -68,7 +68,7 @@ struct Window {
     // Starts moving the tile's input to the cache, which holds more than the waiting threads can.
     INLINE void prefetch_input(const Program &program, const Tiling &tiling) const {
         program.each_input<1>([&](const auto &input, auto) {
-            constexpr int STEP = LINE / sizeof *input.data;
+            constexpr int STEP = CACHE_LINE / sizeof *input.data;
             if (input.role != ROLE_PLAIN) return;
             FOR_ROLLED (int cell = thread_index() * STEP; cell < cells(); cell += THREADS * STEP)
                 prefetch(&input.at(program.space, 0, locate(tiling, cell), 0));
@@ -99,32 +99,39 @@ INLINE void rewrite(Part *values, int stride, int count, Change change) {
     }
 }
 
+constexpr int heads_below(int level, int nodes = RUNS) {
+    return level ? nodes + heads_below(level - 1, (nodes - 1) / GROUP + 1) : 0;
+}
+
 struct Tile {
     Pack<Part, PACK> packs[RUNS * RUN / PACK + 3];
     Part run_totals[RUNS], group_totals[RUNS / 4], top_totals[RUNS / 32 + 1];
     // A bit for each child that holds a head. Level 0, whose children are rows, comes first.
-    u32 heads[RUNS + RUNS / GROUP + RUNS / (GROUP * GROUP) + 2];
+    u32 heads[heads_below(DEPTH + 1)];
     u32 turn;
 
     INLINE Part *cells() { return (Part *)packs; }
     INLINE Part *totals(int level) {
         return level == 1 ? run_totals : level == 2 ? group_totals : top_totals;
     }
-    INLINE u32 *heads_at(int level) {
-        return heads + (level > 0 ? RUNS : 0) + (level > 1 ? RUNS / GROUP : 0) +
-               (level > 2 ? RUNS / (GROUP * GROUP) + 1 : 0);
+    template <int LEVEL> INLINE u32 *heads_at() {
+        constexpr int FIRST = heads_below(LEVEL);
+        return heads + FIRST;
     }
 
-    // Tiles go in the order in which blocks start, so that whatever one waits for is running.
-    // prefetch_turn(turn) is called for a tile that is soon to come.
+    // Clears the heads, and gives the block's turn. Tiles go in the order in which blocks start, so
+    // that whatever one waits for is running. prefetch_turn(turn) is called for one soon to come.
     template <class Prefetch>
-    INLINE u32 choose(const Tiling &tiling, u32 block, Prefetch prefetch_turn) {
-        auto look_ahead = [&] {
+    INLINE u32 begin(const Tiling &tiling, u32 block, Prefetch prefetch_turn) {
+        auto prepare = [&] {
+            FOR_ROLLED (int word = thread_index(); word < int(sizeof heads / sizeof *heads);
+                        word += THREADS)
+                heads[word] = 0;
             if (tiling.ahead < tiling.blocks - block) prefetch_turn(block + u32(tiling.ahead));
         };
-        if (tiling.levels)
-            return take_turn(tiling.board.counters, u32(tiling.blocks), turn, look_ahead);
-        look_ahead();
+        if (LEVELS) return take_turn(tiling.board.counters, u32(tiling.blocks), turn, prepare);
+        prepare();
+        sync_block();
         return block;
     }
 
@@ -154,11 +161,7 @@ struct Tile {
                 cells()[cell] = term_at(program, 0, window.start + cell);
     }
 
-    // Call clear_heads, then sync_block, then this for any rows.
     INLINE void mark_head(u32 row) { set_shared_bits(&heads[row / RUN], 1U << row % RUN); }
-    INLINE void clear_heads() {
-        FOR_ROLLED (int run = thread_index(); run < RUNS; run += THREADS) heads[run] = 0;
-    }
 
     // Scans the first `count` of N values in place, and returns the last.
     template <int N>
@@ -180,18 +183,18 @@ struct Tile {
         FOR_ROLLED (int task = thread_index(); task < nodes * width; task += THREADS) {
             int node = task;
             const int x = window.split_column(tiling, node), count = children - node * N;
-            u32 restarts = 0;
-            if constexpr (LEVEL == 0) restarts = heads[node];
-            else
-                FOR_UNROLLED (int j = 0; j < N; j++)
-                    if (j < count && heads_at(LEVEL - 1)[node * N + j]) restarts |= 1U << j;
-            if (LEVEL && x == 0) heads_at(LEVEL)[node] = restarts;
+            const u32 restarts = heads_at<LEVEL>()[node];
             Part *piece = values + node * N * width + x;
             const Part total = LEVEL == 0 && count >= N
                                    ? scan_piece<N>(piece, width, N, restarts)
                                    : scan_piece<N>(piece, width, count, restarts);
             if (nodes == 1) on_total(x, total);
-            else if constexpr (LEVEL < DEPTH) totals(LEVEL + 1)[task] = total;
+            else if constexpr (LEVEL < DEPTH) {
+                totals(LEVEL + 1)[task] = total;
+                if (restarts && x == 0)
+                    set_shared_bits(heads_at<LEVEL + 1>() + u32(node) / GROUP,
+                                    1U << u32(node) % GROUP);
+            }
         }
         sync_block();
         if constexpr (LEVEL < DEPTH)
@@ -208,17 +211,20 @@ struct Tile {
         }
     };
 
-    INLINE Carries carries(int node, int x, int width) {
-        Carries found;
-        bool open = true;
-        FOR_UNROLLED (int level = 1; level <= DEPTH; level++, node /= GROUP) {
-            const int earlier = node % GROUP;
-            found.at[level - 1] = identity<Part>();
-            if (open && earlier) {
-                found.at[level - 1] = totals(level)[(node - 1) * width + x];
-                open = !(heads_at(level)[node / GROUP] & ((1U << earlier) - 1));
-            }
+    template <int LEVEL = 1>
+    INLINE void find_carries(Carries &found, u32 node, int x, int width, bool open) {
+        const u32 group = node / GROUP, earlier = node % GROUP;
+        found.at[LEVEL - 1] = identity<Part>();
+        if (open && earlier) {
+            found.at[LEVEL - 1] = totals(LEVEL)[(node - 1) * width + x];
+            open = !(heads_at<LEVEL>()[group] & ((1U << earlier) - 1));
         }
+        if constexpr (LEVEL < DEPTH) find_carries<LEVEL + 1>(found, group, x, width, open);
+    }
+
+    INLINE Carries carries(int run, int x, int width) {
+        Carries found;
+        find_carries(found, run, x, width, true);
         return found;
     }
 };

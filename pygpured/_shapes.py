@@ -260,7 +260,10 @@ def _common(arrays: Iterable[Data], out: Out, dtype: DType, casting: Any) -> lis
     if out is not None and dtype is not None:
         raise TypeError("give `out` or `dtype`, not both")
     if dtype is None:
-        dtype = np.result_type(*{a.dtype for a in pieces}) if out is None else out.dtype
+        dtypes = {a.dtype for a in pieces}
+        if out is None and len(dtypes) == 1:
+            return pieces
+        dtype = np.result_type(*dtypes) if out is None else out.dtype
     return [a.astype(dtype, casting=casting, copy=False) for a in pieces]
 
 
@@ -354,7 +357,9 @@ def roll(a: Data, shift: Any, axis: Axes = None) -> GPUArray:
     result = a
     for places, k in np.broadcast(shift, normalize_axis_tuple(axis, a.ndim, allow_duplicate=True)):
         if cut := -int(places) % max(a.shape[k], 1):
-            result = concatenate([result[along(k, np.s_[cut:])], result[along(k, np.s_[:cut])]], k)
+            source, result = result, empty(a.shape, a.dtype)
+            result[along(k, slice(-cut))] = source[along(k, slice(cut, None))]
+            result[along(k, slice(-cut, None))] = source[along(k, slice(cut))]
     return a.copy("K") if result is a else result
 
 

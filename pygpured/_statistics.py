@@ -79,7 +79,7 @@ def _variance(
     a, ddof = asarray(a), ddof if correction is None else correction
     if not a.size:
         return ask_numpy(np.var, a, axis, dtype, ddof=ddof, keepdims=keepdims)
-    if where is True and ddof >= size(a, axis):
+    if where is True and ddof and ddof >= size(a, axis):
         warnings.warn("Degrees of freedom <= 0 for slice", RuntimeWarning, stacklevel=3)
     wanted = _result_dtype(a, dtype)
     terms = _widened(a, wanted)
@@ -88,25 +88,32 @@ def _variance(
         squares = (abs(terms - mean) ** 2).sum(axis, keepdims=keepdims, where=where)
         count = size(a, axis) if kept is None else kept.sum(axis, keepdims=keepdims)
         result = squares / _core.maximum(count - ddof, 0)
+    elif terms.dtype.kind == "c":
+        real, imag = (
+            _spread("variance", part, axis, ddof, keepdims, kept)
+            for part in (terms.real, terms.imag)
+        )
+        result = real + imag
     else:
-        parts = (terms.real, terms.imag) if terms.dtype.kind == "c" else (terms,)
-        result, *imaginary = (_spread(part, axis, ddof, keepdims, kept) for part in parts)
-        result = sum(imaginary, result)
+        result, root = (
+            _spread("deviation" if root else "variance", terms, axis, ddof, keepdims, kept),
+            False,
+        )
     if dtype is None and wanted.kind == "c":
         wanted = np.finfo(wanted).dtype
     return (sqrt(result) if root else result).astype(wanted, copy=False)
 
 
 def _spread(
-    terms: GPUArray, axis: Axes, ddof: float, keepdims: bool, kept: GPUArray | None
+    name: str, terms: GPUArray, axis: Axes, ddof: float, keepdims: bool, kept: GPUArray | None
 ) -> GPUArray:
     """Terms are measured from the first, so that a large mean costs no accuracy."""
     axes = range(terms.ndim) if axis is None else normalize_axis_tuple(axis, terms.ndim)
     first = tuple(slice(1 if k in axes else None) for k in range(terms.ndim))
     if kept is None:
-        return _reduce("variance", terms - terms[first], axis, None, None, keepdims, ddof)
+        return _reduce(name, terms - terms[first], axis, None, None, keepdims, ddof)
     shifted = terms - _core.where(kept[first], terms[first], 0)
-    return _reduce("variance", shifted, axis, None, None, keepdims, ddof, ~kept)
+    return _reduce(name, shifted, axis, None, None, keepdims, ddof, ~kept)
 
 
 def var(

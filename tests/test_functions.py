@@ -91,7 +91,7 @@ def check(name, got, wanted, operands):
     np.testing.assert_allclose(
         got, wanted, ulps * info.eps, ulps * info.smallest_subnormal, err_msg=name
     )
-    if kind != "c" and name not in ("fmin", "fmax"):  # of two zeros, NumPy gives either
+    if kind != "c" and name not in ("fmin", "fmax", "nextafter"):  # NumPy gives either zero
         np.testing.assert_array_equal(np.signbit(got), np.signbit(wanted), name)
 
 

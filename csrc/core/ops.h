@@ -39,7 +39,7 @@ enum { MAX_ARITY = 3, COSTLY_WEIGHT = 8 };
 #define REDUCERS(X)                                                                                \
     X(add) X(multiply) X(minimum) X(maximum) X(fmin) X(fmax) X(bitwise_and) X(bitwise_or)          \
     X(bitwise_xor) X(gcd) X(lcm) X(hypot) X(logaddexp) X(logaddexp2) X(mean) X(variance) X(argmin) \
-    X(argmax) X(overwrite)
+    X(argmax) X(deviation) X(overwrite)
 // clang-format on
 
 typedef enum __attribute__((packed)) {
@@ -68,6 +68,9 @@ typedef struct {
 extern const OpInfo OPS[OP_COUNT];
 
 static inline int op_reads_table(Op op) { return op >= OP_gather; } // as its first operand
+static inline int finds_spread(Reducer reducer) {
+    return reducer == REDUCER_variance || reducer == REDUCER_deviation;
+}
 static inline int finds_place(Reducer reducer) {
     return reducer == REDUCER_argmin || reducer == REDUCER_argmax;
 }

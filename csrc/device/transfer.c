@@ -1,20 +1,24 @@
 // The link needs pinned memory, and one thread fills that several times slower than the link
-// empties it. So a copy is cut into chunks, and each worker passes its chunks through a stage.
+// empties it. So a copy is cut into chunks, and each worker passes its chunks through two stages.
 #include "device/transfer.h"
 
 #include "device/driver.h"
+#include "device/mail.h"
 #include "device/workers.h"
 
 #include <stdatomic.h>
 
-enum { STAGES = 12, STAGE_BYTES = 2 * MIB, SMALLEST_CHUNK = 256 * KIB };
+enum { MOVERS = 16, STAGE_BYTES = 2 * MIB, SMALLEST_CHUNK = 256 * KIB };
 
 typedef struct {
     void *memory;
     CUevent idle;
 } Stage;
 
-static Stage stages[STAGES];
+static struct {
+    Stage stages[2];
+    int turn;
+} movers[MOVERS];
 
 typedef struct {
     char *host;
@@ -32,7 +36,7 @@ static bool record(Transfer *transfer, CUresult result, const char *call) {
 
 static void move_chunk(void *context, int worker, i64 first, i64 end) {
     Transfer *transfer = context;
-    Stage *stage = &stages[worker];
+    Stage *stage = &movers[worker].stages[transfer->up ? movers[worker].turn ^= 1 : 0];
     const size_t bytes = end - first;
     if (transfer->error || (worker && !TRY(cuCtxSetCurrent, driver.context))) return;
     if (transfer->up) {
@@ -49,23 +53,27 @@ static void move_chunk(void *context, int worker, i64 first, i64 end) {
 
 static bool move(Transfer transfer, i64 bytes) {
     const int workers =
-        (int)least(divide_up(bytes, SMALLEST_CHUNK), least(STAGES, workers_available()));
-    for (Stage *stage = stages; stage < stages + workers; stage++)
+        (int)least(divide_up(bytes, SMALLEST_CHUNK), least(MOVERS, workers_available()));
+    const i64 chunk = clamp(power_below(bytes / workers / 2), SMALLEST_CHUNK, STAGE_BYTES);
+    for (int k = 0; k < 2 * workers; k++) {
+        Stage *stage = &movers[k / 2].stages[k % 2];
         if (!(stage->memory || CALL(cuMemHostAlloc, &stage->memory, STAGE_BYTES, 0)) ||
             !(stage->idle || CALL(cuEventCreate, &stage->idle, CU_EVENT_DISABLE_TIMING)))
             return false;
+    }
     transfer.alone = workers == 1;
-    const i64 chunk = clamp(power_below(bytes / workers / 2), SMALLEST_CHUNK, STAGE_BYTES);
     WITHOUT_GIL(workers_run(move_chunk, &transfer, bytes, chunk, workers));
     return driver_check(transfer.error, transfer.failed_call);
 }
 
 bool transfer_up(void *data, const void *host, i64 bytes) {
     IN_CONTEXT;
+    mail_discard();
     return move((Transfer){.host = (char *)host, .data = (CUdeviceptr)data, .up = true}, bytes);
 }
 
 bool transfer_down(void *host, const void *data, i64 bytes) {
     IN_CONTEXT;
-    return move((Transfer){.host = host, .data = (CUdeviceptr)data}, bytes);
+    return mail_collect(host, data, bytes) ||
+           move((Transfer){.host = host, .data = (CUdeviceptr)data}, bytes);
 }

@@ -38,7 +38,7 @@ static void write_settings(FILE *text, const Spec *spec) {
             {"RUN", spec->run},
             {"RUNS", spec->runs},
             {"LEVELS", spec->levels},
-            {"LINE", spec->line},
+
             {"COLUMNS", spec->columns},
             {"EXCLUSIVE", spec->exclusive},
             {"RAGGED", spec->ragged},

@@ -39,7 +39,7 @@ static inline int streamed_size(const Access *access) {
 }
 
 typedef struct {
-    uint16_t threads, resident, pack, batch, spread, run, runs, levels, line;
+    uint16_t threads, resident, pack, batch, spread, run, runs, levels;
     Family family;
     Reducer reducer;
     bool columns, exclusive, ragged, selects, calls_costly, has_place;

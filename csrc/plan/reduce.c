@@ -1,5 +1,6 @@
 // Reductions over any axes (kernels/reduce.cuh).
 #include "device/device.h"
+#include "device/mail.h"
 #include "plan/launch.h"
 #include "plan/tuning.h"
 
@@ -9,6 +10,8 @@ enum {
     NEIGHBOURS =
         4, // threads that read adjacent packs, or the cache cannot hold the half-read lines
     SHORT_RUN_BYTES = 16,
+    NARROW_ROW = 16,
+    FEW_TERMS = 3,
 };
 
 typedef struct {
@@ -76,8 +79,11 @@ static void shape_columns(Reduction *sum, Program *program) {
     const int batch = (int)power_below(choose_batch(program, spec->pack, table->reduce_flight));
     if (sum->packs < 2LL * batch) {
         sum->lanes = table->threads;
-        spec->spread =
-            clamp(table->reduce_flight * 2 / (spec->pack * dtype_size(spec->total)), 1, batch);
+        // A warp reads only part of each line of narrow rows, so the rest must follow at once.
+        if (row < NARROW_ROW && sum->packs > FEW_TERMS)
+            spec->batch = least(batch, power_above(sum->packs));
+        spec->spread = clamp(table->reduce_flight * 2 / (spec->pack * dtype_size(spec->total)), 1,
+                             batch / spec->batch);
         return;
     }
     const i64 across = row / spec->pack;
@@ -126,7 +132,7 @@ bool plan_reduce(Program *program, u64 summed, double lost) {
     ReduceArgs *args = &sum.args;
     *args = (ReduceArgs){.outputs = kept->size,
                          .length = terms->size,
-                         .count = spec->reducer == REDUCER_variance ? lost : (double)terms->size};
+                         .count = finds_spread(spec->reducer) ? lost : (double)terms->size};
     choose_total_types(program, terms->size);
     if (spec->columns) shape_columns(&sum, program);
     else shape_rows(&sum, program);
@@ -134,6 +140,9 @@ bool plan_reduce(Program *program, u64 summed, double lost) {
     args->lanes = divisor(sum.lanes), args->team = divisor(sum.lanes * sum.depth);
     args->depth = sum.depth, args->teams = teams_of(&sum, spec);
     args->tiles = divisor(tiles_of(&sum, spec));
+    if (device.is_gpu && kept->size == 1 &&
+        !mail_expect(program->operands[0].data, dtype_size(spec->operands[0].dtype), &args->mail))
+        return false;
     return split(&sum, spec) &&
            launch(program, &sum.layout, args->tiles.value * args->splits, args, sizeof *args);
 }

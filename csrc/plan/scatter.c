@@ -21,8 +21,7 @@ bool plan_scatter(Program *program, i64 length) {
     spec->family = FAMILY_SCATTER, spec->threads = table->threads, spec->resident = table->resident,
     spec->spread = 1;
     // Neighbouring threads should have neighbouring terms, whose places are often neighbours too.
-    spec->pack = 1,
-    spec->batch = power_below(least(choose_batch(program, 1, table->map_flight), 8));
+    spec->pack = 1, spec->batch = power_below(choose_batch(program, 1, table->map_flight));
 
     const i64 size = layout.minor.size, sweep = (i64)spec->threads * spec->batch;
     const i64 share = round_up(

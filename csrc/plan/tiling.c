@@ -10,9 +10,8 @@ void tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 ro
     const Tuning *table = tuning();
     Spec *spec = &program->spec;
     const bool writes_packs = spec->family == FAMILY_SCAN && !spec->selects;
-    spec->threads = table->tile_threads, spec->resident = table->tile_resident, spec->spread = 1;
-    spec->run = table->run, spec->runs = table->run_bytes / dtype_size(spec->part),
-    spec->line = table->line;
+    spec->threads = table->tile_threads, spec->spread = 1;
+    spec->run = table->run, spec->runs = table->run_bytes / dtype_size(spec->part);
     while (spec->runs < spec->threads) spec->runs *= 2, spec->run = (spec->run / 2 - 1) | 1;
     spec->columns = inner > 1;
 
@@ -26,7 +25,11 @@ void tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 ro
     const bool flat = inner <= greatest(widest, chained);
     spec->pack = choose_pack(program, layout, (int)least(widest_pack(program, item_size), strip),
                              flat ? multiple : inner, writes_packs);
-    spec->batch = choose_batch(program, spec->pack, table->tile_flight);
+    // Fewer blocks fit, with more registers, where each thread keeps carries for its columns.
+    const bool is_lean = !(writes_packs && spec->columns);
+    const int flight = is_lean ? table->tile_flight : 2 * table->tile_flight;
+    spec->resident = table->tile_resident - (device.is_gpu && !is_lean);
+    spec->batch = least(fitting_packs(program, spec->pack, flight), divide_up(flight, 8));
     const i64 strips = flat ? 1 : divide_up(inner, widest / spec->pack * spec->pack);
     const i64 width = flat ? inner : round_up(divide_up(inner, strips), spec->pack);
 
@@ -56,8 +59,11 @@ bool tiling_chain(Tiling *tiling, Spec *spec, i64 stacks, i64 tiles, bool looks_
     tiling->tiles = divisor(tiles), tiling->blocks = chains * tiles;
     while (looks_back && (tiles - 1) >> tiling->levels * CHAIN_BITS)
         tiling->nodes += (tiles >> tiling->levels++ * CHAIN_BITS) + 1;
-    spec->levels = tiling->levels <= FEW_LEVELS ? FEW_LEVELS : 2 * FEW_LEVELS;
-    tiling->ahead = tuning()->ahead < 0 ? tiling->blocks : device.units * tuning()->ahead / 4;
+    spec->levels = round_up(tiling->levels, FEW_LEVELS);
+    // More than one input would not stay in the cache until its turn.
+    const bool prefetches = device.is_gpu && spec->input_count == 1 &&
+                            tiling->blocks > device.units && tuning()->ahead >= 0;
+    tiling->ahead = prefetches ? device.units * tuning()->ahead / 4 : tiling->blocks;
     return !tiling->levels || board_prepare(chains * tiling->nodes * tiling->width.value,
                                             spec->total, 1, &tiling->board);
 }

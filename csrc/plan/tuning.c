@@ -1,6 +1,7 @@
 #include "plan/tuning.h"
 
 #include "device/device.h"
+#include "plan/layout.h"
 
 enum { UNROLLED_WEIGHT = 1024 }; // a longer batch costs compile time and gains nothing
 
@@ -24,8 +25,7 @@ const Tuning TUNINGS[] = {
      .tile_resident = 1,
      .run = 19,
      .run_bytes = 1024,
-     .ahead = -1,
-     .line = 64,
+     .ahead = 0,
      .strip = 64,
      .small_tile = 8192},
     // GPUs, as measured on an H100
@@ -34,9 +34,9 @@ const Tuning TUNINGS[] = {
      .pack_bytes = 16,
      .map_flight = 64,
      .reduce_flight = 64,
-     .tile_flight = 160,
+     .tile_flight = 80,
      .transpose_flight = 64,
-     .max_batch = 20,
+     .max_batch = 8,
      .resident = 4,
      .lean_resident = 6,
      .busy_blocks = 4,
@@ -44,11 +44,10 @@ const Tuning TUNINGS[] = {
      .lanes = 64,
      .short_row = 32,
      .tile_threads = 256,
-     .tile_resident = 4,
+     .tile_resident = 5,
      .run = 19,
      .run_bytes = 2048,
-     .ahead = 4,
-     .line = 64,
+     .ahead = 1,
      .strip = 64,
      .small_tile = 2048},
 };
@@ -67,7 +66,7 @@ static DType rank_type(DType value, i64 places) {
 void choose_total_types(Program *program, i64 places) {
     Spec *spec = &program->spec;
     const DType result = spec->operands[0].dtype, value = spec->value;
-    if (finds_place(spec->reducer) || spec->reducer == REDUCER_variance) {
+    if (finds_place(spec->reducer) || finds_spread(spec->reducer)) {
         spec->part = spec->total = finds_place(spec->reducer) ? rank_type(value, places)
                                    : value == F64             ? MOMENTS64
                                                               : MOMENTS32;
@@ -86,17 +85,23 @@ void choose_total_types(Program *program, i64 places) {
     spec->part = is_narrow_integer(spec->value) ? I32 : spec->total;
 }
 
-int choose_batch(const Program *program, int pack, int flight) {
-    i64 bytes = 0;
+int fitting_packs(const Program *program, int pack, int flight) {
+    i64 bytes = 0; // a broadcast input mostly comes from the cache, and counts half
     for (int k = 1; k <= program->spec.input_count; k++)
-        bytes += streamed_size(&program->spec.operands[k]);
-    const i64 batch = least(flight / (greatest(bytes, 1) * pack),
+        bytes += streamed_size(&program->spec.operands[k]) * (is_full_size(program, k) ? 2 : 1);
+    const i64 packs = least(2LL * flight / (greatest(bytes, 1) * pack),
                             UNROLLED_WEIGHT / ((program->weight + 1LL) * pack));
-    return (int)clamp(batch, 1, tuning()->max_batch);
+    return (int)greatest(packs, 1);
+}
+
+int choose_batch(const Program *program, int pack, int flight) {
+    return (int)least(fitting_packs(program, pack, flight), tuning()->max_batch);
 }
 
 int widest_pack(const Program *program, int size) {
-    for (int k = 1; k <= program->spec.input_count; k++)
-        size = (int)greatest(size, streamed_size(&program->spec.operands[k]));
+    for (int k = 1; k <= program->spec.input_count; k++) {
+        const int own = streamed_size(&program->spec.operands[k]);
+        size = (int)greatest(size, is_full_size(program, k) ? own : least(own, 4));
+    }
     return (int)power_below(greatest(tuning()->pack_bytes / size, 1));
 }

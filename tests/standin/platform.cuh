@@ -7,9 +7,7 @@ constexpr int WARP = 32;
 
 INLINE int thread_index() { return simulated_thread; }
 INLINE void sync_block() { simulated_barrier(); }
-INLINE unsigned shuffle_xor(unsigned word, int distance) {
-    return simulated_shuffle(word, distance);
-}
+INLINE unsigned shuffle(unsigned word, int lane) { return simulated_shuffle(word, lane); }
 INLINE void pause_briefly() { simulated_pause(); }
 
 #define ENTRY_POINT                                                                                \

@@ -64,12 +64,12 @@ static void wait_at(Barrier *barrier) {
 void simulated_barrier(void) { wait_at(&block->all); }
 
 // A whole warp must take part: a thread that has left is never counted out of its warp.
-unsigned simulated_shuffle(unsigned word, int distance) {
+unsigned simulated_shuffle(unsigned word, int lane) {
     Barrier *warp = &block->warps[simulated_thread / WARP];
     const unsigned side = warp->round % 2;
     block->fibers[simulated_thread].words[side] = word;
     wait_at(warp);
-    return block->fibers[simulated_thread ^ distance].words[side];
+    return block->fibers[simulated_thread / WARP * WARP + (lane & (WARP - 1))].words[side];
 }
 
 static void serve(void) {

@@ -15,7 +15,7 @@ int simulate(SimulatedKernel *kernel, const void *params, unsigned blocks, int t
 
 extern int simulated_thread;
 void simulated_barrier(void);
-unsigned simulated_shuffle(unsigned word, int distance);
+unsigned simulated_shuffle(unsigned word, int lane);
 void simulated_pause(void);
 
 #ifdef __cplusplus
