@@ -3,22 +3,45 @@
 import argparse
 import dataclasses
 import json
+import shutil
 import sys
 from collections.abc import Iterable
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import pygpured as pg
 from benchmarks import overheads, report
 from benchmarks.cases import headline_cases
 from benchmarks.functions import function_cases
-from benchmarks.libraries import Cub, NumPy, Pygpured, installed_peers
+from benchmarks.libraries import CuPy, Jax, NumPy, Pygpured, Torch, TorchCompile
+from benchmarks.loops import loop_cases
 from benchmarks.measure import copy_rate, measure
+from benchmarks.native import ByHand, ByHandWithFma, Cub
 from benchmarks.programs import program_cases
 from benchmarks.sweep import sweep_cases
 
-SUITES = {"cases": headline_cases, "functions": function_cases, "programs": program_cases}
+SUITES = {
+    "cases": headline_cases,
+    "functions": function_cases,
+    "programs": program_cases,
+    "loops": loop_cases,
+}
+SUITED_PEERS = {
+    "functions": ("cupy", "torch"),
+    "programs": ("cupy",),
+    "loops": ("hand", "hand+fma"),
+    "overheads": ("cupy", "torch", "cub"),
+}
 SWEEP_PEERS_EVERY = 11
+
+
+def installed_peers() -> dict[str, type[NumPy]]:
+    if pg.device() == "cpu":
+        return {"numpy": NumPy}
+    peers: list[type[NumPy]] = [CuPy, Torch, TorchCompile, Jax]
+    peers += [Cub, ByHand, ByHandWithFma] if shutil.which("nvcc") else []
+    return {peer.name: peer for peer in peers if find_spec(peer.module_name.partition(".")[0])}
 
 
 def read_options() -> argparse.Namespace:
@@ -26,7 +49,9 @@ def read_options() -> argparse.Namespace:
     parser.add_argument(
         "suite", nargs="?", default="cases", choices=[*SUITES, "sweep", "overheads"]
     )
-    parser.add_argument("--peers", nargs="*", choices=list(installed_peers()), help="default: all")
+    parser.add_argument(
+        "--peers", nargs="*", choices=list(installed_peers()), help="default: all that suit"
+    )
     parser.add_argument("--match", default="", help="run only cases whose name has this text")
     parser.add_argument("--seed", type=int, default=0, help="of the sweep")
     parser.add_argument(
@@ -60,7 +85,10 @@ def show_overheads(ours: NumPy, peers: list[NumPy], rate: float, shrink: int) ->
 
 def main() -> int:
     options = read_options()
-    names = list(installed_peers()) if options.peers is None else options.peers
+    names = options.peers
+    if names is None:
+        suited = SUITED_PEERS.get(options.suite, ("cupy", "torch", "compile", "jax", "cub"))
+        names = [name for name in installed_peers() if name in (*suited, "numpy")]
     ours, peers = Pygpured(), [installed_peers()[name]() for name in names]
     rate = copy_rate([ours, *peers], 2**30 // options.shrink)
     show([f"{pg.device()} ({pg._core._describe()[0]}) copies at {rate / 1e9:,.0f} GB/s."])

@@ -22,6 +22,9 @@ class Case:
     to_float: bool = False  # the result is brought to the host
     read_share: float = 1  # of the inputs' 32-byte sectors
     peers: tuple[str, ...] | None = None  # those that can run it, if not all
+    kernel: str | None = None  # in by_hand.cu
+    tolerance: float = 1e-5
+    outliers: float = 0  # the share of results that may differ, where the problem is chaotic
 
     @property
     def has_segments(self) -> bool:

@@ -46,6 +46,16 @@ def _indices(shape: tuple[int, ...], below: int) -> NDArray[np.int64]:
 
 
 @dataclass(frozen=True)
+class Knots:
+    """Rising, uneven steps from 0 to 1."""
+
+    count: int
+
+    def make(self) -> NDArray[np.float32]:
+        return np.linspace(0, 1, self.count, dtype=np.float32) ** 1.5
+
+
+@dataclass(frozen=True)
 class Offsets:
     """Offsets that span `length` rows. `lengths` is a distribution, such as "poisson:3"."""
 
@@ -75,4 +85,4 @@ class Offsets:
         return np.concatenate([[0], ends[: np.searchsorted(ends, self.length)], [self.length]])
 
 
-Source = Values | Indices | Offsets
+Source = Values | Indices | Knots | Offsets

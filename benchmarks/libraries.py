@@ -1,14 +1,9 @@
 """One adapter for each library, so that a case's formula is written once."""
 
-import ctypes
 import functools
 import importlib
 import os
-import shutil
-import subprocess
 from collections.abc import Callable
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -97,7 +92,8 @@ class Pygpured(NumPy):
 
         def call() -> Any:
             result = formula(*arguments)
-            pg.evaluate(result)
+            if type(result) is not tuple:  # several results are never deferred
+                pg.evaluate(result)
             return result
 
         return call
@@ -186,46 +182,3 @@ class Jax(NumPy):
 
     def segmented_sum(self, x: Any, ids: Any) -> Any:
         return self.jax.ops.segment_sum(x, ids, self.segments, indices_are_sorted=True)
-
-
-class Cub(Torch):
-    """CUB on PyTorch's memory. Its scratch space is allocated beforehand."""
-
-    name = "cub"
-
-    def __init__(self) -> None:
-        super().__init__()
-        source = Path(__file__).with_name("cub.cu")
-        built = source.parent.parent / "build" / "libcub.so"
-        if not built.exists() or built.stat().st_mtime < source.stat().st_mtime:
-            built.parent.mkdir(exist_ok=True)
-            flags = ["-O3", "-std=c++17", "-arch=native", "-shared", "-Xcompiler=-fPIC"]
-            subprocess.run(["nvcc", *flags, source, "-o", built], check=True)
-        self.library = ctypes.CDLL(built)
-
-    def prepare(self, case: Case, hosts: list[NDArray[Any]]) -> Call | None:
-        if not case.cub:
-            return None
-        arrays = [self.upload(host) for host in hosts]
-        x, offsets, scratch = arrays[0], arrays[-1], self.upload(np.empty(2**25, "u1"))
-        shape = {"sum": (), "cumsum": x.shape, "segments": (len(offsets) - 1,)}[case.cub]
-        function = getattr(self.library, f"{case.cub}_{hosts[0].dtype}")
-        function.argtypes = [ctypes.c_int64] * 6
-
-        def call() -> Any:
-            out = x.new_empty(shape)
-            places = (array.data_ptr() for array in (scratch, x, out, offsets))
-            if error := function(*places, len(scratch), max(out.numel(), 1) if shape else len(x)):
-                raise RuntimeError(f"CUDA error {error}")
-            return out
-
-        return call
-
-
-def installed_peers() -> dict[str, type[NumPy]]:
-    if pg.device() == "cpu":
-        return {"numpy": NumPy}
-    has_torch = find_spec("torch")
-    found = {CuPy: find_spec("cupy"), Torch: has_torch, TorchCompile: has_torch}
-    found |= {Jax: find_spec("jax"), Cub: has_torch if shutil.which("nvcc") else None}
-    return {peer.name: peer for peer, there in found.items() if there}

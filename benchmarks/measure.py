@@ -44,21 +44,28 @@ def seconds_per_call(library: NumPy, call: Call) -> float:
     return statistics.median(loop(count) for _ in range(LOOPS))
 
 
-def _sample(result: Any) -> Any:
-    flat = result.reshape(-1)
-    return flat[:: len(flat) // CHECKED_ENTRIES + 1]
+def _parts(result: Any) -> tuple[Any, ...]:
+    return result if isinstance(result, tuple) else (result,)
+
+
+def _sample(library: NumPy, result: Any) -> NDArray[Any]:
+    flats = [part.reshape(-1) for part in _parts(result)]
+    return np.concatenate(
+        [library.download(flat[:: len(flat) // CHECKED_ENTRIES + 1]) for flat in flats]
+    )
 
 
 def _reference(case: Case) -> NDArray[Any]:
     hosts = [source.make() for source in case.inputs]
     wide = [h.astype(np.result_type(h, "f8")) if h.dtype.kind in "fc" else h for h in hosts]
-    return np.array(_sample(np.asarray(case.formula(NumPy(), *wide))))
+    return _sample(NumPy(), case.formula(NumPy(), *wide))
 
 
-def _is_right(got: NDArray[Any], wanted: NDArray[Any]) -> bool:
-    tolerance = 2e-3 if got.dtype == np.float16 else 1e-5
-    return got.shape == wanted.shape and np.allclose(
-        got, wanted, tolerance, tolerance * abs(wanted).mean()
+def _is_right(case: Case, got: NDArray[Any], wanted: NDArray[Any]) -> bool:
+    tolerance = 2e-3 if got.dtype == np.float16 else case.tolerance
+    return got.shape == wanted.shape and bool(
+        np.isclose(got, wanted, tolerance, tolerance * abs(wanted).mean()).mean()
+        >= 1 - case.outliers
     )
 
 
@@ -68,12 +75,12 @@ def _time_one(library: NumPy, case: Case, hosts: list[Any], wanted: NDArray[Any]
     if call is None:
         return 0
     result = call()
-    if not _is_right(library.download(_sample(result)), wanted):
+    if not _is_right(case, _sample(library, result), wanted):
         row.wrong.append(library.name)
     row.seconds[library.name] = seconds_per_call(
         library, (lambda: float(call())) if case.to_float else call
     )
-    return int(result.nbytes)
+    return sum(int(part.nbytes) for part in _parts(result))
 
 
 def measure(
@@ -101,6 +108,8 @@ def copy_rate(libraries: Sequence[NumPy], size: int) -> float:
     """Bytes read and written in a second, by the library that copies an array fastest."""
     host = np.ones(size // 4, "f4")
     case = Case("", "", lambda m, x: x.clone() if hasattr(x, "clone") else x.copy(), ())
-    eager = [library for library in libraries if library.name not in ("compile", "jax", "cub")]
+    eager = [
+        library for library in libraries if library.name in ("pygpured", "numpy", "cupy", "torch")
+    ]
     calls = [(library, library.prepare(case, [host])) for library in eager]
     return 2 * size / min(seconds_per_call(library, call) for library, call in calls if call)

@@ -13,8 +13,9 @@ import numpy as np
 
 import pygpured as pg
 from benchmarks.cases import Case
-from benchmarks.libraries import Cub, NumPy
+from benchmarks.libraries import NumPy
 from benchmarks.measure import seconds_per_call
+from benchmarks.native import Cub
 from benchmarks.report import heading, line, microseconds
 
 FIRST_RESULTS = """

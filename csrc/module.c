@@ -19,6 +19,12 @@ static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *const *arrays, 
     Py_RETURN_NONE;
 }
 
+static PyObject *explain(PyObject *Py_UNUSED(module), PyObject *array) {
+    if (is_array(array)) return expr_explain(view_of(array));
+    return PyErr_Format(PyExc_TypeError, "explain() takes a GPUArray, not %s",
+                        Py_TYPE(array)->tp_name);
+}
+
 #define NO_ARGUMENTS(name)                                                                         \
     static PyObject *name(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused))
 
@@ -71,11 +77,15 @@ static PyMethodDef functions[] = {
      ">>> pg.full(2, 7)\nGPUArray([7, 7])"},
     {"elementwise", AS_METHOD(text_evaluate), METH_FASTCALL | METH_KEYWORDS,
      "elementwise(expr, /, *, out=None, **operands)\n--\n\n"
-     "Evaluate an expression, in Python's syntax and with NumPy's meaning, on named operands.\n\n"
+     "Evaluate an expression or statements, in Python's syntax and with NumPy's meaning, on named "
+     "operands.\n\n"
      ">>> pg.elementwise('a if a > b else 0', a=[1, 5], b=2)\nGPUArray([0, 5])"},
     {"evaluate", AS_METHOD(evaluate), METH_FASTCALL,
      "evaluate(*arrays)\n--\n\nStart computing these deferred arrays, and do not wait.\n\n"
      ">>> pg.evaluate(pg.ones(3) * 2)"},
+    {"explain", explain, METH_O,
+     "explain(array, /)\n--\n\nThe source of the kernel that would compute a deferred array.\n\n"
+     ">>> 'sin' in pg.explain(pg.sin(pg.to_gpu([1.0])))\nTrue"},
     {"synchronize", synchronize, METH_NOARGS,
      "synchronize()\n--\n\nCompute every array that the program still holds, and wait.\n\n>>> "
      "pg.synchronize()"},
@@ -93,6 +103,8 @@ static PyMethodDef functions[] = {
     PRIMITIVES(X)
 #undef X
         {"_add_methods", add_methods, METH_VARARGS, NULL},
+    {"_lower", module_lower, METH_O, NULL},
+    {"_call", module_call, METH_VARARGS, NULL},
     {"_describe", describe, METH_NOARGS, NULL},
     {"_lock", lock, METH_NOARGS, NULL},
     {"_unlock", unlock, METH_NOARGS, NULL},

@@ -35,6 +35,9 @@ enum {
 };
 enum { COUNTER_ORIGIN = 4096 };
 
+// The fields of a failure in a routine (routine.cuh), under that of the term that failed.
+enum { FAILURE_AXIS_BITS = 6, FAILURE_VALUE_BITS = 38 };
+
 // Division by multiplying: magic is 2^64 * (2^shift - value) / value, rounded down.
 typedef struct {
     i64 value;
@@ -84,7 +87,6 @@ typedef struct {
     i64 levels;       // of a chain's tree; 0 where no tile needs an earlier one
     i64 nodes;        // in that tree
     i64 lanes, sweep; // packs this many apart are in the same columns, and `sweep` elements apart
-    i64 ahead;        // a block prefetches the tile that is this many turns after its own
     Board board;
 } Tiling;
 

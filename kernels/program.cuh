@@ -9,14 +9,9 @@
 // A kernel fetches a batch of packs before it computes any, so that all the loads are in flight.
 #pragma once
 #include "operand.cuh"
-#include "special.cuh"
+#include "routine.cuh"
 
 #define ARG(type, step) argument<type>(v##step)
-
-template <class T, class From> INLINE Working<T> argument(From value) {
-    return cast<Working<T>>(cast<T>(value));
-}
-template <class T> INLINE Table<T> argument(Table<T> table) { return table; }
 
 struct Placed {
     Value value;
@@ -37,6 +32,10 @@ struct alignas(16) Program {
 #undef X
 #define X(step, type) alignas(greatest<int>(8, sizeof(type))) Stored<type> scalar##step;
     SCALARS(X)
+#undef X
+
+#define X(...) +1
+    static constexpr int INPUT_COUNT = 0 INPUTS(X);
 #undef X
 
     // Calls visit(operand, its member of Fetched<N>) for each input.

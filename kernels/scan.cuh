@@ -6,6 +6,8 @@
 #pragma once
 #include "chain.cuh"
 
+constexpr int CACHE_LINE = 128;
+
 using Args = ScanArgs;
 struct Shared {
     Tile tile;
@@ -106,12 +108,24 @@ INLINE Window window_of(const Args &args, u32 turn) {
     return window;
 }
 
+// Starts moving a tile's input to the cache. Several inputs would not all stay there until needed.
+INLINE void prefetch_input(const Args &args, const Program &program, u32 turn) {
+    if (WARP == 1 || Program::INPUT_COUNT != 1) return;
+    const Window window = window_of(args, turn);
+    program.each_input<1>([&](const auto &input, auto) {
+        constexpr int STEP = CACHE_LINE / sizeof *input.data;
+        if (input.role != ROLE_PLAIN) return;
+        FOR_ROLLED (int cell = thread_index() * STEP; cell < window.cells(); cell += THREADS * STEP)
+            prefetch(&input.at(program.space, 0, window.locate(args.tiling, cell), 0));
+    });
+}
+
 INLINE void run(const Args &args, const Program &program, Shared &shared, u32 block) {
     const Tiling &tiling = args.tiling;
     Tile &tile = shared.tile;
-    const Window window = window_of(args, tile.begin(tiling, block, [&](u32 turn) {
-        window_of(args, turn).prefetch_input(program, tiling);
-    }));
+    // A block's turn is usually near its index.
+    const u32 turn = tile.begin(tiling, block, [&] { prefetch_input(args, program, block); });
+    const Window window = window_of(args, turn);
     const Index top = window.tile * Index(tiling.tile_items);
     const int runs = (window.rows + RUN - 1) / RUN;
 

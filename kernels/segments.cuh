@@ -76,9 +76,7 @@ INLINE Part segment_part(Shared &shared, const Window &window, int k, int x) {
 INLINE void run(const Args &args, const Program &program, Shared &shared, u32 block) {
     const Tiling &tiling = args.tiling;
     Tile &tile = shared.tile;
-    const Share window(args, tile.begin(tiling, block, [&](u32 turn) {
-        Share(args, turn).prefetch_input(program, tiling);
-    }));
+    const Share window(args, tile.begin(tiling, block, [] {}));
     const Cut &cut = window.cut;
     const int ends = window.ends;
 

@@ -20,6 +20,15 @@ template <class T> INLINE bool signbit(T a) {
 template <class T> INLINE Complex<T> from_parts(T re, T im) { return {re, im}; }
 template <class T> INLINE c128 exp2(Complex<T> z) { return exp(c128{z.re * LN_2, z.im * LN_2}); }
 
+template <class T> INLINE auto real(T a) {
+    if constexpr (is_complex<T>) return a.re;
+    else return a;
+}
+template <class T> INLINE auto imag(T a) {
+    if constexpr (is_complex<T>) return a.im;
+    else return T{};
+}
+
 template <class T> INLINE T sign(T a) {
     if constexpr (is_complex<T>) {
         if (isinf(a.re) && isinf(a.im)) return cast<T>(c128{not_a_number(), not_a_number()});

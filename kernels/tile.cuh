@@ -11,7 +11,7 @@
 #pragma once
 #include "board.cuh"
 
-constexpr int GROUP = 9, DEPTH = 3, CACHE_LINE = 128;
+constexpr int GROUP = 9, DEPTH = 3;
 static_assert(RUN < 32 && RUN % 2 == 1, "heads are one word a run; odd runs avoid bank conflicts");
 static_assert(RUNS <= GROUP * GROUP * GROUP);
 
@@ -64,16 +64,6 @@ struct Window {
         const int x = split_column(tiling, cell);
         return start + cell * Index(tiling.inner) + least(x, valid - PACK);
     }
-
-    // Starts moving the tile's input to the cache, which holds more than the waiting threads can.
-    INLINE void prefetch_input(const Program &program, const Tiling &tiling) const {
-        program.each_input<1>([&](const auto &input, auto) {
-            constexpr int STEP = CACHE_LINE / sizeof *input.data;
-            if (input.role != ROLE_PLAIN) return;
-            FOR_ROLLED (int cell = thread_index() * STEP; cell < cells(); cell += THREADS * STEP)
-                prefetch(&input.at(program.space, 0, locate(tiling, cell), 0));
-        });
-    }
 };
 
 INLINE const Offset &offset_at(const Segments &segments, i64 k) {
@@ -120,14 +110,13 @@ struct Tile {
     }
 
     // Clears the heads, and gives the block's turn. Tiles go in the order in which blocks start, so
-    // that whatever one waits for is running. prefetch_turn(turn) is called for one soon to come.
-    template <class Prefetch>
-    INLINE u32 begin(const Tiling &tiling, u32 block, Prefetch prefetch_turn) {
+    // that whatever one waits for is running.
+    template <class Work> INLINE u32 begin(const Tiling &tiling, u32 block, Work meanwhile) {
         auto prepare = [&] {
             FOR_ROLLED (int word = thread_index(); word < int(sizeof heads / sizeof *heads);
                         word += THREADS)
                 heads[word] = 0;
-            if (tiling.ahead < tiling.blocks - block) prefetch_turn(block + u32(tiling.ahead));
+            meanwhile();
         };
         if (LEVELS) return take_turn(tiling.board.counters, u32(tiling.blocks), turn, prepare);
         prepare();

@@ -15,6 +15,7 @@ from pygpured._scans import *
 from pygpured._segmented import *
 from pygpured._shapes import *
 from pygpured._statistics import *
+from pygpured._vectorize import *
 
 __version__ = "0.1.0"
 

@@ -14,6 +14,7 @@ from pygpured._core import (
     _facts,
     _scatter,
     _step,
+    asarray,
     elementwise,
     empty,
     full,
@@ -104,4 +105,6 @@ def sums(places: GPUArray, terms: GPUArray, size: int, dtype: np.dtype[np.generi
         limbs[:, 0] * 2.0**-width,
     )
     finite = ldexp(total, _step("frexp_exponent", "i4", tops))
-    return elementwise(_TOTAL, finite=finite, top=tops, above=limbs[:, 0], below=limbs[:, 1])
+    return asarray(
+        elementwise(_TOTAL, finite=finite, top=tops, above=limbs[:, 0], below=limbs[:, 1])
+    )

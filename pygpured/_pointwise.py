@@ -116,9 +116,8 @@ def isclose(
     GPUArray([ True, False])
     """
     test = "abs(a - b * 1.0) <= atol + rtol * abs(b * 1.0) and isfinite(b) or a == b"
-    return elementwise(
-        test + " or a != a and b != b" * bool(equal_nan), a=a, b=b, rtol=rtol, atol=atol
-    )
+    test += " or a != a and b != b" if equal_nan else ""
+    return asarray(elementwise(test, a=a, b=b, rtol=rtol, atol=atol))
 
 
 def allclose(

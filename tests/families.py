@@ -10,6 +10,12 @@ import numpy as np
 import pygpured as pg
 from tests.helpers import assert_same, pair, ragged_cumsum, segmented_reference
 
+LOOP = """
+    for k in range(2):
+        j = -1 - j
+    return j, t[-1 - j] + t[0]
+"""
+
 
 def segments(v, offsets):
     return (pg.segmented_sum if isinstance(v, pg.GPUArray) else segmented_reference)(v, offsets)
@@ -43,6 +49,11 @@ CASES = {
     "ragged scan": lambda v: running(v, np.r_[1:5000:3, 5000, 5000, len(v) - 1]),
     "select and gather": lambda v: v[v.real > 1],
     "search": lambda v: np.searchsorted(np.flatnonzero(v), v.real.astype(int)),
+    "statements": lambda v: (
+        pg.elementwise(LOOP, t=v, j=pg.arange(len(v)))[1]
+        if isinstance(v, pg.GPUArray)
+        else v[::-1] + v[0]
+    ),
     "scatter to few": lambda v: np.bincount(abs(v.real).astype(int), v.real),
     "scatter to many": lambda v: assigned(v.copy(), np.arange(len(v)) * 7 % 50_000, v),
 }

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import pygpured as pg
 from benchmarks.libraries import NumPy, Pygpured
+from benchmarks.loops import loop_cases
 from benchmarks.programs import program_cases
 from tests.helpers import finish, start_python
 from tests.standin import ROOT
@@ -73,6 +74,14 @@ def test_programs_match_numpy(case):
     hosts = [source.make() for source in case.inputs]
     got = case.formula(Pygpured(), *map(pg.to_gpu, hosts)).get()
     assert_allclose(got, case.formula(NumPy(), *hosts), 1e-4, 1e-5, strict=True)
+
+
+@pytest.mark.parametrize("case", list(loop_cases(shrink=256)), ids=lambda case: case.kernel)
+def test_loops_match_numpy(case):
+    hosts = [source.make() for source in case.inputs]
+    got, wanted = case.formula(Pygpured(), *map(pg.to_gpu, hosts)), case.formula(NumPy(), *hosts)
+    close = np.isclose(np.asarray(got), wanted, case.tolerance, case.tolerance)
+    assert close.mean() >= 1 - case.outliers
 
 
 def test_the_self_check():

@@ -61,10 +61,10 @@ def test_out_may_be_an_operand():
     ("text", "error", "message"),
     [
         ("x + ", SyntaxError, "invalid syntax"),
-        ("", SyntaxError, "invalid syntax"),
+        ("", SyntaxError, "no expression"),
         ("x\0", SyntaxError, "null"),
-        ("x; y", SyntaxError, "column 2"),
-        ("x + y[0]", SyntaxError, "Subscript.*column 5"),
+        ("x; y", SyntaxError, "goes nowhere"),
+        ("x + {y}", SyntaxError, "(?s)Set.*column 5"),
         ("x.real", SyntaxError, "attributes"),
         ("x + 'a'", SyntaxError, "'a' is not a number"),
         ("x @ y", SyntaxError, "MatMult"),

@@ -27,7 +27,7 @@ def kernel_sources(folder):
     sources, compile_for_host = {}, _toolchain.compile_for_host
 
     def record(source):
-        sources[re.search(rb'FAMILY "(\w+)', source)[1].decode()] = source.decode()
+        sources.setdefault(re.search(rb'FAMILY "(\w+)', source)[1].decode(), source.decode())
         return compile_for_host(source)
 
     os.environ.update(PYGPURED_DEVICE="cpu", PYGPURED_CACHE_DIR=str(folder))

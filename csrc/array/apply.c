@@ -15,7 +15,7 @@ PyObject *operand_from(PyObject *object) {
     return PyArray_NDIM(host) ? array_from_host(host) : PyArray_NewCopy(host, NPY_CORDER);
 }
 
-static int kind_of(PyObject *operand) {
+int kind_of(PyObject *operand) {
     if (is_array(operand)) return view_of(operand)->dtype;
     if (is_weak(operand))
         return PyFloat_CheckExact(operand)  ? WEAK_FLOAT
@@ -27,7 +27,8 @@ static int kind_of(PyObject *operand) {
 }
 
 // A float too large for its dtype becomes infinite with no warning, so NumPy packs only integers.
-static bool pack_number(PyObject *number, DType dtype, Scalar *scalar) {
+bool scalar_of_operand(PyObject *number, DType dtype, Scalar *scalar) {
+    if (!is_weak(number)) return scalar_of_host((PyArrayObject *)number, scalar);
     scalar->dtype = dtype == F16 ? F64 : dtype; // the kernel rounds it
     if (!dtype_is_inexact(dtype))
         return PyArray_Pack(dtype_descr(dtype), scalar->bytes, number) == 0;
@@ -39,12 +40,11 @@ static bool pack_number(PyObject *number, DType dtype, Scalar *scalar) {
     return value.real != -1 || !PyErr_Occurred();
 }
 
-// The widest operand that has every element of the result, or NULL.
-static const View *choose_model(const Argument *arguments, int count, const View *result) {
+const View *choose_model(const Argument *arguments, int count, const View *result) {
     const View *model = NULL;
     for (int k = 0; result->ndim > 1 && k < count; k++) {
         const View *view = arguments[k].view;
-        if (view && view_same_shape(view, result) &&
+        if (view && !arguments[k].whole && view_same_shape(view, result) &&
             (!model || dtype_size(view->dtype) > dtype_size(model->dtype)))
             model = view;
     }
@@ -55,7 +55,9 @@ PyObject *defer(const Step *step, const Argument *arguments, int count) {
     View result;
     result.dtype = step->result, result.ndim = 0;
     for (int k = 0; k < count; k++)
-        if (arguments[k].view && !view_broadcast_with(&result, arguments[k].view)) return NULL;
+        if (arguments[k].view && !arguments[k].whole &&
+            !view_broadcast_with(&result, arguments[k].view))
+            return NULL;
     if (!view_arrange(&result, choose_model(arguments, count, &result))) return NULL;
     return array_adopt(&result, expr_defer(step, arguments, &result));
 }
@@ -74,7 +76,7 @@ static PyObject *compare_out_of_range(Op op, PyObject *const *operands, int whic
                     : NULL;
 }
 
-static bool refuse_negative_exponent(PyObject *exponent) {
+bool refuse_negative_exponent(PyObject *exponent) {
     OWNED PyObject *zero = PyLong_FromLong(0);
     const int found = zero ? compares_anywhere(exponent, zero, Py_LT) : -1;
     return found == 0 ||
@@ -82,26 +84,31 @@ static bool refuse_negative_exponent(PyObject *exponent) {
             FAIL(PyExc_ValueError, "Integers to negative integer powers are not allowed."));
 }
 
-// A few scalar exponents are part of the kernel, as they are special cases in NumPy.
+static double real_value(PyObject *operand) {
+    return is_array(operand) || dtype_is_complex(kind_dtype(kind_of(operand)))
+               ? NAN
+               : PyFloat_AsDouble(operand);
+}
+
+Op power_shortcut(PyObject *exponent) {
+    const double value = real_value(exponent);
+    PyErr_Clear(); // an integer too large for a float is no shortcut
+    return value == 2     ? OP_square
+           : value == 0.5 ? OP_sqrt
+           : value == -1  ? OP_reciprocal
+           : value == 1   ? OP_positive
+                          : OP_power;
+}
+
 static PyObject *defer_power(Step *step, PyObject *exponent, Argument *arguments) {
-    const int kind = kind_of(exponent);
-    if (DTYPES[step->result].kind == 'i' && DTYPES[kind_dtype(kind)].kind == 'i' &&
+    if (DTYPES[step->result].kind == 'i' && DTYPES[kind_dtype(kind_of(exponent))].kind == 'i' &&
         !refuse_negative_exponent(exponent))
         return NULL;
-    const double value =
-        is_array(exponent) || dtype_is_complex(kind_dtype(kind)) ? NAN : PyFloat_AsDouble(exponent);
-    const Op op = value == 2     ? OP_square
-                  : value == 0.5 ? OP_sqrt
-                  : value == -1  ? OP_reciprocal
-                  : value == 1   ? OP_positive
-                                 : OP_power;
-    if (value == 0) {
-        arguments[1] = arguments[0];
+    step->op = power_shortcut(exponent);
+    if (real_value(exponent) == 0) {
+        step->op = OP_positive, arguments[1] = arguments[0];
         arguments[0] = (Argument){.scalar = {.integer = 1, .dtype = I64}};
     }
-    if (value == 0 || op != OP_power)
-        *step = (Step){
-            .op = value == 0 ? OP_positive : op, .result = step->result, .types = {step->types[0]}};
     return defer(step, arguments, 2);
 }
 
@@ -115,18 +122,13 @@ PyObject *apply(Op op, PyObject *const *operands, const DType *wanted) {
     Argument arguments[MAX_ARITY] = {0};
     for (int k = 0; k < arity; k++) {
         if (is_array(operands[k])) arguments[k].view = view_of(operands[k]);
-        else if (kinds[k] < WEAK_INT)
-            scalar_of_host((PyArrayObject *)operands[k], &arguments[k].scalar);
-        else if (!pack_number(operands[k], step.types[k], &arguments[k].scalar))
+        else if (!scalar_of_operand(operands[k], step.types[k], &arguments[k].scalar))
             return op_is_comparison(op) && dtype_is_integer(step.types[k])
                        ? compare_out_of_range(op, operands, k)
                        : NULL;
     }
     if (op == OP_power) return defer_power(&step, operands[1], arguments);
-    // Of two zeros, NumPy's float16 loops give the first and its others give the second.
-    if ((op == OP_minimum || op == OP_maximum || op == OP_fmin || op == OP_fmax) &&
-        step.result == F16)
-        return defer(&step, (Argument[]){arguments[1], arguments[0]}, 2);
+    if (swaps_operands(&step)) return defer(&step, (Argument[]){arguments[1], arguments[0]}, 2);
     return defer(&step, arguments, arity);
 }
 

@@ -68,10 +68,20 @@ bool read_out(PyObject *object, PyObject **out);
 // Takes the reference to a result, which may be NULL. Returns it, or else `out` with its values.
 // The cast must be of the same kind, unless `operation`, its name for errors, is NULL.
 PyObject *deliver(PyObject *result, PyObject *out, const char *operation);
+// The same for a tuple of results, which is not taken. `outs` is None, or a tuple as long.
+PyObject *deliver_several(PyObject *results, PyObject *outs);
 
 // apply.c. An operand is an array, a Python int, float or complex, or a 0-d NumPy array.
 PyObject *operand_from(PyObject *object);
 bool is_weak(PyObject *operand);
+int kind_of(PyObject *operand); // see expr/typing.h
+// A Python number takes this dtype, and a NumPy scalar keeps its own.
+bool scalar_of_operand(PyObject *number, DType dtype, Scalar *scalar);
+bool refuse_negative_exponent(PyObject *exponent);
+// A few scalar exponents are operations of their own, as they are in NumPy.
+Op power_shortcut(PyObject *exponent);
+// The widest argument that has every element of the result, or NULL.
+const View *choose_model(const Argument *arguments, int count, const View *result);
 PyObject *defer(const Step *step, const Argument *arguments, int count); // broadcasts them
 PyObject *apply(Op op, PyObject *const *operands, const DType *wanted);
 // The same for objects of any kind, and with the one difference between ** and power.
@@ -107,7 +117,7 @@ PRIMITIVES(X)
 // ufunc.c
 bool add_ufuncs(PyObject *module);
 PyObject *array_ufunc(PyObject *self, PyObject *args, PyObject *keywords);
-// Finds the operation behind our function or NumPy's. It raises only if NumPy lacks one of ours.
+// Finds the operation behind one of NumPy's functions. It raises only if NumPy lacks one of ours.
 bool find_operation(PyObject *function, Op *op);
 
 // value.c: an array as a Python value.

@@ -78,15 +78,44 @@ bool read_out(PyObject *object, PyObject **out) {
                 Py_TYPE(object)->tp_name);
 }
 
+static bool check_delivery(const View *source, const View *target, const char *operation) {
+    if (source->ndim > target->ndim) return misfit(source, target);
+    return (!operation || check_output_cast(operation, source->dtype, target->dtype)) &&
+           check_fit(source, target) && view_is_writable(target);
+}
+
+static bool hand_over(PyObject *result, PyObject *out) {
+    Job job = {.kind = JOB_COPY,
+               .last_reading = Py_REFCNT(result) == 1 && expr_has_one_holder(view_of(result))};
+    return expr_run(&job, view_of(result), view_of(out));
+}
+
 PyObject *deliver(PyObject *result, PyObject *out, const char *operation) {
     if (!result || !out) return result;
     OWNED PyObject *owned = result;
-    const View *source = view_of(result);
-    View *target = view_of(out);
-    if (source->ndim > target->ndim) return misfit(source, target), NULL;
-    Job job = {.kind = JOB_COPY,
-               .last_reading = Py_REFCNT(owned) == 1 && expr_has_one_holder(source)};
-    const bool allowed = !operation || check_output_cast(operation, source->dtype, target->dtype);
-    return allowed && check_fit(source, target) && expr_run(&job, source, target) ? Py_NewRef(out)
-                                                                                  : NULL;
+    return check_delivery(view_of(owned), view_of(out), operation) && hand_over(owned, out)
+               ? Py_NewRef(out)
+               : NULL;
+}
+
+PyObject *deliver_several(PyObject *results, PyObject *outs) {
+    const Py_ssize_t count = PyTuple_GET_SIZE(results);
+    if (outs == Py_None) return Py_NewRef(results);
+    if (!PyTuple_Check(outs) || PyTuple_GET_SIZE(outs) != count)
+        return PyErr_Format(PyExc_TypeError,
+                            "there are %zd results, so `out` must be a tuple of as many arrays",
+                            count);
+    PyObject *out = NULL;
+    for (Py_ssize_t k = 0; k < count; k++)
+        if (!read_out(PyTuple_GET_ITEM(outs, k), &out) ||
+            (out &&
+             !check_delivery(view_of(PyTuple_GET_ITEM(results, k)), view_of(out), "elementwise")))
+            return NULL;
+    for (Py_ssize_t k = 0; k < count; k++) {
+        read_out(PyTuple_GET_ITEM(outs, k), &out);
+        if (out && (!hand_over(PyTuple_GET_ITEM(results, k), out) ||
+                    PyTuple_SetItem(results, k, Py_NewRef(out)) < 0))
+            return NULL;
+    }
+    return Py_NewRef(results);
 }

@@ -94,13 +94,10 @@ PyObject *module_step(PyObject *Py_UNUSED(module), PyObject *args) {
         return PyErr_Format(PyExc_TypeError, "no such step: %s", name);
     Argument arguments[MAX_ARITY] = {{.view = view_of(first)},
                                      {.view = second ? view_of(second) : NULL}};
-    View start;
     if (op_reads_table(step.op)) {
-        view_copy(&start, view_of(first));
-        if (!is_table(&start)) return NULL;
-        const i64 length = start.dims[0].extent;
-        start.ndim = 0;
-        arguments[2] = arguments[1], arguments[0].view = &start;
+        if (!is_table(view_of(first))) return NULL;
+        const i64 length = view_size(view_of(first));
+        arguments[2] = arguments[1], arguments[0].whole = true;
         arguments[1] =
             (Argument){.scalar = {.integer = length, .dtype = length > INT32_MAX ? I64 : I32}};
     }

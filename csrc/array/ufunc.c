@@ -9,8 +9,6 @@ typedef struct {
     Op op;
 } Ufunc;
 
-static PyTypeObject UfuncType;
-
 typedef struct {
     PyObject *out, *type, *where;
 } Options;
@@ -59,7 +57,7 @@ static PyObject *ufunc_call(PyObject *self, PyObject *const *args, size_t flagge
 }
 
 bool find_operation(PyObject *function, Op *op) {
-    if (Py_IS_TYPE(function, &UfuncType)) return *op = ((Ufunc *)function)->op, true;
+
     for (*op = 0; *op < (Op)PUBLIC_OP_COUNT; ++*op) {
         PyObject *ufunc = numpy_ufunc(*op);
         if (!ufunc || ufunc == function) return ufunc;

@@ -29,7 +29,7 @@ enum { MAX_ARITY = 3, COSTLY_WEIGHT = 8 };
     X(logaddexp, 2, 40)    X(logaddexp2, 2, 40)    X(deg2rad, 1, 1)      X(rad2deg, 1, 1)          \
     X(radians, 1, 1)       X(degrees, 1, 1)        X(gcd, 2, 200)        X(lcm, 2, 200)            \
     X(bitwise_count, 1, 2) X(ldexp, 2, 10)         X(nextafter, 2, 7)    X(spacing, 1, 7)          \
-    X(erf, 1, 25)          X(erfc, 1, 45)
+    X(erf, 1, 25)          X(erfc, 1, 45)          X(real, 1, 0)         X(imag, 1, 0)
 
 // Those for composed functions, whose callers give the dtypes. The last three read a table.
 #define INNER_OPERATIONS(X)                                                                        \
@@ -46,7 +46,8 @@ typedef enum __attribute__((packed)) {
 #define X(name, arity, weight) OP_##name,
     OPERATIONS(X) INNER_OPERATIONS(X)
 #undef X
-        OP_COUNT
+        OP_COUNT,
+    OP_routine, // a generated function of any number of operands (jit/spec.h)
 } Op;
 
 enum { PUBLIC_OP_COUNT = OP_half_nextafter };
@@ -67,7 +68,8 @@ typedef struct {
 
 extern const OpInfo OPS[OP_COUNT];
 
-static inline int op_reads_table(Op op) { return op >= OP_gather; } // as its first operand
+// As its first operand.
+static inline int op_reads_table(Op op) { return op >= OP_gather; }
 static inline int finds_spread(Reducer reducer) {
     return reducer == REDUCER_variance || reducer == REDUCER_deviation;
 }

@@ -8,7 +8,13 @@
 
 #include <stdatomic.h>
 
-enum { MOVERS = 16, STAGE_BYTES = 2 * MIB, SMALLEST_CHUNK = 256 * KIB };
+enum {
+    MOVERS = 16, // on the way down, where they also fault in the new pages
+    UP_MOVERS = 12,
+    BYTES_PER_MOVER = MIB, // less does not pay for waking a thread
+    STAGE_BYTES = 2 * MIB,
+    SMALLEST_CHUNK = 256 * KIB,
+};
 
 typedef struct {
     void *memory;
@@ -52,8 +58,8 @@ static void move_chunk(void *context, int worker, i64 first, i64 end) {
 }
 
 static bool move(Transfer transfer, i64 bytes) {
-    const int workers =
-        (int)least(divide_up(bytes, SMALLEST_CHUNK), least(MOVERS, workers_available()));
+    const int workers = (int)clamp(bytes / BYTES_PER_MOVER, 1,
+                                   least(transfer.up ? UP_MOVERS : MOVERS, workers_available()));
     const i64 chunk = clamp(power_below(bytes / workers / 2), SMALLEST_CHUNK, STAGE_BYTES);
     for (int k = 0; k < 2 * workers; k++) {
         Stage *stage = &movers[k / 2].stages[k % 2];

@@ -10,11 +10,37 @@ bool expr_allocate(View *result) {
     return make_room(result, NULL) && allocate_result(result);
 }
 
-bool expr_defer(const Step *step, const Argument *arguments, View *result) {
+static bool defer_work(const Work *work, const Argument *arguments, View *result) {
     IN_ENGINE;
     if (!buffer_create(result)) return false;
     return !result->buffer->size ||
-           (buffer_defer(result, step, arguments) && fuse_bound(result->buffer));
+           (buffer_defer(result, work, arguments) && fuse_bound(result->buffer));
+}
+
+bool expr_defer(const Step *step, const Argument *arguments, View *result) {
+    return defer_work(&(Work){*step, OPS[step->op].arity, OPS[step->op].weight, NULL}, arguments,
+                      result);
+}
+
+bool expr_defer_routine(PyObject *routine, const Argument *arguments, int count, View *result) {
+    const Routine *code = PyCapsule_GetPointer(routine, NULL);
+    const Step step = {.op = OP_routine, .result = result->dtype};
+    return defer_work(&(Work){step, count, code->loops ? LOOP_WEIGHT : code->weight, routine},
+                      arguments, result);
+}
+
+bool expr_zeros(View *result) {
+    IN_ENGINE;
+    return allocate_result(result) &&
+           device.backend->clear(view_data(result), buffer_bytes(result->buffer));
+}
+
+PyObject *expr_explain(const View *view) {
+    if (!view->buffer->node)
+        return PyUnicode_FromString("// This array is not deferred, so no kernel is behind it.\n");
+    IN_ENGINE;
+    OWNED PyObject *source = buffer_explain(view->buffer);
+    return source ? PyUnicode_FromString(PyBytes_AS_STRING(source)) : NULL;
 }
 
 bool expr_fill(const Argument *value, View *result) {
@@ -56,7 +82,7 @@ bool expr_synchronize(void) { return store_all_held() && device.backend->wait();
 // An element picked from a stored array is read where it lies, with no launch.
 static const char *find_lone_element(const View *view) {
     const Node *node = view->buffer->node;
-    if (!node || node->rank || node->step.op != OP_positive) return NULL;
+    if (!node || node->rank || node->work.step.op != OP_positive) return NULL;
     const Edge *edge = node->edges;
     const bool plain = edge->buffer && edge->buffer != &counter && edge->buffer->data &&
                        edge->dtype == view->dtype && view->buffer->dtype == view->dtype;

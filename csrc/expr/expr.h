@@ -13,6 +13,7 @@
 typedef struct {
     const View *view;
     Scalar scalar;
+    bool whole; // the view is a table, which is not broadcast
 } Argument;
 
 // Each array holds its buffer. Neither call waits or fails.
@@ -28,6 +29,18 @@ bool expr_allocate(View *result);
 
 // One element-wise step, computed when it is needed. The arguments broadcast to the result.
 bool expr_defer(const Step *step, const Argument *arguments, View *result);
+
+// The same for a capsule of a Routine, whose result has the dtype of `result`.
+bool expr_defer_routine(PyObject *routine, const Argument *arguments, int count, View *result);
+
+// Zeros in memory, with no launch.
+bool expr_zeros(View *result);
+
+// The source of the kernel that would store the view's buffer, as a str.
+PyObject *expr_explain(const View *view);
+
+// Raises the error for a routine with more operands than a kernel can take.
+bool fail_for_room(void);
 
 // One value, cast to the result's dtype and repeated.
 bool expr_fill(const Argument *value, View *result);

@@ -4,6 +4,8 @@
 
 enum {
     BLOCKED = -1,
+    FUSED_INPUTS = 16,   // only a routine, which cannot be cut, may have more
+    FUSED_WEIGHT = 2048, // of the routines in one program
     REPLAYS = 2,         // launches that may compute a node before it is stored
     CHEAP_NODES = 6,     // so few cost less to compute than their result costs to read
     REPEATS = 4,         // costly work under a broadcast is stored if it would repeat this often,
@@ -25,6 +27,7 @@ static Program program;
 static struct {
     Visit visits[MAX_STEPS];
     int count;
+    bool in_routine;
     i64 size;
     Buffer *blocker; // after BLOCKED: the buffer to store first, or NULL where the program is full
 } fusion;
@@ -47,7 +50,9 @@ static int add_input(const Buffer *buffer, DType dtype, const Place *place, int 
             spec->operands[k].role == role &&
             same_strides(program.operands[k].strides, place->strides))
             return k - 1;
-    if (!program_has_room(&program, spec->input_count + 1, spec->scalar_count)) return BLOCKED;
+    if ((spec->input_count >= FUSED_INPUTS && !fusion.in_routine) ||
+        !program_has_room(&program, spec->input_count + 1, spec->scalar_count))
+        return BLOCKED;
     const int k = ++spec->input_count;
     program.operands[k].data = data, spec->operands[k].dtype = dtype, spec->operands[k].role = role;
     program.operands[k].table_bytes =
@@ -75,9 +80,30 @@ static int add_step(const Step *step) {
     if (step->op == OP_positive && step->types[0] == step->result &&
         dtype_of(step->operands[0]) == step->result)
         return step->operands[0];
+    if (program.spec.step_count == STEP_ROOM) return BLOCKED;
     program.weight += OPS[step->op].weight;
     program.spec.steps[program.spec.step_count] = *step;
     return FIRST_STEP + program.spec.step_count++;
+}
+
+// A routine's operands follow it, as many to a step as fit.
+static int add_routine(Node *node, const uint8_t *operands) {
+    const Routine *routine = PyCapsule_GetPointer(node->work.routine, NULL);
+    Spec *spec = &program.spec;
+    const int arity = node->work.arity, at = spec->step_count,
+              steps = 1 + (int)divide_up(sizeof(RoutineCall) + arity, sizeof(Step));
+    if (at + steps > STEP_ROOM ||
+        (program.routine_count && program.weight + routine->weight > FUSED_WEIGHT))
+        return BLOCKED;
+    memset(spec->steps + at, 0, steps * sizeof(Step));
+    spec->steps[at] = node->work.step, spec->step_count += steps;
+    RoutineCall *call = (RoutineCall *)&spec->steps[at + 1];
+    call->serial = routine->serial, call->arity = arity, call->steps = steps;
+    memcpy(call->operands, operands, arity);
+    program.routines[program.routine_count++] = routine;
+    program.weight += routine->weight, program.loops |= routine->loops;
+    EACH_EDGE (edge, node) program.reads_tables |= edge->buffer && edge->whole;
+    return FIRST_STEP + at;
 }
 
 // A node's flat index has one digit for each of its axes. Adding strides to an offset moves each
@@ -107,14 +133,16 @@ static i64 follow(const Node *node, const Edge *edge, i64 distance) {
 // Without this, `x = f(x); x.sum()` in a loop would replay its whole history.
 static bool replays_too_often(const Buffer *buffer, int reader_computed) {
     const Node *node = buffer->node;
-    if (node->computed < REPLAYS || node->computed <= reader_computed) return false;
-    const bool cheap = node->cost.nodes <= CHEAP_NODES && OPS[node->step.op].weight < COSTLY_WEIGHT;
+    if (node->computed < (node->work.weight == LOOP_WEIGHT ? 1 : REPLAYS) ||
+        node->computed <= reader_computed)
+        return false;
+    const bool cheap = node->cost.nodes <= CHEAP_NODES && node->work.weight < COSTLY_WEIGHT;
     return buffer->size <= node->cost.largest_input ||
            !(cheap || buffer_bytes(buffer) > device.memory_limit / 4);
 }
 
 static bool repeats_costly_work(const Buffer *buffer, const Place *place) {
-    if (OPS[buffer->node->step.op].weight < COSTLY_WEIGHT || fusion.size < LARGE_SIZE ||
+    if (buffer->node->work.weight < COSTLY_WEIGHT || fusion.size < LARGE_SIZE ||
         buffer->size > fusion.size / 2)
         return false;
     i64 repeats = 1;
@@ -146,7 +174,8 @@ static int add_buffer(Buffer *buffer, DType dtype, const Place *place, int reade
     visit->node = node, visit->place.offset = place->offset;
     copy_strides(visit->place.strides, place->strides);
 
-    Step step = node->step;
+    uint8_t operands[MAX_ROUTINE_ARITY];
+    fusion.in_routine |= node->work.routine != NULL;
     EACH_EDGE (edge, node) {
         int value = BLOCKED;
         if (edge->buffer) {
@@ -154,13 +183,15 @@ static int add_buffer(Buffer *buffer, DType dtype, const Place *place, int reade
             beneath.offset = edge->offset + follow(node, edge, visit->place.offset);
             for (int axis = 0; axis < program.ndim; axis++)
                 beneath.strides[axis] = follow(node, edge, visit->place.strides[axis]);
-            value = op_reads_table(step.op) && edge == node->edges
-                        ? add_table(edge, &beneath)
-                        : add_buffer(edge->buffer, edge->dtype, &beneath, node->computed);
+            value = edge->whole ? add_table(edge, &beneath)
+                                : add_buffer(edge->buffer, edge->dtype, &beneath, node->computed);
         } else value = add_scalar(&edge->scalar);
         if (value == BLOCKED) return BLOCKED;
-        step.operands[edge - node->edges] = value;
+        operands[edge - node->edges] = value;
     }
+    if (node->work.routine) return visit->value = add_routine(node, operands);
+    Step step = node->work.step;
+    for (int k = 0; k < node->work.arity; k++) step.operands[k] = operands[k];
     return visit->value = add_step(&step);
 }
 
@@ -176,8 +207,10 @@ static bool try_to_fuse(const View *source, const View *places, const View *over
                         int reader_computed) {
     Spec *spec = &program.spec;
     memset(spec, 0, offsetof(Spec, steps));
-    program.ndim = over->ndim, program.weight = 0;
-    fusion.count = 0, fusion.size = view_size(over), fusion.blocker = NULL;
+    program.ndim = over->ndim, program.weight = 0, program.routine_count = 0,
+    program.loops = program.reads_tables = false, program.source = NULL;
+    fusion.count = 0, fusion.size = view_size(over), fusion.blocker = NULL,
+    fusion.in_routine = false;
     for (int axis = 0; axis < over->ndim; axis++) program.shape[axis] = over->dims[axis].extent;
     walk_begin();
     const int value = add_view(source, reader_computed);
@@ -200,12 +233,21 @@ static Buffer *choose_cut(Buffer *root) {
     return cut ? cut : root;
 }
 
-static bool build(const View *source, const View *places, const View *over, int reader_computed) {
-    while (!try_to_fuse(source, places, over, reader_computed))
-        if (!buffer_store(fusion.blocker ? fusion.blocker
-                                         : choose_cut(costlier(source->buffer,
-                                                               places ? places->buffer : NULL))))
-            return false;
+bool fail_for_room(void) {
+    return FAIL(PyExc_ValueError,
+                "one kernel takes at most %d arrays and results, and %d scalars and table "
+                "dimensions; fewer if it has many axes",
+                MAX_INPUTS - 2, MAX_SCALARS);
+}
+
+// `stored` is the buffer that the program is for, or NULL.
+static bool build(const View *source, const View *places, const View *over, const Buffer *stored) {
+    while (!try_to_fuse(source, places, over, stored ? INT_MAX : 0)) {
+        Buffer *cut = fusion.blocker
+                          ? fusion.blocker
+                          : choose_cut(costlier(source->buffer, places ? places->buffer : NULL));
+        if (cut == stored ? !fail_for_room() : !buffer_store(cut)) return false;
+    }
     return true;
 }
 
@@ -217,7 +259,7 @@ static void count_computed(void) {
 }
 
 Program *fuse(const View *source, const View *places, const View *over) {
-    if (!build(source, places, over, 0)) return NULL;
+    if (!build(source, places, over, NULL)) return NULL;
     count_computed();
     return &program;
 }
@@ -228,12 +270,12 @@ static bool build_whole(Buffer *buffer, View *whole) {
     for (int axis = 0; axis < node->rank; axis++) whole->dims[axis].extent = node->extents[axis];
     if (!view_arrange(whole, NULL)) return false;
     whole->buffer = buffer;
-    return build(whole, NULL, whole, INT_MAX);
+    return build(whole, NULL, whole, buffer);
 }
 
 bool fuse_bound(Buffer *buffer) {
     Cost *cost = &buffer->node->cost;
-    if (cost->nodes <= MAX_STEPS && cost->inputs <= MAX_INPUTS && cost->scalars <= MAX_SCALARS)
+    if (cost->nodes <= MAX_STEPS && cost->inputs <= FUSED_INPUTS && cost->scalars <= MAX_SCALARS)
         return true;
     View whole;
     if (!build_whole(buffer, &whole)) return false;
@@ -242,16 +284,29 @@ bool fuse_bound(Buffer *buffer) {
     return true;
 }
 
+static bool plan_whole(const View *whole, char *data) {
+    program.operands[0].data = data, program.spec.operands[0].dtype = whole->dtype;
+    for (int axis = 0; axis < whole->ndim; axis++)
+        program.operands[0].strides[axis] = whole->dims[axis].stride;
+    return plan_map(&program);
+}
+
+PyObject *buffer_explain(Buffer *buffer) {
+    View whole;
+    PyObject *source = NULL;
+    if (!build_whole(buffer, &whole)) return NULL;
+    program.source = &source;
+    plan_whole(&whole, NULL);
+    return source;
+}
+
 bool buffer_store(Buffer *buffer) {
     if (!buffer->node) return true;
     View whole;
     char *data = build_whole(buffer, &whole) ? memory_allocate(buffer_bytes(buffer)) : NULL;
     if (!data) return false;
     count_computed();
-    program.operands[0].data = data, program.spec.operands[0].dtype = buffer->dtype;
-    for (int axis = 0; axis < whole.ndim; axis++)
-        program.operands[0].strides[axis] = whole.dims[axis].stride;
-    if (!plan_map(&program)) return memory_free(data, buffer_bytes(buffer)), false;
+    if (!plan_whole(&whole, data)) return memory_free(data, buffer_bytes(buffer)), false;
     buffer_settle(buffer, data);
     return true;
 }

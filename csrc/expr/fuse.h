@@ -15,4 +15,7 @@ bool fuse_bound(Buffer *buffer);
 // Computes a buffer into memory of its own, unless it is stored.
 bool buffer_store(Buffer *buffer);
 
+// The source, as bytes, of the kernel that would do that.
+PyObject *buffer_explain(Buffer *buffer);
+
 #endif

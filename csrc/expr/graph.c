@@ -43,6 +43,7 @@ static void node_free(Node *node) {
         if ((*edge->link = edge->next)) edge->next->link = edge->link;
         free_if_unused(edge->buffer);
     }
+    Py_XDECREF(node->work.routine);
     PyMem_Free(node);
 }
 
@@ -72,13 +73,14 @@ static void attach(Node *node, Edge *edge, const View *view) {
 }
 
 static void add_axis(Node *node, const Argument *arguments, const View *result, int axis) {
-    const int arity = OPS[node->step.op].arity;
+    const int arity = node->work.arity;
     const i64 extent = result->dims[axis].extent;
-    i64 strides[MAX_ARITY] = {0};
+    i64 strides[MAX_ROUTINE_ARITY];
     bool merges = node->rank > 0;
     for (int k = 0; k < arity; k++) {
         if (!arguments[k].view) continue;
-        strides[k] = view_broadcast_stride(arguments[k].view, result->ndim, axis);
+        strides[k] =
+            arguments[k].whole ? 0 : view_broadcast_stride(arguments[k].view, result->ndim, axis);
         merges = merges && node->edges[k].strides[node->rank - 1] == strides[k] * extent;
     }
     if (!merges) node->extents[node->rank++] = 1;
@@ -87,24 +89,26 @@ static void add_axis(Node *node, const Argument *arguments, const View *result, 
         if (arguments[k].view) node->edges[k].strides[node->rank - 1] = strides[k];
 }
 
-bool buffer_defer(const View *result, const Step *step, const Argument *arguments) {
-    const size_t arity = OPS[step->op].arity, ndim = result->ndim;
+bool buffer_defer(const View *result, const Work *work, const Argument *arguments) {
+    const size_t arity = work->arity, ndim = result->ndim;
     Node *node =
         PyMem_Malloc(sizeof(Node) + arity * sizeof(Edge) + (1 + arity) * ndim * sizeof(i64));
     if (!node) return PyErr_NoMemory(), false;
     *node = (Node){.older = newest_node,
                    .result = result->buffer,
                    .birth = births++,
-                   .step = *step,
+                   .work = *work,
                    .cost.nodes = 1,
                    .extents = (i64 *)(node->edges + arity)};
     *(newest_node ? &newest_node->newer : &oldest_node) = node;
     result->buffer->node = newest_node = node;
+    Py_XINCREF(work->routine);
 
     for (size_t k = 0; k < arity; k++) {
         Edge *edge = &node->edges[k];
         if (arguments[k].view) {
             edge->strides = node->extents + (1 + k) * ndim;
+            edge->whole = arguments[k].whole;
             attach(node, edge, arguments[k].view);
         } else edge->buffer = NULL, edge->scalar = arguments[k].scalar, node->cost.scalars++;
     }

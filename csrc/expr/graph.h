@@ -34,6 +34,7 @@ struct Edge {
             Edge *next, **link; // among the buffer's readers
             i64 offset, *strides;
             DType dtype;
+            bool whole;
         };
     };
 };
@@ -44,12 +45,20 @@ typedef struct {
     i64 largest_input;
 } Cost;
 
+enum { LOOP_WEIGHT = 1 << 20 };
+
+typedef struct {
+    Step step;
+    int arity, weight;
+    PyObject *routine; // the capsule behind OP_routine, which a node keeps alive
+} Work;
+
 // The node's axes are those of its result in memory order, merged wherever every operand allows.
 struct Node {
     Node *older, *newer;
     Buffer *result;
     u64 birth;
-    Step step;
+    Work work;
     Cost cost;
     int computed; // launches that have computed it on their way to something else
     int rank;
@@ -58,7 +67,7 @@ struct Node {
 };
 
 #define EACH_EDGE(edge, node)                                                                      \
-    for (Edge *edge = (node)->edges; edge < (node)->edges + OPS[(node)->step.op].arity; edge++)
+    for (Edge *edge = (node)->edges; edge < (node)->edges + (node)->work.arity; edge++)
 
 // Stored buffers that only nodes keep alive.
 typedef struct {
@@ -80,7 +89,7 @@ static inline char *view_data(const View *view) {
 bool buffer_create(View *view);
 
 // Makes the new buffer of `result` pending.
-bool buffer_defer(const View *result, const Step *step, const Argument *arguments);
+bool buffer_defer(const View *result, const Work *work, const Argument *arguments);
 
 // Makes a buffer stored.
 void buffer_settle(Buffer *buffer, char *data);

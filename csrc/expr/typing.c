@@ -17,14 +17,20 @@ static PyObject *kind_object(int kind) {
 PyObject *numpy_ufunc(Op op) {
     static PyObject *ufuncs[OP_COUNT];
     if (!ufuncs[op])
-        ufuncs[op] = import_name("numpy", op == OP_erf || op == OP_erfc ? "cbrt" : OPS[op].name);
+        ufuncs[op] = import_name(op == OP_erf || op == OP_erfc ? "math" : "numpy", OPS[op].name);
     return ufuncs[op];
+}
+
+static Op typed_as(Op op) {
+    return op == OP_erf || op == OP_erfc    ? OP_cbrt
+           : op == OP_real || op == OP_imag ? OP_absolute
+                                            : op;
 }
 
 // `wanted` is the class of a dtype, or None.
 static bool ask_numpy(Op op, const int *kinds, PyObject *wanted, Step *step) {
     const int arity = OPS[op].arity;
-    PyObject *first = kind_object(kinds[0]), *ufunc = numpy_ufunc(op);
+    PyObject *first = kind_object(kinds[0]), *ufunc = numpy_ufunc(typed_as(op));
     OWNED PyObject *method = ufunc ? PyObject_GetAttrString(ufunc, "resolve_dtypes") : NULL;
     if (!method) return false;
     OWNED PyObject *given = arity == 1

@@ -10,11 +10,18 @@ enum { WEAK_INT = DTYPE_COUNT, WEAK_FLOAT, WEAK_COMPLEX, KIND_COUNT };
 // The dtype that a kind has by itself.
 DType kind_dtype(int kind);
 
-// NumPy's ufunc for an operation, as a borrowed reference. It lacks erf, which is typed as cbrt.
+// NumPy's ufunc for an operation, as a borrowed reference. For erf, it is math's.
 PyObject *numpy_ufunc(Op op);
 
 // Fills in all of `step` but its operands. `wanted` is a ufunc's `dtype=`, or NULL.
 bool type_step(Op op, const int *kinds, const DType *wanted, Step *step);
+
+// Of two zeros, NumPy's float16 loops give the first and its others give the second.
+static inline bool swaps_operands(const Step *step) {
+    const Op op = step->op;
+    return step->result == F16 &&
+           (op == OP_minimum || op == OP_maximum || op == OP_fmin || op == OP_fmax);
+}
 
 DType promote(DType a, DType b);
 

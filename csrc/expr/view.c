@@ -45,6 +45,10 @@ bool view_is_dense(const View *view) {
     return true;
 }
 
+bool view_is_writable(const View *view) {
+    return !view->read_only || FAIL(PyExc_ValueError, "the output array is read-only");
+}
+
 bool view_same_shape(const View *a, const View *b) {
     for (int axis = 0; a->ndim == b->ndim && axis < a->ndim; axis++)
         if (a->dims[axis].extent != b->dims[axis].extent) return false;

@@ -49,6 +49,9 @@ bool view_arrange(View *view, const View *model);
 // Whether the elements fill a range of memory that starts at the first, in any order of axes.
 bool view_is_dense(const View *view);
 
+// Raises a ValueError if it is not.
+bool view_is_writable(const View *view);
+
 bool view_same_shape(const View *a, const View *b);
 bool view_same_layout(const View *a, const View *b);
 

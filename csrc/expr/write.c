@@ -9,10 +9,6 @@ static bool covers_buffer(const View *view) {
     return view->dtype == view->buffer->dtype && view_size(view) == view->buffer->size;
 }
 
-static bool is_writable(const View *view) {
-    return !view->read_only || FAIL(PyExc_ValueError, "the output array is read-only");
-}
-
 // Readies a buffer to be written where it lies.
 static bool detach_readers(Buffer *buffer, const Buffer *spared) {
     if (!buffer_store(buffer)) return false;
@@ -41,6 +37,9 @@ static bool write_existing(Job *job, const View *source, const View *target) {
     Buffer *buffer = target->buffer;
     const Buffer *spared = job->last_reading ? source->buffer : NULL;
     const bool copies = job->kind != JOB_SCATTER, whole = copies && covers_buffer(target);
+    if (whole && spared && !spared->node && !spared->readers && covers_buffer(source) &&
+        source->offset == target->offset && view_same_layout(source, target))
+        return buffer_swap(buffer, source->buffer), true;
     Program *program =
         whole || detach_readers(buffer, spared) ? job_prepare(job, source, target) : NULL;
     if (!program) return false;
@@ -64,7 +63,7 @@ static bool run_locked(Job *job, const View *source, View *target, bool empty) {
 
 bool expr_run(Job *job, const View *source, View *target) {
     job->facts.bad = -1;
-    if (!is_writable(target)) return false;
+    if (!view_is_writable(target)) return false;
     if (job->kind == JOB_COPY && source->buffer == target->buffer &&
         source->offset == target->offset && view_same_layout(source, target))
         return true;
@@ -75,7 +74,7 @@ bool expr_run(Job *job, const View *source, View *target) {
 }
 
 bool expr_upload(View *target, const void *host) {
-    if (!is_writable(target)) return false;
+    if (!view_is_writable(target)) return false;
     IN_ENGINE;
     const i64 bytes = view_size(target) * dtype_size(target->dtype);
     Buffer *buffer = target->buffer;

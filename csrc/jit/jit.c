@@ -29,8 +29,8 @@ static bool open_toolchain(void) {
     return bytes && (salt = digest(bytes));
 }
 
-static PyObject *find_image(const Spec *spec) {
-    OWNED PyObject *source = open_toolchain() ? spec_source(spec, device.is_gpu) : NULL;
+static PyObject *find_image(const Spec *spec, const Routine *const *routines) {
+    OWNED PyObject *source = open_toolchain() ? spec_source(spec, routines, device.is_gpu) : NULL;
     OWNED PyObject *key = source ? PySequence_Concat(salt, source) : NULL;
     OWNED PyObject *name = key ? digest(key) : NULL;
     OWNED PyObject *stored =
@@ -63,7 +63,7 @@ static bool unload_all(void) {
     return true;
 }
 
-bool jit_kernel(const Spec *spec, Kernel *kernel) {
+bool jit_kernel(const Spec *spec, const Routine *const *routines, Kernel *kernel) {
     if (!loaded && !(loaded = PyDict_New())) return false;
     OWNED PyObject *key =
         PyBytes_FromStringAndSize((const char *)spec, (Py_ssize_t)spec_size(spec));
@@ -71,7 +71,7 @@ bool jit_kernel(const Spec *spec, Kernel *kernel) {
     PyObject *hit = PyDict_GetItem(loaded, key);
     if (hit) return *kernel = unpack(hit), true;
 
-    OWNED PyObject *image = find_image(spec);
+    OWNED PyObject *image = find_image(spec, routines);
     if (!image || (jit_loaded_count() >= MAX_LOADED && !unload_all()) ||
         !device.backend->load(PyBytes_AS_STRING(image), PyBytes_GET_SIZE(image), kernel))
         return false;

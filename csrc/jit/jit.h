@@ -6,7 +6,7 @@
 #include "jit/spec.h"
 
 // The kernel stays loaded until the next call at least.
-bool jit_kernel(const Spec *spec, Kernel *kernel);
+bool jit_kernel(const Spec *spec, const Routine *const *routines, Kernel *kernel);
 
 // The compiler's description, as a borrowed str.
 PyObject *jit_compiler(void);

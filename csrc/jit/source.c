@@ -63,6 +63,36 @@ static void write_access(FILE *text, const Access *access) {
             ROLES[access->role]);
 }
 
+static const RoutineCall *call_at(const Spec *spec, int k) {
+    return spec->steps[k].op == OP_routine ? (const RoutineCall *)&spec->steps[k + 1] : NULL;
+}
+
+static int step_length(const Spec *spec, int k) {
+    const RoutineCall *call = call_at(spec, k);
+    return call ? call->steps : 1;
+}
+
+static void write_call(FILE *text, const Spec *spec, int k) {
+    const Step *step = &spec->steps[k];
+    const RoutineCall *call = call_at(spec, k);
+    if (call) {
+        fprintf(text, "routine%d::run, 0", FIRST_STEP + k);
+        for (int a = 0; a < call->arity; a++) fprintf(text, ", v%d", call->operands[a]);
+    } else {
+        fputs(OPS[step->op].name, text);
+        for (int a = 0; a < OPS[step->op].arity; a++)
+            fprintf(text, ", ARG(%s, %d)", DTYPES[step->types[a]].name, step->operands[a]);
+    }
+    fputs(")", text);
+}
+
+static void write_routines(FILE *text, const Spec *spec, const Routine *const *routines) {
+    for (int k = 0; k < spec->step_count; k += step_length(spec, k))
+        if (call_at(spec, k))
+            fprintf(text, "#include \"routine.cuh\"\nnamespace op::routine%d {\n%s}\n",
+                    FIRST_STEP + k, PyBytes_AS_STRING((*routines++)->text));
+}
+
 static void write_program(FILE *text, const Spec *spec) {
     fputs("#define OUTPUT ", text);
     write_access(text, &spec->operands[0]);
@@ -76,19 +106,15 @@ static void write_program(FILE *text, const Spec *spec) {
     for (int k = 0; k < spec->scalar_count; k++)
         fprintf(text, " \\\n    X(%d, %s)", FIRST_SCALAR + k, DTYPES[spec->scalars[k]].name);
     fputs("\n#define STEPS(X)", text);
-    for (int k = 0; k < spec->step_count; k++) {
-        const Step *step = &spec->steps[k];
-        fprintf(text, " \\\n    X(%d, %s, %s", FIRST_STEP + k, DTYPES[step->result].name,
-                OPS[step->op].name);
-        for (int a = 0; a < OPS[step->op].arity; a++)
-            fprintf(text, ", ARG(%s, %d)", DTYPES[step->types[a]].name, step->operands[a]);
-        fputs(")", text);
+    for (int k = 0; k < spec->step_count; k += step_length(spec, k)) {
+        fprintf(text, " \\\n    X(%d, %s, ", FIRST_STEP + k, DTYPES[spec->steps[k].result].name);
+        write_call(text, spec, k);
     }
     fprintf(text, "\n#define LAST v%d\n", spec->last);
     fprintf(text, spec->has_place ? "#define PLACE v%d\n" : "#define PLACE %d\n", spec->place);
 }
 
-PyObject *spec_source(const Spec *spec, bool for_gpu) {
+PyObject *spec_source(const Spec *spec, const Routine *const *routines, bool for_gpu) {
     FREED char *bytes = NULL;
     size_t size = 0;
     FILE *text = open_memstream(&bytes, &size);
@@ -98,6 +124,7 @@ PyObject *spec_source(const Spec *spec, bool for_gpu) {
     fprintf(text, "#define REDUCER %s\n", REDUCER_NAMES[spec->reducer]);
     write_settings(text, spec);
     write_program(text, spec);
+    write_routines(text, spec, routines);
     fputs("#include \"entry.cuh\"\n", text);
     const bool failed = ferror(text);
     return fclose(text) || failed ? PyErr_NoMemory()

@@ -6,7 +6,13 @@
 #include "core/dtype.h"
 #include "core/ops.h"
 
-enum { MAX_INPUTS = 16, MAX_SCALARS = 64, MAX_STEPS = 64 };
+enum {
+    MAX_INPUTS = 32,
+    MAX_SCALARS = 64,
+    MAX_STEPS = 64,
+    MAX_ROUTINE_ARITY = MAX_INPUTS + MAX_SCALARS,
+    STEP_ROOM = 2 * MAX_STEPS, // a call of a routine takes several
+};
 
 // Values are numbered: inputs from 0, then scalars, then the results of steps.
 enum { FIRST_SCALAR = MAX_INPUTS, FIRST_STEP = FIRST_SCALAR + MAX_SCALARS };
@@ -28,6 +34,20 @@ typedef struct {
     uint8_t operands[MAX_ARITY];
 } Step;
 
+// A function that was generated from statements.
+typedef struct {
+    u64 serial;     // never used for another
+    PyObject *text; // bytes that define `run`, whose first argument is a dummy
+    int weight;     // of its code, however often that runs
+    bool loops;
+} Routine;
+
+// This follows a step of OP_routine. `steps` counts that one too.
+typedef struct __attribute__((packed, may_alias)) {
+    u64 serial;
+    uint8_t steps, arity, operands[];
+} RoutineCall;
+
 typedef struct {
     DType dtype;
     uint8_t major_walk, minor_walk, reach, role;
@@ -48,14 +68,14 @@ typedef struct {
     uint8_t input_count, scalar_count, step_count, last, place;
     Access operands[1 + MAX_INPUTS]; // the output, then the inputs
     DType scalars[MAX_SCALARS];
-    Step steps[MAX_STEPS];
+    Step steps[STEP_ROOM];
 } Spec;
 
 static inline size_t spec_size(const Spec *spec) {
     return offsetof(Spec, steps) + spec->step_count * sizeof(Step);
 }
 
-// The kernel's source, as bytes.
-PyObject *spec_source(const Spec *spec, bool for_gpu);
+// The kernel's source, as bytes. There is a routine for each call, in order.
+PyObject *spec_source(const Spec *spec, const Routine *const *routines, bool for_gpu);
 
 #endif

@@ -8,6 +8,7 @@ enum {
     ARGS_BYTES = 320,   // for the largest of the families' arguments
     INLINED_WEIGHT = 1024,
     LIGHT_WEIGHT = 256,
+    TYPICAL_TURNS = 64,
 };
 _Static_assert(sizeof(ScanArgs) <= ARGS_BYTES && sizeof(SegmentArgs) <= ARGS_BYTES &&
                    sizeof(ReduceArgs) <= ARGS_BYTES,
@@ -100,16 +101,21 @@ bool launch(Program *program, const Layout *layout, i64 blocks, const void *args
     // The CPU's compiler calls the math library anyway.
     spec->calls_costly =
         device.is_gpu && program->weight * spec->pack * spec->batch * spec->spread > INLINED_WEIGHT;
-    if (program->weight > LIGHT_WEIGHT || spec->value == C128)
+    if (program->weight > LIGHT_WEIGHT || program->loops || spec->value == C128)
         spec->resident = least(spec->resident, 2);
 
     Launch call = {.blocks = (int)blocks,
                    .threads = spec->threads,
                    .params = params.bytes,
                    .work = layout->major.size * layout->minor.size *
-                               (1 + spec->input_count + program->weight) / 4 +
+                               (1 + spec->input_count +
+                                program->weight * (program->loops ? TYPICAL_TURNS : 1LL)) /
+                               4 +
                            blocks};
-    if (!jit_kernel(spec, &call.kernel) || !device.backend->launch(&call)) return false;
+    if (program->source)
+        return (*program->source = spec_source(spec, program->routines, device.is_gpu));
+    if (!jit_kernel(spec, program->routines, &call.kernel) || !device.backend->launch(&call))
+        return false;
     device.launches++;
     return true;
 }

@@ -18,7 +18,11 @@ typedef struct {
     i64 shape[MAX_DIMS];
     Operand operands[1 + MAX_INPUTS]; // the output, then the inputs
     Scalar scalars[MAX_SCALARS];
-    int weight; // of all the steps
+    int weight;               // of all the steps
+    bool loops, reads_tables; // in a routine
+    int routine_count;
+    const Routine *routines[MAX_STEPS]; // one for each call
+    PyObject **source; // if set, it receives the kernel's source, and nothing is launched
     Spec spec;
 } Program;
 

@@ -60,10 +60,6 @@ bool tiling_chain(Tiling *tiling, Spec *spec, i64 stacks, i64 tiles, bool looks_
     while (looks_back && (tiles - 1) >> tiling->levels * CHAIN_BITS)
         tiling->nodes += (tiles >> tiling->levels++ * CHAIN_BITS) + 1;
     spec->levels = round_up(tiling->levels, FEW_LEVELS);
-    // More than one input would not stay in the cache until its turn.
-    const bool prefetches = device.is_gpu && spec->input_count == 1 &&
-                            tiling->blocks > device.units && tuning()->ahead >= 0;
-    tiling->ahead = prefetches ? device.units * tuning()->ahead / 4 : tiling->blocks;
     return !tiling->levels || board_prepare(chains * tiling->nodes * tiling->width.value,
                                             spec->total, 1, &tiling->board);
 }

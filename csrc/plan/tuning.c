@@ -25,7 +25,7 @@ const Tuning TUNINGS[] = {
      .tile_resident = 1,
      .run = 19,
      .run_bytes = 1024,
-     .ahead = 0,
+
      .strip = 64,
      .small_tile = 8192},
     // GPUs, as measured on an H100
@@ -47,7 +47,7 @@ const Tuning TUNINGS[] = {
      .tile_resident = 5,
      .run = 19,
      .run_bytes = 2048,
-     .ahead = 1,
+
      .strip = 64,
      .small_tile = 2048},
 };
@@ -91,7 +91,7 @@ int fitting_packs(const Program *program, int pack, int flight) {
         bytes += streamed_size(&program->spec.operands[k]) * (is_full_size(program, k) ? 2 : 1);
     const i64 packs = least(2LL * flight / (greatest(bytes, 1) * pack),
                             UNROLLED_WEIGHT / ((program->weight + 1LL) * pack));
-    return (int)greatest(packs, 1);
+    return program->loops ? 1 : (int)greatest(packs, 1);
 }
 
 int choose_batch(const Program *program, int pack, int flight) {
@@ -99,6 +99,8 @@ int choose_batch(const Program *program, int pack, int flight) {
 }
 
 int widest_pack(const Program *program, int size) {
+    // Neighbouring threads should take neighbouring elements, which loop and read much alike.
+    if (program->loops || program->reads_tables) return 1;
     for (int k = 1; k <= program->spec.input_count; k++) {
         const int own = streamed_size(&program->spec.operands[k]);
         size = (int)greatest(size, is_full_size(program, k) ? own : least(own, 4));

@@ -17,7 +17,6 @@ typedef struct {
     int short_row;     // a row of at most this many packs is summed with several others
     int tile_threads, tile_resident;
     int run, run_bytes; // a tile has run_bytes / sizeof(Part) runs of `run` rows
-    int ahead;          // tiles that are prefetched, for every four multiprocessors
     int strip;          // columns of a tile, in a wider array
     int small_tile;     // elements; tiles shrink to this where that keeps the device busy
 } Tuning;
