@@ -27,12 +27,11 @@ template <class T> INLINE i64 as_index(T index) {
     else return index;
 }
 
-// Moves `place` along an axis, unless the index is out of range.
+// Moves `place` along an axis, and says whether the index is in range.
 INLINE bool locate(i64 &place, i64 index, i64 extent, i64 stride) {
     if (index < 0) index += extent;
-    if (u64(index) >= u64(extent)) return false;
-    place += index * stride;
-    return true;
+    place = i64(u64(place) + u64(index) * u64(stride));
+    return u64(index) < u64(extent);
 }
 
 // Of all failures, the host learns the greatest: which term failed, on which axis, with what value.

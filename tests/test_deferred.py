@@ -189,3 +189,15 @@ def test_fresh_inputs_do_not_pile_up():
         total = total + pg.to_gpu(chunk)
         assert pg.stats()["bytes_in_use"] - before <= 5 * chunk.nbytes
     assert_same(total, chunk * 14)
+
+
+@pytest.mark.parametrize(
+    "code", ["x[:, None] * x + 1", "abs(m.T + m) * 2 + m", "(m[1:, 1:] * 2 + 1).T - 3", "m[k] * 2"]
+)
+def test_work_on_top_of_broadcasts_and_views_is_one_launch(code):
+    hosts = {"x": np.arange(90.0), "m": np.arange(8100.0).reshape(90, 90), "k": np.array([3, 1])}
+    arrays = {name: pg.to_gpu(host) for name, host in hosts.items()}
+    eval(code, arrays)
+    with counting() as growth:
+        assert_same(eval(code, arrays), eval(code, hosts))
+    assert growth["launches"] == 1

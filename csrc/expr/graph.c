@@ -81,7 +81,10 @@ static void add_axis(Node *node, const Argument *arguments, const View *result, 
         if (!arguments[k].view) continue;
         strides[k] =
             arguments[k].whole ? 0 : view_broadcast_stride(arguments[k].view, result->ndim, axis);
-        merges = merges && node->edges[k].strides[node->rank - 1] == strides[k] * extent;
+        // A merged axis could not be followed down into a node that keeps it apart.
+        const Node *beneath = arguments[k].view->buffer->node;
+        merges = merges && !(beneath && beneath->rank > 1 && strides[k]) &&
+                 node->edges[k].strides[node->rank - 1] == strides[k] * extent;
     }
     if (!merges) node->extents[node->rank++] = 1;
     node->extents[node->rank - 1] *= extent;
