@@ -67,8 +67,12 @@ static PyMethodDef functions[] = {
      ">>> pg.to_gpu([1, 2])\nGPUArray([1, 2])"},
     {"asarray", KEYWORDS(module_asarray),
      "asarray(a, dtype=None, copy=None)\n--\n\n"
-     "Return a GPUArray as it is if its dtype suits, and copy anything else to the device.\n\n"
+     "Share any library's device array if its dtype suits, and copy anything else there.\n\n"
      ">>> pg.asarray([1, 2], dtype='float32')\nGPUArray([1., 2.], dtype=float32)"},
+    {"from_dlpack", KEYWORDS(module_from_dlpack),
+     "from_dlpack(x, /, *, copy=None)\n--\n\nShare the memory of an array on our device, or copy "
+     "one that is on the host.\n\n"
+     ">>> pg.from_dlpack(np.arange(2))\nGPUArray([0, 1])"},
     {"empty", KEYWORDS(module_empty),
      "empty(shape, dtype=None, order='C')\n--\n\nA new array with unspecified contents.\n\n"
      ">>> pg.empty((2, 3)).shape\n(2, 3)"},

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import pygpured as pg
-from pygpured import _core, _indexing, _pointwise, _reductions, _scans, _shapes
-from pygpured._arguments import Data, Order, Out
+from pygpured import _core, _exchange, _indexing, _pointwise, _reductions, _scans, _shapes
+from pygpured._arguments import Data, Out
 from pygpured._core import GPUArray, asarray, ufunc
 
 _METHODS = """
@@ -46,7 +46,7 @@ def call_ufunc(function: np.ufunc, method: str, *inputs: Any, **options: Any) ->
 def array_function(
     self: GPUArray, function: Callable[..., Any], types: Collection[type], args: Any, options: Any
 ) -> Any:
-    if not all(kind is GPUArray or issubclass(kind, np.ndarray) for kind in types):
+    if any(hasattr(kind, "__dask_graph__") for kind in types):  # a wrapper, as in is_foreign
         return NotImplemented
     name = function.__name__
     if function in _ON_DTYPES:
@@ -92,20 +92,12 @@ class Flags(NamedTuple):
     writeable: bool
 
 
-def _flags(self: GPUArray) -> Flags:
-    """Whether the array is contiguous in C order, and in Fortran order, and can be written."""
-    orders: tuple[Order, ...] = "C", "F"
-    c, f = (not self.size or self.astype(self.dtype, order, copy=False) is self for order in orders)
-    return Flags(c, f, not self._read_only)
-
-
 def install() -> None:
     methods = {name: getattr(pg, name) for name in _METHODS.split()}
     methods |= {
         "clip": _clip,
         "conj": _conjugate,
         "conjugate": _conjugate,
-        "flags": property(_flags),
     }
     methods |= {
         "flatten": _shapes.flatten,
@@ -113,6 +105,14 @@ def install() -> None:
         "__array_function__": array_function,
     }
     methods |= {"_get_advanced": _indexing.get_advanced, "_set_advanced": _indexing.set_advanced}
+    methods |= {
+        "__dlpack__": _exchange.dlpack,
+        "__dlpack_device__": _exchange.dlpack_device,
+        "__cuda_array_interface__": property(_exchange.cuda_array_interface),
+        "gpudata": property(_exchange.gpudata),
+        "__dask_tokenize__": _exchange.dask_token,
+        "__sizeof__": _exchange.size_of,
+    }
     _core._add_methods(GPUArray, methods)
     _core._add_methods(
         ufunc,

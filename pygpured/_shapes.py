@@ -220,14 +220,14 @@ def broadcast_to(array: Data, shape: Any, subok: bool = False) -> GPUArray:
     return _restride(a, extents, [0] * (len(extents) - a.ndim) + strides, a.dtype, True)
 
 
-def broadcast_arrays(*args: Data, subok: bool = False) -> tuple[GPUArray, ...]:
-    """Read-only views of all the arrays in their common shape.
+def broadcast_arrays(*args: Data, subok: bool = False) -> tuple[Any, ...]:
+    """Read-only views of all the arrays in their common shape. Those on the host stay there.
 
-    >>> pg.broadcast_arrays(5, [1, 2])
-    (GPUArray([5, 5]), GPUArray([1, 2]))
+    >>> pg.broadcast_arrays(5, pg.arange(2))
+    (array([5, 5]), GPUArray([0, 1]))
     """
     common = np.broadcast_shapes(*map(shape, args))
-    return tuple(broadcast_to(a, common) for a in args)
+    return tuple(np.broadcast_to(a, common) for a in args)
 
 
 def view(self: GPUArray, dtype: DType = None) -> GPUArray:

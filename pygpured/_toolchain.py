@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 from pathlib import Path
 
 _KERNELS = Path(__file__).parent / "kernels"
@@ -12,9 +13,13 @@ _HOST_FLAGS = [
 ]
 
 
-def find_nvrtc() -> bytes:
+def find_nvrtc(needs_cuda_12: bool) -> bytes:
     if path := os.environ.get("PYGPURED_NVRTC"):
         return os.fsencode(path)
+    if needs_cuda_12:  # the search below prefers CUDA 13, which another package may have brought
+        for folder in sys.path:
+            if (wheel := Path(folder, "nvidia/cuda_nvrtc/lib/libnvrtc.so.12")).exists():
+                return bytes(wheel)
     from cuda import pathfinder
 
     try:

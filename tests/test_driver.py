@@ -1,6 +1,8 @@
 """Choosing a device, and a driver that fails. These run on the stand-in, whatever the machine."""
 
 import re
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -14,13 +16,10 @@ CONTROLS = """
         driver = ctypes.CDLL("libcuda.so.1")
 """
 ENTRY_POINTS = re.findall(r"X\((cu\w+),", (standin.ROOT / "csrc/device/driver_api.h").read_text())
-# A failure to free cannot be raised. The last two serve only GPUs that have no memory pools.
+# A failure to free cannot be raised, and cuMemAlloc serves only GPUs that have no memory pools.
 UNREPORTED = {
-    "cuGetErrorString",
-    "cuMemFreeAsync",
-    "cuModuleUnload",
-    "cuMemFree_v2",
-    "cuMemAlloc_v2",
+    *("cuGetErrorString", "cuMemFreeAsync", "cuMemFree_v2", "cuMemAlloc_v2", "cuModuleUnload"),
+    *("cuEventQuery", "cuEventDestroy_v2", "cuCtxSynchronize"),
 }
 
 
@@ -81,6 +80,17 @@ def test_a_failing_call_is_named_and_the_next_works(name):
             x = pg.to_gpu(np.arange(9))
             x += 1
             assert x.segmented_sum([0, 4, 9]).tolist() == [10, 35]
+            x.__dlpack__(stream=2)
+            driver.cuCtxSetCurrent(ctypes.c_void_p(1234))
+            try:
+                x.gpudata
+            except RuntimeError as error:
+                if "autoprimaryctx" not in str(error):
+                    raise
+            finally:
+                driver.cuCtxSetCurrent(None)
+            interface = x.__cuda_array_interface__
+            assert pg.sum(type("Other", (), {{"__cuda_array_interface__": interface}})()) == 45
             del x
             pg.release_memory()
         driver.standin_fail(b"{name}", 0, 999)
@@ -124,3 +134,51 @@ def test_another_librarys_context_is_left_current():
         driver.cuCtxGetCurrent(ctypes.byref(current))
         assert current.value == 1234
     """)
+
+
+def test_an_import_is_held_until_the_device_is_done_with_it():
+    on_standin(f"""{CONTROLS}
+        import weakref
+        class Other:
+            def __init__(self):
+                self.kept = pg.to_gpu([1, 2, 3])
+                self.__cuda_array_interface__ = self.kept.__cuda_array_interface__
+        other = Other()
+        alive = weakref.ref(other)
+        driver.standin_set_busy(1)
+        total = pg.sum(other)
+        del other
+        assert alive()
+        driver.standin_set_busy(0)
+        assert total == 6 and not alive()
+    """)
+
+
+@pytest.mark.parametrize("wait", ["pg.synchronize()", "x.get()", "float(x.sum())"])
+def test_ctrl_c_interrupts_a_wait(wait):
+    on_standin(f"""{CONTROLS}
+        import signal
+        x = pg.to_gpu([1, 2, 3])
+        x.sum()
+        driver.standin_set_busy(1)
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.2)
+        with pytest.raises(KeyboardInterrupt):
+            {wait}
+        driver.standin_set_busy(0)
+        assert x.sum() == 6
+    """)
+
+
+@pytest.mark.parametrize("machine", [{"STANDIN_DRIVER": 12040}, {"STANDIN_ARCHITECTURE": 60}])
+def test_an_old_driver_or_card_gets_cuda_12_even_if_13_is_loaded(machine):
+    if not any(Path(folder, "nvidia/cuda_nvrtc/lib").exists() for folder in sys.path):
+        pytest.skip("the wheel of NVRTC 12 is not installed")
+    code = """
+        import contextlib, ctypes
+        with contextlib.suppress(OSError):
+            ctypes.CDLL("libnvrtc.so.13", ctypes.RTLD_GLOBAL)
+        pg.ones(3).sum()
+        print(pg._core._describe()[2])
+    """
+    assert "NVRTC 12." in on_standin(code, PYGPURED_NVRTC=None, **machine)

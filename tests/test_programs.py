@@ -64,9 +64,10 @@ def test_the_manuals_code_runs_and_its_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
-def test_each_example_runs_as_a_script(path, capsys):
-    runpy.run_path(path, run_name="__main__")
-    assert capsys.readouterr().out
+def test_each_example_runs_as_a_script(path):
+    if "dask" in path.read_text():
+        pytest.importorskip("dask")
+    assert finish(start_python(path))
 
 
 @pytest.mark.parametrize("case", list(program_cases(shrink=64)), ids=lambda case: case.name)

@@ -8,8 +8,10 @@ bool is_weak(PyObject *operand) {
            PyComplex_CheckExact(operand);
 }
 
-PyObject *operand_from(PyObject *object) {
-    if (is_array(object) || is_weak(object)) return Py_NewRef(object);
+PyObject *operand_from(PyObject *given) {
+    if (is_array(given) || is_weak(given)) return Py_NewRef(given);
+    OWNED PyObject *object = on_device_if_shared(given);
+    if (!object || is_array(object)) return Py_XNewRef(object);
     OWNED PyArrayObject *host = host_array(object, NULL);
     if (!host) return NULL;
     return PyArray_NDIM(host) ? array_from_host(host) : PyArray_NewCopy(host, NPY_CORDER);

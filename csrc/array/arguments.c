@@ -36,6 +36,16 @@ bool read_extents(PyObject *object, View *view) {
     return true;
 }
 
+bool read_strides(PyObject *object, View *view) {
+    View strides;
+    if (!read_extents(object, &strides)) return false;
+    if (strides.ndim != view->ndim)
+        return FAIL(PyExc_ValueError, "there must be one stride for each axis");
+    for (int axis = 0; axis < view->ndim; axis++)
+        view->dims[axis].stride = strides.dims[axis].extent;
+    return true;
+}
+
 static bool has_layout(const View *view, NPY_ORDER order) {
     View dense;
     view_copy(&dense, view);

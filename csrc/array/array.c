@@ -43,10 +43,13 @@ GETTER(size, PyLong_FromLongLong(view_size(view)))
 GETTER(itemsize, PyLong_FromLong(dtype_size(view->dtype)))
 GETTER(nbytes, PyLong_FromLongLong(view_size(view) * dtype_size(view->dtype)))
 
-GETTER(read_only, PyBool_FromLong(view->read_only))
+GETTER(flags, call_python("pygpured._dispatch", "Flags", "(NNN)",
+                          PyBool_FromLong(!view_size(view) || is_in_order(view, NPY_CORDER)),
+                          PyBool_FromLong(!view_size(view) || is_in_order(view, NPY_FORTRANORDER)),
+                          PyBool_FromLong(!view->read_only)))
 
 static PyGetSetDef attributes[] = {
-    {"_read_only", get_read_only, NULL, NULL, NULL},
+
     {"shape", get_shape, NULL, "The extent of each axis.", NULL},
     {"strides", get_strides, NULL, "The bytes from one element to the next along each axis.", NULL},
     {"dtype", get_dtype, NULL, "The NumPy dtype of the elements.", NULL},
@@ -54,6 +57,7 @@ static PyGetSetDef attributes[] = {
     {"size", get_size, NULL, "The number of elements.", NULL},
     {"itemsize", get_itemsize, NULL, "The bytes in one element.", NULL},
     {"nbytes", get_nbytes, NULL, "The bytes in all the elements.", NULL},
+    {"flags", get_flags, NULL, "c_contiguous, f_contiguous and writeable.", NULL},
     {"T", array_get_transposed, NULL, "A view with the axes reversed.", NULL},
     {"real", array_get_part, array_set_part, "A view of the real parts.", NULL},
     {"imag", array_get_part, array_set_part,
@@ -77,6 +81,9 @@ static PyMethodDef methods[] = {
      ">>> print(pg.to_gpu([1, 2]).elementwise('a * x + 1', a=10))\n[11 21]"},
     {"get", array_get, METH_NOARGS,
      "get($self)\n--\n\nCopy to a new NumPy array.\n\n>>> pg.to_gpu([1, 2]).get()\narray([1, 2])"},
+    {"to_numpy", array_get, METH_NOARGS,
+     "to_numpy($self)\n--\n\nThe same as get(), by the name that matplotlib and xarray ask for.\n\n"
+     ">>> pg.to_gpu([1, 2]).to_numpy()\narray([1, 2])"},
     {"set", array_set, METH_O,
      "set($self, values, /)\n--\n\nOverwrite the elements, as x[...] = values does.\n\n"
      ">>> x = pg.empty(2); x.set([1, 2]); print(x)\n[1. 2.]"},

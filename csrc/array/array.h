@@ -32,6 +32,7 @@ PyObject *array_adopt(const View *result, bool made);
 bool read_axis(PyObject *object, int ndim, int *axis);
 bool read_axes(PyObject *tuple, int ndim, int *axes, u64 *bits); // as a list, and one bit each
 int read_reducer(PyObject *name, Reducer *reducer);              // a converter for PyArg_ParseTuple
+bool read_strides(PyObject *object, View *view);                 // one for each of its axes
 bool read_extents(PyObject *object, View *view); // an integer or a sequence; negatives stay
 NPY_ORDER settle_order(NPY_ORDER order, const View *model); // turns 'A' into 'C' or 'F'
 bool is_in_order(const View *view, NPY_ORDER order);
@@ -44,6 +45,7 @@ PyObject *array_cast(const View *view, DType dtype, NPY_ORDER order);
 PyObject *array_filled(View *result, PyObject *value); // `result` is arranged
 PyObject *array_astype(PyObject *self, PyObject *args, PyObject *keywords);
 PyObject *array_copy(PyObject *self, PyObject *args, PyObject *keywords);
+PyObject *array_convert(PyObject *source, PyObject *type, PyObject *copy); // as asarray
 PyObject *module_asarray(PyObject *module, PyObject *args, PyObject *keywords);
 PyObject *module_to_gpu(PyObject *module, PyObject *source);
 PyObject *module_empty(PyObject *module, PyObject *args, PyObject *keywords);
@@ -88,6 +90,12 @@ PyObject *apply(Op op, PyObject *const *operands, const DType *wanted);
 PyObject *apply_to_objects(Op op, PyObject *const *objects, const DType *wanted);
 PyObject *apply_operator(Op op, PyObject *const *objects);
 
+// import.c
+// An array on the memory of another library's device array. Anything else is returned as it is.
+PyObject *on_device_if_shared(PyObject *source);
+bool is_plain_host(PyObject *source); // a number, a list, or NumPy's
+PyObject *module_from_dlpack(PyObject *module, PyObject *args, PyObject *keywords);
+
 // index.c
 extern PyMappingMethods array_as_mapping;
 extern PySequenceMethods array_as_sequence;
@@ -106,10 +114,13 @@ PyObject *array_get_transposed(PyObject *self, void *unused);
 PyObject *array_get_part(PyObject *self, void *imaginary);
 int array_set_part(PyObject *self, PyObject *value, void *imaginary);
 
-// places.c and totals.c: the primitives that pygpured/_core.pyi describes.
+// export.c, import.c, places.c and totals.c: the primitives that pygpured/_core.pyi describes.
 #define PRIMITIVES(X)                                                                              \
-    X(count)                                                                                       \
-    X(flatten) X(restride) X(facts) X(step) X(select) X(scatter) X(reduce) X(scan) X(segments)
+    X(address)                                                                                     \
+    X(capsule)                                                                                     \
+    X(borrow)                                                                                      \
+    X(count) X(flatten) X(restride) X(facts) X(step) X(select) X(scatter) X(reduce) X(scan)        \
+        X(segments)
 #define X(name) PyObject *module_##name(PyObject *module, PyObject *args);
 PRIMITIVES(X)
 #undef X

@@ -1,6 +1,7 @@
 // Writes into existing arrays: assignment, and `out=`.
 #include "array/array.h"
 
+#include "expr/share.h"
 #include "expr/typing.h"
 
 static bool misfit(const View *value, const View *target) {
@@ -40,7 +41,9 @@ PyObject *read_value(PyObject *value, const View *target, Argument *argument) {
     return host ? read_host_value(host, target, argument) : NULL;
 }
 
-bool array_assign(View *target, PyObject *value) {
+bool array_assign(View *target, PyObject *given) {
+    OWNED PyObject *value = on_device_if_shared(given);
+    if (!value) return false;
     OWNED PyObject *converted =
         is_array(value) ? Py_NewRef(value) : (PyObject *)host_array(value, &target->dtype);
     if (!converted) return false;
@@ -61,9 +64,10 @@ PyObject *array_set(PyObject *self, PyObject *value) {
     return array_assign(view_of(self), value) ? Py_NewRef(Py_None) : NULL;
 }
 
-PyObject *array_fill(PyObject *self, PyObject *value) {
+PyObject *array_fill(PyObject *self, PyObject *given) {
     View one = {.dtype = view_of(self)->dtype};
-    OWNED PyObject *constant = array_filled(&one, value);
+    OWNED PyObject *value = on_device_if_shared(given);
+    OWNED PyObject *constant = value ? array_filled(&one, value) : NULL;
     return constant ? array_set(self, constant) : NULL;
 }
 
@@ -91,8 +95,8 @@ static bool hand_over(PyObject *result, PyObject *out) {
 }
 
 PyObject *deliver(PyObject *result, PyObject *out, const char *operation) {
-    if (!result || !out) return result;
     OWNED PyObject *owned = result;
+    if (!result || !out) return result && share_start(view_of(result)) ? Py_NewRef(result) : NULL;
     return check_delivery(view_of(owned), view_of(out), operation) && hand_over(owned, out)
                ? Py_NewRef(out)
                : NULL;

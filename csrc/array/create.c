@@ -40,7 +40,9 @@ PyObject *array_copy(PyObject *self, PyObject *args, PyObject *keywords) {
                : NULL;
 }
 
-static PyObject *convert(PyObject *source, PyObject *type, PyObject *copy) {
+PyObject *array_convert(PyObject *given, PyObject *type, PyObject *copy) {
+    OWNED PyObject *source = on_device_if_shared(given);
+    if (!source) return NULL;
     DType dtype = is_array(source) ? view_of(source)->dtype : F64;
     const int must_copy = PyObject_IsTrue(copy);
     if (must_copy < 0 || !dtype_from_object(type, &dtype)) return NULL;
@@ -56,12 +58,12 @@ static PyObject *convert(PyObject *source, PyObject *type, PyObject *copy) {
 PyObject *module_asarray(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords) {
     PyObject *source = NULL, *type = Py_None, *copy = Py_None;
     return PARSE("O|OO:asarray", NAMES("a", "dtype", "copy"), &source, &type, &copy)
-               ? convert(source, type, copy)
+               ? array_convert(source, type, copy)
                : NULL;
 }
 
 PyObject *module_to_gpu(PyObject *Py_UNUSED(module), PyObject *source) {
-    return convert(source, Py_None, Py_True);
+    return array_convert(source, Py_None, Py_True);
 }
 
 bool read_layout(PyObject *shape, NPY_ORDER order, View *view) {
@@ -90,12 +92,14 @@ PyObject *array_filled(View *result, PyObject *value) {
 }
 
 PyObject *module_full(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords) {
-    PyObject *shape = NULL, *value = NULL, *type = Py_None;
+    PyObject *shape = NULL, *given = NULL, *type = Py_None;
     NPY_ORDER order = NPY_CORDER;
     View result = {0};
-    if (!PARSE("OO|OO&:full", NAMES("shape", "fill_value", "dtype", "order"), &shape, &value, &type,
+    if (!PARSE("OO|OO&:full", NAMES("shape", "fill_value", "dtype", "order"), &shape, &given, &type,
                PyArray_OrderConverter, &order))
         return NULL;
+    OWNED PyObject *value = on_device_if_shared(given);
+    if (!value) return NULL;
     if (type == Py_None) {
         OWNED PyObject *typed =
             is_array(value) ? Py_NewRef(value) : (PyObject *)host_array(value, NULL);

@@ -10,7 +10,10 @@ PyArrayObject *host_array(PyObject *source, const DType *dtype) {
         return NULL;
     }
     // The data's own dtype is checked first, since a cast would turn None or text into a number.
-    OWNED PyObject *found = PyArray_FROM_OF(source, NPY_ARRAY_ENSUREARRAY);
+    OWNED PyObject *found = is_plain_host(source)
+                                ? PyArray_FROM_OF(source, NPY_ARRAY_ENSUREARRAY)
+                                : call_python("pygpured._exchange", "from_container", "(Oi)",
+                                              source, !dtype || dtype_is_inexact(*dtype));
     DType own = F64;
     const bool huge_number = dtype && PyLong_CheckExact(source);
     if (!found || !(huge_number || dtype_from_descr(PyArray_DESCR((PyArrayObject *)found), &own)))
@@ -52,9 +55,7 @@ PyObject *array_from_host(PyArrayObject *host) {
 }
 
 PyObject *array_from(PyObject *source) {
-    if (is_array(source)) return Py_NewRef(source);
-    OWNED PyArrayObject *host = host_array(source, NULL);
-    return host ? array_from_host(host) : NULL;
+    return is_array(source) ? Py_NewRef(source) : array_convert(source, Py_None, Py_None);
 }
 
 PyObject *array_get(PyObject *self, PyObject *Py_UNUSED(unused)) {

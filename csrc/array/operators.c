@@ -1,13 +1,16 @@
 // Python's operators.
 #include "array/array.h"
 
-// Another library's array that has rules of its own, such as Dask's, decides what an operation
-// means.
+#include "expr/share.h"
+
+// A wrapper of arrays, such as Dask's or xarray's, decides what an operation with it means. So does
+// an object that refuses ufuncs.
 bool is_foreign(PyObject *object) {
-    if (is_array(object) || is_weak(object) || PyArray_Check(object) ||
-        PyArray_IsScalar(object, Generic))
-        return false;
-    return PyObject_HasAttrString((PyObject *)Py_TYPE(object), "__array_ufunc__");
+    if (is_array(object) || is_plain_host(object)) return false;
+    OWNED PyObject *method = PyObject_GetAttrString((PyObject *)Py_TYPE(object), "__array_ufunc__");
+    PyErr_Clear();
+    return method == Py_None ||
+           (method && PyObject_HasAttrString((PyObject *)Py_TYPE(object), "__dask_graph__"));
 }
 
 static PyObject *binary(Op op, PyObject *left, PyObject *right) {
@@ -16,6 +19,7 @@ static PyObject *binary(Op op, PyObject *left, PyObject *right) {
 }
 
 static PyObject *in_place(Op op, PyObject *self, PyObject *other) {
+    HOLD_BACK;
     return deliver(apply_operator(op, (PyObject *[]){self, other}), self, OPS[op].name);
 }
 

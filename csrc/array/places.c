@@ -2,17 +2,9 @@
 // Places count elements. The callers, in Python, have checked what users gave them.
 #include "array/array.h"
 
-enum { VIEWS_REMEMBERED = 16 };
+#include "expr/share.h"
 
-static bool read_strides(PyObject *object, View *view) {
-    View strides;
-    if (!read_extents(object, &strides)) return false;
-    if (strides.ndim != view->ndim)
-        return FAIL(PyExc_ValueError, "there must be one stride for each axis");
-    for (int axis = 0; axis < view->ndim; axis++)
-        view->dims[axis].stride = strides.dims[axis].extent;
-    return true;
-}
+enum { VIEWS_REMEMBERED = 16 };
 
 PyObject *module_count(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *shape = NULL, *strides = NULL;
@@ -118,8 +110,8 @@ PyObject *module_select(PyObject *Py_UNUSED(module), PyObject *args) {
 // A pending reader of the target is stored before the target is written.
 static PyObject *apart_from(const View *target, PyObject *array) {
     const View *view = view_of(array);
-    return view->buffer == target->buffer ? array_cast(view, view->dtype, NPY_KEEPORDER)
-                                          : Py_NewRef(array);
+    return share_may_alias(view, target) ? array_cast(view, view->dtype, NPY_KEEPORDER)
+                                         : Py_NewRef(array);
 }
 
 PyObject *module_scatter(PyObject *Py_UNUSED(module), PyObject *args) {

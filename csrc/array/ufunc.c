@@ -1,6 +1,7 @@
 // The element-wise functions, as pg.sin and as np.sin.
 #include "array/array.h"
 
+#include "expr/share.h"
 #include "expr/typing.h"
 
 typedef struct {
@@ -34,6 +35,7 @@ static PyObject *call_operation(Op op, PyObject *const *args, Py_ssize_t count, 
     if (!read_out(count > arity ? args[arity] : options.out, &out) ||
         !dtype_from_object(options.type, &dtype))
         return NULL;
+    HOLD_BACK;
     PyObject *result = apply_to_objects(op, args, options.type == Py_None ? NULL : &dtype);
     if (!result || !out || options.where == Py_True) return deliver(result, out, OPS[op].name);
     OWNED PyObject *everywhere = result;

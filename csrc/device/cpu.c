@@ -8,6 +8,8 @@
 
 enum { ALIGNMENT = 64, HUGE_PAGE = 2 * MIB, WORK_PER_CHUNK = 1 << 17, BYTES_PER_CHUNK = MIB };
 
+enum { SLICES = 64 }; // of a launch that a signal can stop
+
 // Sums are split by this figure and not by the count of cores, so their bits do not depend on it.
 enum { UNITS = 16 };
 
@@ -55,15 +57,30 @@ static bool load(const char *image, i64 bytes, Kernel *kernel) {
 
 static void unload(Kernel kernel) { dlclose(kernel.module); }
 
+typedef struct {
+    const Launch *launch;
+    i64 first;
+} Slice;
+
 static void run_blocks(void *context, int Py_UNUSED(worker), i64 first, i64 end) {
-    const Launch *launch = context;
-    ((CpuKernel *)launch->kernel.function)(launch->params, first, end);
+    const Slice *slice = context;
+    ((CpuKernel *)slice->launch->kernel.function)(slice->launch->params, slice->first + first,
+                                                  slice->first + end);
 }
 
 static bool launch(const Launch *launch) {
-    const i64 chunk = divide_up(launch->blocks, launch->work / WORK_PER_CHUNK + 1);
-    if (launch->work < 2LL * WORK_PER_CHUNK) run_blocks((void *)launch, 0, 0, launch->blocks);
-    else WITHOUT_GIL(workers_run(run_blocks, (void *)launch, launch->blocks, chunk, MAX_WORKERS));
+    Slice slice = {launch, 0};
+    if (launch->work < 2LL * WORK_PER_CHUNK && !launch->can_stop)
+        return run_blocks(&slice, 0, 0, launch->blocks), true;
+    const i64 step =
+        launch->can_stop ? greatest(launch->blocks / SLICES, workers_available()) : launch->blocks;
+    const i64 chunk = least(divide_up(launch->blocks, launch->work / WORK_PER_CHUNK + 1),
+                            divide_up(step, workers_available()));
+    for (; slice.first < launch->blocks; slice.first += step) {
+        if (slice.first && PyErr_CheckSignals() < 0) return false;
+        WITHOUT_GIL(workers_run(run_blocks, &slice, least(step, launch->blocks - slice.first),
+                                chunk, MAX_WORKERS));
+    }
     return true;
 }
 

@@ -24,16 +24,9 @@ static void release(void *data) {
     else if (context.usable) driver.cuMemFree_v2((CUdeviceptr)data);
 }
 
-static bool wait_for_stream(void) {
-    IN_CONTEXT;
-    CUresult result = CUDA_SUCCESS;
-    WITHOUT_GIL(result = driver.cuStreamSynchronize(STREAM));
-    return driver_check(result, "cuStreamSynchronize");
-}
-
 static bool trim(void) {
     IN_CONTEXT;
-    return !pool || (wait_for_stream() && CALL(cuMemPoolTrimTo, pool, 0));
+    return !pool || (transfer_wait() && CALL(cuMemPoolTrimTo, pool, 0));
 }
 
 static bool clear(void *data, i64 bytes) {
@@ -98,7 +91,7 @@ static bool describe(CUdevice gpu, Device *found, int *has_pools) {
 
 bool cuda_open(int ordinal, const char **absent) {
     static const Backend BACKEND = {allocate,      release, trim,   clear,  transfer_up,
-                                    transfer_down, load,    unload, launch, wait_for_stream};
+                                    transfer_down, load,    unload, launch, transfer_wait};
     if (!driver_open(absent)) return false;
     if (*absent) return true;
     int count = 0, has_pools = 0;
@@ -109,7 +102,7 @@ bool cuda_open(int ordinal, const char **absent) {
                     "and CUDA_VISIBLE_DEVICES",
                     ordinal, count);
 
-    Device found = {.backend = &BACKEND, .is_gpu = true};
+    Device found = {.backend = &BACKEND, .is_gpu = true, .ordinal = ordinal};
     PyOS_snprintf(found.name, sizeof found.name, "cuda:%d", ordinal);
     CUdevice gpu = 0;
     if (!CALL(cuDeviceGet, &gpu, ordinal) || !describe(gpu, &found, &has_pools)) return false;

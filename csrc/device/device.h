@@ -12,7 +12,8 @@ typedef struct {
     Kernel kernel;
     int blocks, threads;
     void *params;
-    i64 work; // roughly, instructions in all
+    i64 work;      // roughly, instructions in all
+    bool can_stop; // a signal may end it halfway
 } Launch;
 
 typedef struct {
@@ -27,13 +28,14 @@ typedef struct {
     bool (*load)(const char *image, i64 bytes, Kernel *kernel);
     void (*unload)(Kernel kernel); // once its launches have finished
     bool (*launch)(const Launch *launch);
-    bool (*wait)(void);
+    bool (*wait)(void); // a signal handler can interrupt it, as it can a download
 } Backend;
 
 typedef struct {
     const Backend *backend; // NULL until the device is open
     bool is_gpu;
     char name[24], model[96];
+    int ordinal;
     int architecture;   // 90 for sm_90
     int driver_version; // 12040 for CUDA 12.4
     int units;          // multiprocessors

@@ -10,6 +10,8 @@
     X(CUDA_ERROR_OUT_OF_MEMORY, 2)                                                                 \
     X(CUDA_ERROR_STUB_LIBRARY, 34)                                                                 \
     X(CUDA_ERROR_NO_DEVICE, 100)                                                                   \
+    X(CUDA_ERROR_NOT_READY, 600)                                                                   \
+    X(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)                                                      \
     X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)                                                \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                                            \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                                            \
@@ -33,6 +35,9 @@
     X(cuDevicePrimaryCtxRetain, CUcontext *context, CUdevice gpu)                                  \
     X(cuCtxGetCurrent, CUcontext *context)                                                         \
     X(cuCtxSetCurrent, CUcontext context)                                                          \
+    X(cuCtxGetDevice, CUdevice *gpu)                                                               \
+    X(cuCtxSynchronize, void)                                                                      \
+    X(cuPointerGetAttribute, void *value, CUpointer_attribute attribute, CUdeviceptr data)         \
     X(cuMemAlloc_v2, CUdeviceptr *data, size_t bytes)                                              \
     X(cuMemFree_v2, CUdeviceptr data)                                                              \
     X(cuMemPoolCreate, CUmemoryPool *pool, const CUmemPoolProps *properties)                       \
@@ -48,6 +53,10 @@
     X(cuEventCreate, CUevent *event, unsigned flags)                                               \
     X(cuEventRecord, CUevent event, CUstream stream)                                               \
     X(cuEventSynchronize, CUevent event)                                                           \
+    X(cuEventQuery, CUevent event)                                                                 \
+    X(cuEventDestroy_v2, CUevent event)                                                            \
+    X(cuStreamQuery, CUstream stream)                                                              \
+    X(cuStreamWaitEvent, CUstream stream, CUevent event, unsigned flags)                           \
     X(cuStreamSynchronize, CUstream stream)                                                        \
     X(cuModuleLoadData, CUmodule *module, const void *image)                                       \
     X(cuModuleGetFunction, CUfunction *function, CUmodule module, const char *name)                \
@@ -60,7 +69,7 @@
 enum { DRIVER_CONSTANTS(X) };
 #undef X
 
-typedef int CUresult, CUdevice, CUdevice_attribute, CUmemPool_attribute;
+typedef int CUresult, CUdevice, CUdevice_attribute, CUmemPool_attribute, CUpointer_attribute;
 typedef unsigned long long CUdeviceptr;
 typedef void *CUcontext, *CUstream, *CUevent, *CUmodule, *CUfunction, *CUmemoryPool;
 #endif

@@ -6,11 +6,13 @@
 #include "device/mail.h"
 #include "device/workers.h"
 
+#include <sched.h>
 #include <stdatomic.h>
 
 enum {
     MOVERS = 16, // on the way down, where they also fault in the new pages
     UP_MOVERS = 12,
+    POLLS = 4096,          // between looks at signals: some milliseconds
     BYTES_PER_MOVER = MIB, // less does not pay for waking a thread
     STAGE_BYTES = 2 * MIB,
     SMALLEST_CHUNK = 256 * KIB,
@@ -72,14 +74,33 @@ static bool move(Transfer transfer, i64 bytes) {
     return driver_check(transfer.error, transfer.failed_call);
 }
 
+static CUresult poll_stream(bool yields) {
+    CUresult result = CUDA_ERROR_NOT_READY;
+    for (int k = 0; k < POLLS && (result = driver.cuStreamQuery(STREAM)) == CUDA_ERROR_NOT_READY;
+         k++)
+        if (yields) sched_yield();
+    return result;
+}
+
+bool transfer_wait(void) {
+    IN_CONTEXT;
+    for (bool is_long = false;; is_long = true) {
+        CUresult result = CUDA_SUCCESS;
+        WITHOUT_GIL(result = poll_stream(is_long));
+        if (result != CUDA_ERROR_NOT_READY) return driver_check(result, "cuStreamQuery");
+        if (PyErr_CheckSignals() < 0) return false;
+    }
+}
+
 bool transfer_up(void *data, const void *host, i64 bytes) {
     IN_CONTEXT;
     mail_discard();
-    return move((Transfer){.host = (char *)host, .data = (CUdeviceptr)data, .up = true}, bytes);
+    return (bytes < STAGE_BYTES || transfer_wait()) &&
+           move((Transfer){.host = (char *)host, .data = (CUdeviceptr)data, .up = true}, bytes);
 }
 
 bool transfer_down(void *host, const void *data, i64 bytes) {
     IN_CONTEXT;
     return mail_collect(host, data, bytes) ||
-           move((Transfer){.host = host, .data = (CUdeviceptr)data}, bytes);
+           (transfer_wait() && move((Transfer){.host = host, .data = (CUdeviceptr)data}, bytes));
 }

@@ -4,6 +4,7 @@
 
 #include "core/base.h"
 
+bool transfer_wait(void);
 bool transfer_up(void *data, const void *host, i64 bytes);
 bool transfer_down(void *host, const void *data, i64 bytes);
 

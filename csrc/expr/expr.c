@@ -4,6 +4,7 @@
 #include "expr/job.h"
 #include "expr/lock.h"
 #include "expr/room.h"
+#include "expr/share.h"
 
 bool expr_allocate(View *result) {
     IN_ENGINE;
@@ -13,8 +14,11 @@ bool expr_allocate(View *result) {
 static bool defer_work(const Work *work, const Argument *arguments, View *result) {
     IN_ENGINE;
     if (!buffer_create(result)) return false;
-    return !result->buffer->size ||
-           (buffer_defer(result, work, arguments) && fuse_bound(result->buffer));
+    Buffer *buffer = result->buffer;
+    if (!buffer->size) return true;
+    if (!buffer_defer(result, work, arguments)) return false;
+    return buffer->node->cost.reads_shared && !share_held_back ? buffer_store(buffer)
+                                                               : fuse_bound(buffer);
 }
 
 bool expr_defer(const Step *step, const Argument *arguments, View *result) {
@@ -58,6 +62,7 @@ void expr_flatten(const View *view, View *flat) {
 
 PyObject *expr_facts(const View *view) {
     Buffer *buffer = view->buffer;
+    if (buffer->shared) Py_CLEAR(buffer->facts);
     return buffer->facts ? buffer->facts : (buffer->facts = PyDict_New());
 }
 
@@ -77,7 +82,9 @@ static bool store_all_held(void) {
     return true;
 }
 
-bool expr_synchronize(void) { return store_all_held() && device.backend->wait(); }
+bool expr_synchronize(void) {
+    return store_all_held() && device.backend->wait() && (share_release_owners(), true);
+}
 
 // An element picked from a stored array is read where it lies, with no launch.
 static const char *find_lone_element(const View *view) {

@@ -208,7 +208,7 @@ static bool try_to_fuse(const View *source, const View *places, const View *over
     Spec *spec = &program.spec;
     memset(spec, 0, offsetof(Spec, steps));
     program.ndim = over->ndim, program.weight = 0, program.routine_count = 0,
-    program.loops = program.reads_tables = false, program.source = NULL;
+    program.loops = program.reads_tables = program.writes_new_memory = false, program.source = NULL;
     fusion.count = 0, fusion.size = view_size(over), fusion.blocker = NULL,
     fusion.in_routine = false;
     for (int axis = 0; axis < over->ndim; axis++) program.shape[axis] = over->dims[axis].extent;
@@ -288,6 +288,7 @@ static bool plan_whole(const View *whole, char *data) {
     program.operands[0].data = data, program.spec.operands[0].dtype = whole->dtype;
     for (int axis = 0; axis < whole->ndim; axis++)
         program.operands[0].strides[axis] = whole->dims[axis].stride;
+    program.writes_new_memory = true;
     return plan_map(&program);
 }
 
@@ -308,5 +309,13 @@ bool buffer_store(Buffer *buffer) {
     count_computed();
     if (!plan_whole(&whole, data)) return memory_free(data, buffer_bytes(buffer)), false;
     buffer_settle(buffer, data);
+    return true;
+}
+
+bool buffer_detach_readers(Buffer *buffer, const Buffer *spared) {
+    if (!buffer_store(buffer)) return false;
+    for (Buffer *reader = NULL; (reader = find_held_reader(buffer, spared));)
+        if (!buffer_store(reader)) return false;
+    buffer_forget(buffer);
     return true;
 }

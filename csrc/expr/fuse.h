@@ -15,7 +15,10 @@ bool fuse_bound(Buffer *buffer);
 // Computes a buffer into memory of its own, unless it is stored.
 bool buffer_store(Buffer *buffer);
 
-// The source, as bytes, of the kernel that would do that.
+// Readies a buffer to be written where it lies: stores it, and its held readers but `spared`.
+bool buffer_detach_readers(Buffer *buffer, const Buffer *spared);
+
+// The source, as bytes, of the kernel that would store it.
 PyObject *buffer_explain(Buffer *buffer);
 
 #endif

@@ -1,6 +1,8 @@
 #include "expr/graph.h"
 
 #include "device/memory.h"
+#include "device/streams.h"
+#include "expr/share.h"
 
 Buffer counter = {.holders = 1, .dtype = I64, .data = (char *)COUNTER_ORIGIN};
 Orphans orphans;
@@ -30,8 +32,13 @@ static void free_if_unused(Buffer *buffer) {
     if (buffer->holders || buffer->readers) return;
     count_if_orphan(buffer, -1);
     if (buffer->node) node_free(buffer->node);
-    if (buffer->data) memory_free(buffer->data, buffer_bytes(buffer));
     buffer_forget(buffer);
+    if (buffer->on_other_streams) streams_drain();
+    if (buffer->import) {
+        share_retire(buffer);
+        return;
+    }
+    if (buffer->data) memory_free(buffer->data, buffer_bytes(buffer));
     PyMem_Free(buffer);
 }
 
@@ -66,9 +73,12 @@ static void attach(Node *node, Edge *edge, const View *view) {
     edge->link = &buffer->readers, buffer->readers = edge;
 
     const Cost beneath =
-        buffer->node ? buffer->node->cost : (Cost){.inputs = 1, .largest_input = buffer->size};
+        buffer->node
+            ? buffer->node->cost
+            : (Cost){.inputs = 1, .reads_shared = buffer->shared, .largest_input = buffer->size};
     Cost *cost = &node->cost;
     cost->nodes += beneath.nodes, cost->inputs += beneath.inputs, cost->scalars += beneath.scalars;
+    cost->reads_shared |= beneath.reads_shared;
     cost->largest_input = greatest(cost->largest_input, beneath.largest_input);
 }
 

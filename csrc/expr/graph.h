@@ -11,10 +11,13 @@
 
 typedef struct Node Node;
 typedef struct Edge Edge;
+typedef struct Import Import;
 
 struct Buffer {
     i64 holders, size;
     DType dtype;
+    bool shared, on_other_streams; // see share.h
+    Import *import;                // where the memory is another library's
     char *data;
     Node *node;
     Edge *readers;
@@ -42,6 +45,7 @@ struct Edge {
 // What computing a node takes, at most. Shared work may count twice.
 typedef struct {
     int nodes, inputs, scalars;
+    bool reads_shared;
     i64 largest_input;
 } Cost;
 

@@ -84,6 +84,7 @@ bool job_launch(Job *job, Program *program, const View *target) {
 
 bool run_job(Job *job, const View *source, View *result) {
     Program *program = make_room(result, source->buffer) ? job_prepare(job, source, result) : NULL;
+    if (program) program->writes_new_memory = true;
     return program && allocate_result(result) && job_launch(job, program, result);
 }
 

@@ -2,6 +2,7 @@
 
 #include "device/device.h"
 #include "expr/graph.h"
+#include "expr/share.h"
 
 #include <pthread.h>
 
@@ -30,6 +31,7 @@ void engine_unlock(void) {
     }
     owner = NULL;
     pthread_mutex_unlock(&mutex);
+    share_release_owners();
 }
 
 bool engine_enter(void) {
@@ -47,4 +49,5 @@ void expr_release(const View *view) {
     if (!buffer) return;
     if (owner && buffer->holders == 1) buffer->next_dropped = dropped, dropped = buffer;
     else buffer_drop(buffer);
+    if (!owner) share_release_owners();
 }

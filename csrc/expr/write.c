@@ -5,17 +5,10 @@
 #include "expr/lock.h"
 #include "expr/room.h"
 
-static bool covers_buffer(const View *view) {
-    return view->dtype == view->buffer->dtype && view_size(view) == view->buffer->size;
-}
-
-// Readies a buffer to be written where it lies.
-static bool detach_readers(Buffer *buffer, const Buffer *spared) {
-    if (!buffer_store(buffer)) return false;
-    for (Buffer *reader = NULL; (reader = find_held_reader(buffer, spared));)
-        if (!buffer_store(reader)) return false;
-    buffer_forget(buffer);
-    return true;
+// Whether the view is all of a buffer that can move.
+static bool can_replace(const View *view) {
+    return !view->buffer->shared && view->dtype == view->buffer->dtype &&
+           view_size(view) == view->buffer->size;
 }
 
 // When a whole buffer is written, it can take new memory and leave its old contents to its readers.
@@ -36,12 +29,12 @@ static bool write_through_copy(Job *job, Program *program, const View *target) {
 static bool write_existing(Job *job, const View *source, const View *target) {
     Buffer *buffer = target->buffer;
     const Buffer *spared = job->last_reading ? source->buffer : NULL;
-    const bool copies = job->kind != JOB_SCATTER, whole = copies && covers_buffer(target);
-    if (whole && spared && !spared->node && !spared->readers && covers_buffer(source) &&
+    const bool copies = job->kind != JOB_SCATTER, whole = copies && can_replace(target);
+    if (whole && spared && !spared->node && !spared->readers && can_replace(source) &&
         source->offset == target->offset && view_same_layout(source, target))
         return buffer_swap(buffer, source->buffer), true;
     Program *program =
-        whole || detach_readers(buffer, spared) ? job_prepare(job, source, target) : NULL;
+        whole || buffer_detach_readers(buffer, spared) ? job_prepare(job, source, target) : NULL;
     if (!program) return false;
     const bool overlaps = copies && !buffer->node && job_overlaps(job, program, target);
     if (whole && (buffer->node || overlaps || find_held_reader(buffer, spared))) {
@@ -57,8 +50,11 @@ static bool write_existing(Job *job, const View *source, const View *target) {
 
 static bool run_locked(Job *job, const View *source, View *target, bool empty) {
     IN_ENGINE;
-    if (empty) return !job->offsets || job_check_offsets(job, source);
-    return target->buffer ? write_existing(job, source, target) : run_job(job, source, target);
+    const bool done = empty            ? !job->offsets || job_check_offsets(job, source)
+                      : target->buffer ? write_existing(job, source, target)
+                                       : run_job(job, source, target);
+    if (job->offsets && job->offsets->buffer->shared) buffer_forget(job->offsets->buffer);
+    return done;
 }
 
 bool expr_run(Job *job, const View *source, View *target) {
@@ -78,7 +74,7 @@ bool expr_upload(View *target, const void *host) {
     IN_ENGINE;
     const i64 bytes = view_size(target) * dtype_size(target->dtype);
     Buffer *buffer = target->buffer;
-    if (bytes && buffer && covers_buffer(target) && (buffer->node || buffer->readers)) {
+    if (bytes && buffer && can_replace(target) && (buffer->node || buffer->readers)) {
         HELD View replacement = {0};
         if (!make_room(target, buffer) || !make_replacement(target, &replacement) ||
             !device.backend->upload(view_data(&replacement), host, bytes))
@@ -86,7 +82,7 @@ bool expr_upload(View *target, const void *host) {
         buffer_swap(buffer, replacement.buffer);
         return true;
     }
-    if (buffer ? bytes && !detach_readers(buffer, NULL)
+    if (buffer ? bytes && !buffer_detach_readers(buffer, NULL)
                : !make_room(target, NULL) || !allocate_result(target))
         return false;
     return !bytes || device.backend->upload(view_data(target), host, bytes);

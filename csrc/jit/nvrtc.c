@@ -64,7 +64,8 @@ static bool load_library(const char *path) {
 }
 
 PyObject *nvrtc_open(void) {
-    OWNED PyObject *found = call_python("pygpured._toolchain", "find_nvrtc", "()");
+    OWNED PyObject *found = call_python("pygpured._toolchain", "find_nvrtc", "(i)",
+                                        device.driver_version < 13000 || device.architecture < 75);
     const char *path = found ? PyBytes_AsString(found) : NULL;
     if (!path || !load_library(path) || !choose_target(path)) return NULL;
     struct stat file = {0}; // its size tells patch releases apart

@@ -107,6 +107,7 @@ bool launch(Program *program, const Layout *layout, i64 blocks, const void *args
     Launch call = {.blocks = (int)blocks,
                    .threads = spec->threads,
                    .params = params.bytes,
+                   .can_stop = program->loops && program->writes_new_memory,
                    .work = layout->major.size * layout->minor.size *
                                (1 + spec->input_count +
                                 program->weight * (program->loops ? TYPICAL_TURNS : 1LL)) /
@@ -114,8 +115,9 @@ bool launch(Program *program, const Layout *layout, i64 blocks, const void *args
                            blocks};
     if (program->source)
         return (*program->source = spec_source(spec, program->routines, device.is_gpu));
-    if (!jit_kernel(spec, program->routines, &call.kernel) || !device.backend->launch(&call))
-        return false;
+    if (!jit_kernel(spec, program->routines, &call.kernel)) return false;
+    if (!device.backend->launch(&call))
+        return board_release(), false; // its counters may be left halfway
     device.launches++;
     return true;
 }

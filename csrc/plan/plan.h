@@ -20,6 +20,7 @@ typedef struct {
     Scalar scalars[MAX_SCALARS];
     int weight;               // of all the steps
     bool loops, reads_tables; // in a routine
+    bool writes_new_memory;
     int routine_count;
     const Routine *routines[MAX_STEPS]; // one for each call
     PyObject **source; // if set, it receives the kernel's source, and nothing is launched

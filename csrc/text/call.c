@@ -153,7 +153,8 @@ static bool run(Call *call, View *result, PyObject *results) {
     if (!first) return false;
     PyTuple_SET_ITEM(results, 0, first);
     i64 failure = 0;
-    if ((count > 1 || call->typed->can_fail) && !expr_evaluate(view_of(first))) return false;
+    if ((call->code->gives_tuple || call->typed->can_fail) && !expr_evaluate(view_of(first)))
+        return false;
     return !call->typed->can_fail ||
            (expr_download(&report, &failure) && (!failure || raise_failure(call, failure)));
 }

@@ -2,6 +2,7 @@
 #include "text/text.h"
 
 #include "array/array.h"
+#include "expr/share.h"
 
 enum { EXPRESSIONS_KEPT = 256 };
 
@@ -64,6 +65,7 @@ static PyObject *run_expression(const Code *code, PyObject *operands) {
 
 static PyObject *run_code(PyObject *capsule, PyObject *operands, PyObject *out) {
     const Code *code = PyCapsule_GetPointer(capsule, NULL);
+    HOLD_BACK;
     if (!code || code->needs_routine) return code ? call_routine(code, operands, out) : NULL;
     return read_out(out, &out) ? deliver(run_expression(code, operands), out, "elementwise") : NULL;
 }

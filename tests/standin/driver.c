@@ -3,6 +3,7 @@
 //
 //   STANDIN_GPUS, STANDIN_ARCHITECTURE, STANDIN_DRIVER, STANDIN_MEMORY   describe the machine
 //   standin_fail(name, skipped, code)   makes one later call of an entry point fail
+//   standin_set_busy(is_busy)           says that work is still running
 //   standin_allocated_bytes()           what has not been freed
 #include "device/driver_api.h"
 #include "image.h"
@@ -28,6 +29,7 @@ enum { MULTIPROCESSORS = 2, PAGE = 4096, ALIGNMENT = 256 };
 static char primary; // its address is the context, and every other handle
 static _Thread_local CUcontext current;
 static long long allocated;
+static int busy;
 static struct {
     char name[64];
     int skipped, code;
@@ -38,6 +40,7 @@ void standin_fail(const char *name, int skipped, int code) {
     fault.skipped = skipped, fault.code = code;
 }
 
+void standin_set_busy(int is_busy) { busy = is_busy; }
 long long standin_allocated_bytes(void) { return allocated; }
 
 static long long setting(const char *name, long long usual) {
@@ -173,6 +176,15 @@ CUresult cuMemcpyDtoHAsync_v2(void *host, CUdeviceptr data, size_t bytes, CUstre
 CUresult cuEventCreate(CUevent *event, unsigned flags) { IN_CONTEXT(*event = &primary); }
 CUresult cuEventRecord(CUevent event, CUstream stream) { IN_CONTEXT(NOTHING); }
 CUresult cuEventSynchronize(CUevent event) { IN_CONTEXT(NOTHING); }
+CUresult cuEventQuery(CUevent event) { ANSWER(1, busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS); }
+CUresult cuEventDestroy_v2(CUevent event) { IN_CONTEXT(NOTHING); }
+CUresult cuStreamQuery(CUstream stream) { ANSWER(1, busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS); }
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) { IN_CONTEXT(NOTHING); }
+CUresult cuCtxSynchronize(void) { IN_CONTEXT(NOTHING); }
+CUresult cuCtxGetDevice(CUdevice *gpu) { ANYWHERE(*gpu = 0); }
+CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr data) {
+    IN_CONTEXT(*(int *)value = 0);
+}
 CUresult cuStreamSynchronize(CUstream stream) { IN_CONTEXT(NOTHING); }
 CUresult cuModuleLoadData(CUmodule *module, const void *image) { ANSWER(1, load(module, image)); }
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {

@@ -1,0 +1,90 @@
+import doctest
+import pickle
+import sys
+
+import numpy as np
+import pytest
+
+import pygpured as pg
+from tests.helpers import assert_close, assert_same, counting, pair, run_python, segmented_reference
+from tests.standin import ROOT
+
+pytestmark = pytest.mark.once
+dask, da = pytest.importorskip("dask"), pytest.importorskip("dask.array")
+ours = pytest.importorskip("pygpured.dask")
+
+CODE = [
+    *("np.sin(d) * 2 + d[0]", "d.sum()", "d.mean(0)", "d.std(1)", "d.min(0)", "d.max()"),
+    *(
+        "(d / 4).prod(1)",
+        "(d > 0).any(0)",
+        "d.cumsum(0)",
+        "da.cumsum(d)",
+        "np.nanmean(d, 1)",
+        "d.argmax(0)",
+    ),
+    "d.T.rechunk(5)",
+]
+
+
+@pytest.mark.parametrize("code", CODE)
+def test_chunks_stay_on_the_device(code):
+    a, x = pair((10, 12), "f8")
+    result = eval(code, {"np": np, "d": da.from_array(x, (4, 5))})
+    assert isinstance(result._meta, pg.GPUArray)
+    assert_close(result.compute(), eval(code, {"np": np, "d": da.from_array(a, (4, 5))}).compute())
+
+
+@pytest.mark.parametrize(
+    "offsets",
+    [[0, 20], [3, 3, 4, 4, 17], [0, 4, 8, 8, 20, 20], [5], [9, 10], list(range(21)), [20, 20]],
+)
+@pytest.mark.parametrize("axis", [0, 1])
+def test_segments_cross_chunks(offsets, axis):
+    a, x = pair((20, 20), "i2")
+    result = ours.segmented_sum(da.from_array(x, ((4, 4, 0, 1, 11), 7)), offsets, axis)
+    wanted = segmented_reference(a, offsets, axis)
+    assert (result.shape, result.dtype) == (wanted.shape, wanted.dtype)
+    assert_same(result.compute(), wanted)
+
+
+def test_bad_offsets_and_the_docstring():
+    with pytest.raises(ValueError, match=r"offsets\[2\] is 2"):
+        ours.segmented_sum(da.ones(5), [0, 4, 2])
+    assert doctest.testmod(ours) == (0, 2)
+
+
+def test_size_token_and_pickle():
+    a, x = pair(100_000)
+    assert x.nbytes < dask.sizeof.sizeof(x) == sys.getsizeof(x) < x.nbytes + 999
+    with counting() as growth:
+        token = dask.base.tokenize(x)
+        assert dask.base.tokenize(x) == token != dask.base.tokenize(x[1:])
+    assert growth["launches"] == 0
+    buffers = []
+    stream = pickle.dumps(x, 5, buffer_callback=buffers.append)
+    assert len(stream) < 999
+    assert_same(pickle.loads(stream, buffers=buffers), a)
+    x[5] = 1
+    assert dask.base.tokenize(x) != token
+
+
+def test_a_cluster_of_two_processes():
+    distributed = pytest.importorskip("distributed")
+    a, x = pair(10_000)
+    options = {"n_workers": 2, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster):
+        d = da.from_array(x, 999)
+        total, running, parts = dask.compute(
+            d.sum(), d.cumsum(0), ours.segmented_sum(d, [0, 7, 9000])
+        )
+    assert_close(
+        (total, running, parts), (a.sum(), a.cumsum(), segmented_reference(a, [0, 7, 9000]))
+    )
+
+
+def test_an_array_four_times_the_memory_limit():
+    code = f"import runpy; runpy.run_path('{ROOT}/examples/larger_than_memory.py', run_name='__main__')"
+    output = run_python(code)
+    assert "100% Completed" in output
+    assert f"sum {2**25}.0, last running sum {2**25}.0" in output
