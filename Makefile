@@ -5,7 +5,7 @@ JOBS ?= auto
 ENVIRONMENT := $(if $(filter .venv/%,$(PYTHON)),.venv/installed)
 C_FILES = $(shell find csrc kernels tests benchmarks -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: build demo test test-device test-standin lint format benchmark
+.PHONY: build demo test test-device test-standin test-sanitized test-install lint format benchmark
 
 build: $(ENVIRONMENT)
 	$(PYTHON) setup.py --quiet build_ext --inplace
@@ -27,6 +27,18 @@ test-device: build
 test-standin: build
 	$(PYTHON) -m pytest -n $(JOBS) --standin
 
+# A copy of the sources, built and simulated under AddressSanitizer and UndefinedBehaviorSanitizer.
+test-sanitized: $(ENVIRONMENT)
+	rm -rf build/sanitized && mkdir -p build/sanitized
+	cp -a setup.py pyproject.toml README.md csrc kernels pygpured tests benchmarks examples docs build/sanitized
+	cd build/sanitized && export CFLAGS="-g -fsanitize=address,undefined -fno-sanitize-recover" && \
+	$(abspath $(PYTHON)) setup.py --quiet build_ext --inplace --force && \
+	LD_PRELOAD=$$(cc -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+	PYTHONMALLOC=malloc $(abspath $(PYTHON)) -m pytest -n $(JOBS) --standin --capture=sys
+
+test-install: $(ENVIRONMENT)
+	PATH="$(abspath .venv/bin):$$PATH" tests/install.sh python3 'numpy==2.0.*'
+
 benchmark: build
 	$(PYTHON) -m benchmarks
 
@@ -34,6 +46,7 @@ lint: build
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
+	.venv/bin/stubtest --allowlist tests/stub_exceptions.txt pygpured._core
 	.venv/bin/clang-format --dry-run --Werror $(C_FILES)
 	$(PYTHON) -m tests.tidy
 

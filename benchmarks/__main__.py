@@ -81,6 +81,8 @@ def show_overheads(ours: NumPy, peers: list[NumPy], rate: float, shrink: int) ->
     for peer in peers:
         if isinstance(peer, Cub):
             show(overheads.bare_launch(peer))
+    if len(eager) == 3:
+        show(overheads.sharing(*eager, has_dask=bool(find_spec("dask"))))
 
 
 def main() -> int:
@@ -106,6 +108,8 @@ def main() -> int:
         rows.append(row)
         print(report.case_line(row, names), flush=True)
     show(["", report.summary(rows, names)])
+    if heavy := [row for row in rows if row.extra_bytes > 0.02 * row.bytes + 2**25]:
+        show(f"`{row.name}` takes {row.extra_bytes >> 20} MiB beyond its result." for row in heavy)
     if sweeps:
         slow = [report.case_line(row, names) for row in report.slow_rows(rows)]
         show(

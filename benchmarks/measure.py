@@ -1,5 +1,6 @@
 """The method: check a first call against float64, then take the median of five timed loops."""
 
+import ctypes
 import os
 import statistics
 import sys
@@ -12,9 +13,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+import pygpured as pg
 from benchmarks.cases import Case
 from benchmarks.libraries import Call, NumPy
 
+WEIGHED_GROUPS = ("sum", "cumsum", "segmented", "elementwise", "fused")
 LOOPS = 5
 LOOP_SECONDS = 0.01
 CHECKED_ENTRIES = 100_003  # evenly spaced, of each result
@@ -29,6 +32,7 @@ class Row:
     limit: float
     seconds: dict[str, float] = field(default_factory=dict)
     wrong: list[str] = field(default_factory=list)
+    extra_bytes: int = 0  # of the GPU's memory that our first call took beyond its result
 
 
 def seconds_per_call(library: NumPy, call: Call) -> float:
@@ -69,18 +73,31 @@ def _is_right(case: Case, got: NDArray[Any], wanted: NDArray[Any]) -> bool:
     )
 
 
+def _free_bytes(trim: bool = True) -> int:
+    if trim:
+        pg.release_memory()
+    free, total = ctypes.c_size_t(), ctypes.c_size_t()
+    ctypes.CDLL("libcuda.so.1").cuMemGetInfo_v2(ctypes.byref(free), ctypes.byref(total))
+    return free.value
+
+
 def _time_one(library: NumPy, case: Case, hosts: list[Any], wanted: NDArray[Any], row: Row) -> int:
     """Fills in the library's part of the row, and returns the bytes in its result."""
     call = library.prepare(case, hosts)
     if call is None:
         return 0
+    weighs = library.name == "pygpured" and case.group in WEIGHED_GROUPS and pg.device() != "cpu"
+    free = _free_bytes() if weighs else 0
     result = call()
+    size = sum(int(part.nbytes) for part in _parts(result))
+    if weighs:
+        row.extra_bytes = free - _free_bytes(trim=False) - size
     if not _is_right(case, _sample(library, result), wanted):
         row.wrong.append(library.name)
     row.seconds[library.name] = seconds_per_call(
         library, (lambda: float(call())) if case.to_float else call
     )
-    return sum(int(part.nbytes) for part in _parts(result))
+    return size
 
 
 def measure(

@@ -28,7 +28,7 @@ IMPORT = "import numpy, time; t = time.perf_counter(); import {0}; print(time.pe
 
 def host_copies(libraries: Sequence[NumPy], largest: int) -> Iterator[str]:
     yield heading(["copy (µs)", *(library.name for library in libraries)])
-    for size in (2**power for power in range(10, 31, 4) if 2**power <= largest):
+    for size in (2**power for power in (10, 14, 18, 20, 22, 26, 30) if 2**power <= largest):
         host = np.ones(size // 4, "f4")
         calls = {
             "up": [partial(each.upload, host) for each in libraries],
@@ -67,6 +67,27 @@ def start_up(modules: Sequence[str]) -> Iterator[str]:
 def bare_launch(cub: Cub) -> Iterator[str]:
     seconds = seconds_per_call(cub, partial(cub.library.launch_nothing, 1000)) / 1000
     yield f"A bare launch from C++ takes {microseconds(seconds)} µs."
+
+
+def sharing(ours: NumPy, cupy: NumPy, torch: NumPy, has_dask: bool) -> Iterator[str]:
+    yield heading(["other libraries (µs)", ours.name, cupy.name])
+    for size in 2**8, 2**26:
+        tensor = torch.upload(np.ones(size, "f4"))
+        times = [
+            seconds_per_call(each, partial(each.module.from_dlpack, tensor))
+            for each in (ours, cupy)
+        ]
+        yield line([f"`from_dlpack` of a {size // 256:,} KiB tensor", *map(microseconds, times)])
+    if has_dask:
+        import dask.array as da
+
+        host, times = np.ones(2**22, "f4"), []
+        for each in ours, cupy:
+            chunks = [da.from_array(each.upload(host), -1, name=False) for _ in range(64)]
+            total = da.concatenate(chunks).sum()
+            assert float(total.compute()) == 2**28
+            times.append(seconds_per_call(each, total.compute))
+        yield line(["Dask sum of 64 chunks of 16 MiB", *map(microseconds, times)])
 
 
 def new_offsets(ours: NumPy, cases: Sequence[Case], rate: float) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Markdown tables of measured rows."""
 
+import re
 from collections.abc import Iterable, Sequence
 from statistics import geometric_mean
 
@@ -66,7 +67,13 @@ def summary(rows: Sequence[Row], peers: Sequence[str]) -> str:
     return "\n".join(lines)
 
 
+def _keeps_up_with_float32(row: Row, rows: Sequence[Row]) -> bool:
+    """Items under four bytes may instead match float32's elements per second."""
+    twin = re.sub(r"\b(bool|u?int8|u?int16|float16)\b", "float32", row.name)
+    times = [other.seconds[OURS] for other in rows if other.name == twin != row.name]
+    return bool(times) and row.seconds[OURS] <= min(times)
+
+
 def slow_rows(rows: Sequence[Row]) -> list[Row]:
-    return sorted(
-        (row for row in rows if row.bytes > LARGE_BYTES and share(row) < LOW_SHARE), key=share
-    )
+    slow = [row for row in rows if row.bytes > LARGE_BYTES and share(row) < LOW_SHARE]
+    return sorted((row for row in slow if not _keeps_up_with_float32(row, rows)), key=share)

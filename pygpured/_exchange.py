@@ -33,7 +33,10 @@ def dlpack(
             raise BufferError(
                 f"the array is on the device {own}, and cannot be shared with {wanted}"
             )
-        return self.get().__dlpack__(**{"max_version": max_version} if versioned else {})
+        newer: dict[str, Any] = {"max_version": max_version} if versioned else {}
+        return self.get().__dlpack__(
+            **(newer if np.lib.NumpyVersion(np.__version__) >= "2.1.0" else {})
+        )
     # PyTorch aborts on negative strides, and a legacy capsule cannot say that it is read-only.
     runs_back = any(step < 0 and n > 1 for n, step in zip(self.shape, self.strides, strict=True))
     needs_copy = runs_back or not (versioned or self.flags.writeable)

@@ -4,56 +4,13 @@ import numpy as np
 import pytest
 
 import pygpured as pg
+from tests import random_programs
 from tests.helpers import assert_same, counting, pair, run_python
-
-SIDE = 6
-VIEWS = [
-    lambda v: v,
-    lambda v: v.T,
-    lambda v: v[::-1],
-    lambda v: v[:, ::-1],
-    lambda v: v.reshape(3, 12).reshape(SIDE, SIDE) if v.strides == (8 * SIDE, 8) else v,
-]
-PARTS = [np.s_[...], np.s_[1:], np.s_[:-1], np.s_[::2], np.s_[1::2]]
-
-
-def act(arrays, module, rng):
-    """One random statement, the same for either module. Every array is SIDE x SIDE."""
-    i, j, k = rng.integers(len(arrays), size=3)
-    a, b = arrays[j], arrays[k]
-    part, other = ((0, 0), (1, 2), (2, 1), (3, 4), (1, 1))[rng.integers(5)]
-    number = int(rng.integers(1, 9))
-    match rng.integers(10):
-        case 0 | 1:
-            arrays[i] = (a + b).copy()
-        case 2:
-            arrays[i] = a.copy()
-        case 3:
-            arrays[i] = VIEWS[rng.integers(len(VIEWS))](a)
-        case 4:
-            arrays[i] += a
-        case 5:
-            arrays[i][PARTS[part]] = a[PARTS[other]] * number
-        case 6:
-            module.add(a, b[number % SIDE], out=arrays[i])
-        case 7:
-            a.cumsum(0, out=arrays[i])
-        case 8:
-            arrays[i] = module.full((SIDE, SIDE), number)
-        case 9:
-            return int(a.sum())
-    return None
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_random_programs(seed):
-    starts = [pair((SIDE, SIDE), "i8", seed) for seed in range(4)]
-    hosts, arrays = map(list, zip(*starts, strict=True))
-    rngs = np.random.default_rng(seed), np.random.default_rng(seed)
-    for _ in range(60):
-        assert act(arrays, pg, rngs[0]) == act(hosts, np, rngs[1])
-    for got, wanted in zip(arrays, hosts, strict=True):
-        assert_same(got, wanted)
+    random_programs.main(seed, 150)
 
 
 @pytest.mark.parametrize(

@@ -182,3 +182,16 @@ def test_an_old_driver_or_card_gets_cuda_12_even_if_13_is_loaded(machine):
         print(pg._core._describe()[2])
     """
     assert "NVRTC 12." in on_standin(code, PYGPURED_NVRTC=None, **machine)
+
+
+def test_after_a_failing_compiler_the_array_can_be_read_again(tmp_path):
+    code = """
+        import os
+        x, path = pg.to_gpu([1, 2]) * 3, os.environ.pop("PATH")
+        os.environ["PATH"] = ""
+        with pytest.raises(RuntimeError, match="nvrtcCompileProgram"):
+            x.get()
+        os.environ["PATH"] = path
+        assert x.tolist() == [3, 6]
+    """
+    on_standin(code, PYGPURED_CACHE_DIR=tmp_path)

@@ -63,7 +63,7 @@ CASES = {
     "np.add.reduceat(x, [0])": (TypeError, "add.reduceat"),
     "np.subtract.reduce(x)": (TypeError, "subtract"),
     "np.bitwise_or.reduce(x / 2)": (TypeError, "bitwise_or"),
-    "x[:0].max(0)": (ValueError, "zero-size"),
+    "pg.ones((0, 4)).max(0)": (ValueError, "zero-size"),
     "x[:0].argmin()": (ValueError, "empty"),
     "x.max(where=x > 0)": (ValueError, "initial"),
     "x.argmax((0, 1))": (TypeError, "tuple"),

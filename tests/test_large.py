@@ -51,3 +51,16 @@ def test_extents_that_fit_32_bits_with_a_product_that_does_not():
     pg.evaluate(ones)
     assert (ones.sum(1).get() == 70_000).all()
     assert ones.sum() == 4_900_000_000
+
+
+def test_places_past_32_bits(marked):
+    assert pg.flatnonzero(marked).tolist() == MARKS
+    assert marked[MARKS].tolist() == [1, 1, 1]
+    assert marked[3:].segmented_argmax([0, 2**31, 2**32 + 4]).tolist() == [2**31 - 2, 2**32]
+    running = marked.segmented_cumsum([0, 3, len(marked)], dtype="u1")
+    assert running[[2, 3, 2**32, -1]].tolist() == [1, 0, 1, 2]
+    assert pg.bincount(marked).tolist() == [len(marked) - 3, 3]
+    pg.add.at(marked, MARKS[-1:] * 2, 3)
+    assert (marked.argmax(), marked.max()) == (MARKS[-1], 7)
+    looked_up = pg.elementwise("t[-1 - j]", t=marked, j=pg.arange(len(marked)))
+    assert (looked_up[4], looked_up[-3]) == (7, 1)

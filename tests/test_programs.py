@@ -54,11 +54,15 @@ def test_repeated_sine():
 @pytest.mark.parametrize(
     "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
 )
-def test_the_manuals_code_runs_and_its_links_lead_somewhere(page):
+def test_the_manuals_code_runs_and_its_links_lead_somewhere(page, tmp_path):
     text, names = page.read_text(), {}
     exec("import numpy as np, pygpured as pg", names)
     for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
-        exec(code, names)
+        if "dask" in code:
+            pytest.importorskip("dask")
+        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.py"  # vectorize reads its source
+        path.write_text(code)
+        exec(compile(code, path, "exec"), names)
     for target in re.findall(r"\]\(([\w./-]+)[#)]", text):
         assert (page.parent / target).exists()
 

@@ -119,8 +119,8 @@ int array_set_part(PyObject *self, PyObject *value, void *imaginary);
     X(address)                                                                                     \
     X(capsule)                                                                                     \
     X(borrow)                                                                                      \
-    X(count) X(flatten) X(restride) X(facts) X(step) X(select) X(scatter) X(reduce) X(scan)        \
-        X(segments)
+    X(count)                                                                                       \
+    X(flatten) X(restride) X(facts) X(step) X(select) X(scatter) X(reduce) X(scan) X(segments)
 #define X(name) PyObject *module_##name(PyObject *module, PyObject *args);
 PRIMITIVES(X)
 #undef X

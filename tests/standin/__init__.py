@@ -22,6 +22,7 @@ def folder():
         if not (built / name).exists():
             draft = built / f"{name}.{os.getpid()}"
             flags = ["-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-D_GNU_SOURCE"]
+            flags += os.environ.get("CFLAGS", "").split()
             places = [f"-I{ROOT / 'csrc'}", f'-DSTANDIN_FOLDER="{HERE}"', f"-Wl,-soname,{name}"]
             subprocess.run(["cc", *flags, *places, *files, "-o", draft], cwd=HERE, check=True)
             draft.rename(built / name)

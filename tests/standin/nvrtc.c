@@ -72,7 +72,11 @@ nvrtcResult nvrtcCreateProgram(nvrtcProgram *program, const char *source, const 
     return written ? 0 : INTERNAL_ERROR;
 }
 
-// A misaligned access traps, as it does on a GPU.
+#ifdef __SANITIZE_ADDRESS__ // it cannot follow the fibers' stacks
+#define SANITIZERS "-fsanitize=address,undefined", "-fno-sanitize-recover", "--param=asan-stack=0"
+#else // a misaligned access traps, as it does on a GPU
+#define SANITIZERS "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error"
+#endif
 nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int option_count,
                                 const char *const *options) {
     (void)option_count, (void)options;
@@ -85,8 +89,7 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int option_count,
                              "-ffp-contract=off",
                              "-fno-strict-aliasing",
                              "-fsigned-char",
-                             "-fsanitize=alignment",
-                             "-fsanitize-undefined-trap-on-error",
+                             SANITIZERS,
                              "-I.",
                              "-I",
                              STANDIN_FOLDER,
