@@ -46,7 +46,7 @@ lint: build
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
-	.venv/bin/stubtest --allowlist tests/stub_exceptions.txt pygpured._core
+	$(PYTHON) -m mypy.stubtest pygpured._core
 	.venv/bin/clang-format --dry-run --Werror $(C_FILES)
 	$(PYTHON) -m tests.tidy
 

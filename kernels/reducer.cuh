@@ -88,10 +88,10 @@ struct multiply : overwrite {
     }
     template <class T> static INLINE T unmark(T value, f64 size) {
         if constexpr (is_complex<T>) return {unmark(value.re, size), value.im};
-        else if constexpr (!is_real<T>) return value;
-        else if (reinterpret<Wrapping<T>>(value) << 1 != reinterpret<Wrapping<T>>(mark<T>()) << 1)
-            return value;
-        else return op::copysign(T(size), value);
+        if constexpr (is_real<T>)
+            if (reinterpret<Wrapping<T>>(value) << 1 == reinterpret<Wrapping<T>>(mark<T>()) << 1)
+                return op::copysign(T(size), value);
+        return value;
     }
     template <class T> static INLINE T marked(T product) {
         if constexpr (is_complex<T>) return {marked(product.re), 0};

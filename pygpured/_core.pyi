@@ -327,7 +327,7 @@ greater: ufunc
 greater_equal: ufunc
 heaviside: ufunc
 hypot: ufunc
-imag: ufunc
+
 invert: ufunc
 isfinite: ufunc
 isinf: ufunc
@@ -357,7 +357,7 @@ positive: ufunc
 power: ufunc
 rad2deg: ufunc
 radians: ufunc
-real: ufunc
+
 reciprocal: ufunc
 remainder: ufunc
 right_shift: ufunc

@@ -11,9 +11,9 @@ from pygpured._core import GPUArray, _count, _restride, asarray, empty, floor, f
 from pygpured._shapes import moveaxis
 
 __all__ = [
-    *("arange", "array", "empty_like", "full_like", "linspace"),
-    *("ones", "ones_like", "zeros", "zeros_like"),
-]
+    "arange", "array", "empty_like", "full_like", "linspace", "ones", "ones_like", "zeros",
+    "zeros_like",
+]  # fmt: skip
 
 
 def array(

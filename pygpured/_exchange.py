@@ -1,4 +1,4 @@
-"""The options of DLPack and of __cuda_array_interface__, and host containers with missing values."""
+"""What other libraries ask of an array, and how theirs are read."""
 
 from typing import Any
 
@@ -41,9 +41,7 @@ def dlpack(
     runs_back = any(step < 0 and n > 1 for n, step in zip(self.shape, self.strides, strict=True))
     needs_copy = runs_back or not (versioned or self.flags.writeable)
     if needs_copy and copy is False:
-        raise BufferError(
-            "copy=False, but a reversed view, or a read-only one in a legacy capsule, is copied"
-        )
+        raise BufferError("copy=False, but a reversed view, or a read-only legacy one, is copied")
     copies = bool(copy or needs_copy)
     return _capsule(self.copy() if copies else self, stream or _LEGACY_STREAM, versioned, copies)
 
@@ -94,9 +92,7 @@ def from_container(source: Any, keeps_nan: bool) -> NDArray[Any]:
             else getattr(source, "null_count", 0)
         )
         if missing() if callable(missing) else missing:
-            raise ValueError(
-                f"the {type(source).__name__} has missing values that cannot be NaN here: fill or drop them"
-            )
+            raise ValueError(f"the {type(source).__name__} has missing values: fill or drop them")
     return host
 
 

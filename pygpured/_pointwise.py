@@ -12,9 +12,9 @@ from pygpured._core import GPUArray, _step, asarray, elementwise, isinf, isnan, 
 from pygpured._shapes import broadcast_to, concatenate
 
 __all__ = [
-    *("allclose", "angle", "around", "array_equal", "clip", "diff", "divmod", "frexp"),
-    *("isclose", "modf", "nan_to_num", "round"),
-]
+    "allclose", "angle", "around", "array_equal", "clip", "diff", "divmod", "frexp", "isclose",
+    "modf", "nan_to_num", "round",
+]  # fmt: skip
 
 Pair = tuple[GPUArray, GPUArray]
 PairOut = tuple[Out, Out]

@@ -12,9 +12,9 @@ from pygpured._places import know_bounds
 from pygpured._shapes import broadcast_to
 
 __all__ = [
-    *("all", "amax", "amin", "any", "argmax", "argmin", "count_nonzero", "max", "min"),
-    *("nanargmax", "nanargmin", "nanmax", "nanmin", "nanprod", "nansum", "prod", "sum"),
-]
+    "all", "amax", "amin", "any", "argmax", "argmin", "count_nonzero", "max", "min", "nanargmax",
+    "nanargmin", "nanmax", "nanmin", "nanprod", "nansum", "prod", "sum",
+]  # fmt: skip
 
 # The extension knows the dtypes of these. For the others, NumPy is asked.
 _TYPED = frozenset(("add", "multiply", "minimum", "maximum", "fmin", "fmax"))

@@ -9,9 +9,9 @@ from pygpured._arguments import Data, DType
 from pygpured._core import GPUArray, _facts, _segments, asarray
 
 __all__ = [
-    *("segmented_argmax", "segmented_argmin", "segmented_cumsum", "segmented_max"),
-    *("segmented_mean", "segmented_min", "segmented_sum"),
-]
+    "segmented_argmax", "segmented_argmin", "segmented_cumsum", "segmented_max", "segmented_mean",
+    "segmented_min", "segmented_sum",
+]  # fmt: skip
 
 
 def segmented_sum(a: Data, offsets: Data, axis: int = 0, dtype: DType = None) -> GPUArray:

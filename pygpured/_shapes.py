@@ -11,18 +11,10 @@ from pygpured._arguments import Axes, Data, DType, Order, Out, Shape, along, int
 from pygpured._core import GPUArray, _count, _restride, asarray, empty, where
 
 __all__ = [
-    *(
-        "astype",
-        "atleast_1d",
-        "atleast_2d",
-        "broadcast_arrays",
-        "broadcast_to",
-        "concatenate",
-        "copy",
-    ),
-    *("expand_dims", "flip", "hstack", "imag", "moveaxis", "ndim", "ravel", "real", "reshape"),
-    *("roll", "shape", "size", "squeeze", "stack", "swapaxes", "transpose", "vstack"),
-]
+    "astype", "atleast_1d", "atleast_2d", "broadcast_arrays", "broadcast_to", "concatenate", "copy",
+    "expand_dims", "flip", "hstack", "imag", "moveaxis", "ndim", "ravel", "real", "reshape", "roll",
+    "shape", "size", "squeeze", "stack", "swapaxes", "transpose", "vstack",
+]  # fmt: skip
 
 _INTERLEAVED = 8  # pieces that one kernel stacks along the last axis
 

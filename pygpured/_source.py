@@ -26,7 +26,7 @@ _KNOWN = {id(function) for function in _OPERATIONS + _CASTS if function}
 # Going by NumPy's own names brings in its aliases, such as abs and asin.
 _FUNCTIONS = {name: value for name, value in vars(np).items() if id(value) in _KNOWN}
 _FUNCTIONS |= {"int": np.int64, "float": np.float64, "complex": np.complex128}
-_FUNCTIONS |= {"erf": math.erf, "erfc": math.erfc}
+_FUNCTIONS |= {"real": np.real, "imag": np.imag, "erf": math.erf, "erfc": math.erfc}
 
 # Functions that are written in the language itself, by their names and numbers of arguments.
 _PRELUDE = {

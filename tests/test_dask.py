@@ -6,7 +6,15 @@ import numpy as np
 import pytest
 
 import pygpured as pg
-from tests.helpers import assert_close, assert_same, counting, pair, run_python, segmented_reference
+from tests.helpers import (
+    assert_close,
+    assert_same,
+    counting,
+    finish,
+    pair,
+    segmented_reference,
+    start_python,
+)
 from tests.standin import ROOT
 
 pytestmark = pytest.mark.once
@@ -84,7 +92,6 @@ def test_a_cluster_of_two_processes():
 
 
 def test_an_array_four_times_the_memory_limit():
-    code = f"import runpy; runpy.run_path('{ROOT}/examples/larger_than_memory.py', run_name='__main__')"
-    output = run_python(code)
+    output = finish(start_python(ROOT / "examples" / "larger_than_memory.py"))
     assert "100% Completed" in output
     assert f"sum {2**25}.0, last running sum {2**25}.0" in output

@@ -51,7 +51,7 @@ def test_a_million_mixed_operations_leave_everything_flat():
 @pytest.fixture(scope="module")
 def _load():
     """Another process keeps the GPU busy."""
-    code = "x = pg.ones(10**7) * 2\nprint(x.sum(), flush=True)\nwhile True: x.cumsum(out=x).sum().get()"
+    code = "x = pg.ones(10**7) * 2\nprint(x.sum(), flush=True)\nwhile True: x.cumsum().sum().get()"
     process = start_python(*script(code))
     assert process.stdout.readline() == "20000000.0\n"
     yield

@@ -137,10 +137,10 @@ PyObject *apply(Op op, PyObject *const *operands, const DType *wanted) {
 PyObject *apply_to_objects(Op op, PyObject *const *objects, const DType *wanted) {
     const int arity = OPS[op].arity;
     PyObject *operands[MAX_ARITY] = {0};
-    int count = 0;
-    while (count < arity && (operands[count] = operand_from(objects[count]))) count++;
-    PyObject *result = count == arity ? apply(op, operands, wanted) : NULL;
-    while (count) Py_DECREF(operands[--count]);
+    bool read = (operands[0] = operand_from(objects[0]));
+    for (int k = 1; read && k < arity; k++) read = (operands[k] = operand_from(objects[k]));
+    PyObject *result = read ? apply(op, operands, wanted) : NULL;
+    for (int k = 0; k < MAX_ARITY; k++) Py_XDECREF(operands[k]);
     return result;
 }
 

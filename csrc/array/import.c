@@ -83,6 +83,7 @@ static PyObject *import_capsule(PyObject *capsule, bool may_copy) {
     if (!versioned && !PyCapsule_IsValid(capsule, "dltensor"))
         return PyErr_Format(PyExc_BufferError, "%R is not an unused DLPack capsule", capsule);
     void *managed = PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule));
+    if (!managed) return NULL;
     const VersionedTensor *modern = versioned ? managed : NULL;
     if (modern && modern->major != 1)
         return PyErr_Format(PyExc_BufferError, "DLPack version %u is not supported", modern->major);

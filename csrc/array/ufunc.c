@@ -127,7 +127,7 @@ static PyTypeObject UfuncType = {
 
 bool add_ufuncs(PyObject *module) {
     if (PyModule_AddType(module, &UfuncType) < 0) return false;
-    for (int op = 0; op < PUBLIC_OP_COUNT; op++) {
+    for (int op = 0; op < UFUNC_COUNT; op++) {
         OWNED Ufunc *ufunc = PyObject_New(Ufunc, &UfuncType);
         if (!ufunc) return false;
         ufunc->call = ufunc_call, ufunc->op = op;

@@ -50,7 +50,8 @@ typedef enum __attribute__((packed)) {
     OP_routine, // a generated function of any number of operands (jit/spec.h)
 } Op;
 
-enum { PUBLIC_OP_COUNT = OP_half_nextafter };
+// Outside text, real and imag are views and not ufuncs.
+enum { UFUNC_COUNT = OP_real, PUBLIC_OP_COUNT = OP_half_nextafter };
 
 typedef enum __attribute__((packed)) {
 #define X(name) REDUCER_##name,

@@ -38,7 +38,7 @@ bool mail_collect(void *host, const void *data, i64 bytes) {
     if (data != latest.data || bytes != latest.bytes || device.launches != latest.launches)
         return false;
     latest.asked_for = true;
-    uint32_t words[MOST_WORDS];
+    uint32_t words[MOST_WORDS] = {0};
     for (int w = 0, polls = 0; latest.posted && polls < POLLS; polls++) {
         const u64 slot = __atomic_load_n(slots + w, __ATOMIC_RELAXED);
         if (slot >> 32 == epoch) words[w++] = (uint32_t)slot;

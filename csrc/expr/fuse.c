@@ -33,13 +33,12 @@ static struct {
 } fusion;
 
 static bool same_strides(const i64 *a, const i64 *b) {
-    for (int axis = 0; axis < program.ndim; axis++)
-        if (a[axis] != b[axis]) return false;
-    return true;
+    return memcmp(a, b, program.ndim * sizeof *a) == 0;
 }
 
 static void copy_strides(i64 *to, const i64 *from) {
-    for (int axis = 0; axis < program.ndim; axis++) to[axis] = from[axis];
+    for (int axis = 0; axis < program.ndim; axis++)
+        to[axis] = from[axis]; // NOLINT(clang-analyzer-core.uninitialized.Assign): ndim is fixed
 }
 
 static int add_input(const Buffer *buffer, DType dtype, const Place *place, int role) {
@@ -91,7 +90,7 @@ static int add_routine(Node *node, const uint8_t *operands) {
     const Routine *routine = PyCapsule_GetPointer(node->work.routine, NULL);
     Spec *spec = &program.spec;
     const int arity = node->work.arity, at = spec->step_count,
-              steps = 1 + (int)divide_up(sizeof(RoutineCall) + arity, sizeof(Step));
+              steps = 1 + (int)divide_up((i64)sizeof(RoutineCall) + arity, sizeof(Step));
     if (at + steps > STEP_ROOM ||
         (program.routine_count && program.weight + routine->weight > FUSED_WEIGHT))
         return BLOCKED;
@@ -174,7 +173,7 @@ static int add_buffer(Buffer *buffer, DType dtype, const Place *place, int reade
     visit->node = node, visit->place.offset = place->offset;
     copy_strides(visit->place.strides, place->strides);
 
-    uint8_t operands[MAX_ROUTINE_ARITY];
+    uint8_t operands[MAX_ROUTINE_ARITY] = {0};
     fusion.in_routine |= node->work.routine != NULL;
     EACH_EDGE (edge, node) {
         int value = BLOCKED;

@@ -35,7 +35,7 @@ static i64 teams_of(const Reduction *sum, const Spec *spec) {
 
 static i64 tiles_of(const Reduction *sum, const Spec *spec) {
     return divide_up(sum->args.outputs / (spec->columns ? spec->pack : 1),
-                     sum->lanes * teams_of(sum, spec) * spec->spread);
+                     greatest(sum->lanes * teams_of(sum, spec) * spec->spread, 1));
 }
 
 // Deepens the teams while threads have many terms, or the device has too few blocks.

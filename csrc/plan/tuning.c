@@ -105,5 +105,5 @@ int widest_pack(const Program *program, int size) {
         const int own = streamed_size(&program->spec.operands[k]);
         size = (int)greatest(size, is_full_size(program, k) ? own : least(own, 4));
     }
-    return (int)power_below(greatest(tuning()->pack_bytes / size, 1));
+    return (int)power_below(greatest(tuning()->pack_bytes / greatest(size, 1), 1));
 }

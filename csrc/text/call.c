@@ -80,7 +80,7 @@ static bool pass_parameter(Call *call, int k) {
     Argument argument = {0};
     int beyond = 0;
     if (PyLong_CheckExact(value)) PyLong_AsLongLongAndOverflow(value, &beyond);
-    for (DType dtype = I8; dtype <= U64; dtype++)
+    for (int dtype = I8; dtype <= U64; dtype++)
         if (call->typed->casts[k] >> dtype & 1 &&
             !scalar_of_operand(value, dtype, &argument.scalar))
             return false;

@@ -309,15 +309,17 @@ PyObject *generate(const Code *code, const Signature *parameters) {
     if (!capsule) return PyMem_Free(typed), NULL;
     typed->routine.serial = ++serials;
     OWNED PyObject *constants = PyList_New(0);
-    FREED Value *stack = calloc(code->term_count + 1, sizeof *stack);
-    FREED int *kinds = calloc(code->variable_count + code->term_count, sizeof *kinds);
-    if (!constants || !stack || !kinds) return PyErr_NoMemory();
+    Value *stack = calloc(code->term_count + 1, sizeof *stack);
+    int *kinds = calloc(code->variable_count + code->term_count, sizeof *kinds);
     Pass pass = {code,
                  parameters,
                  typed,
                  constants,
                  stack,
                  .variables = kinds,
-                 .temporaries = kinds + code->variable_count};
-    return settle_kinds(&pass) && write_routine(&pass) ? Py_NewRef(capsule) : NULL;
+                 .temporaries = kinds ? kinds + code->variable_count : NULL};
+    const bool done = constants && stack && kinds ? settle_kinds(&pass) && write_routine(&pass)
+                                                  : PyErr_NoMemory() != NULL;
+    free(stack), free(kinds);
+    return done ? Py_NewRef(capsule) : NULL;
 }

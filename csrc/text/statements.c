@@ -184,11 +184,11 @@ static bool lower_body(Scope *scope) {
 }
 
 // A name or a number stands in for a parameter that is never assigned, so a table can be passed on.
-static bool pass_argument(Scope *callee, PyObject *name, PyObject *node) {
+static bool pass_argument(Scope *scope, Scope *callee, PyObject *name, PyObject *node) {
     const bool is_assigned = PyDict_GetItem(callee->variables, name);
     if (!is_assigned && (is_a(node, "Name") || is_a(node, "Constant")))
         return PyDict_SetItem(callee->aliases, name, node) == 0;
-    Scope *scope = callee->caller;
+
     return (is_assigned || add_variable(callee, name)) && lower(scope, node) &&
            EMIT(node, TERM_STORE,
                 .index = (int)PyLong_AsLong(PyDict_GetItem(callee->variables, name))) &&
@@ -204,7 +204,7 @@ bool lower_inlined(Scope *scope, PyObject *call, PyObject *source, PyObject *bou
     if (!open_scope(&callee)) return false;
     PyObject *name = NULL, *node = NULL;
     for (Py_ssize_t at = 0; PyDict_Next(bound, &at, &name, &node);)
-        if (!pass_argument(&callee, name, node)) return false;
+        if (!pass_argument(scope, &callee, name, node)) return false;
     if (!lower_body(&callee)) return false;
     *count = callee.gives_tuple ? callee.results : 0;
     return true;
