@@ -13,6 +13,11 @@ struct Shared {
     Part bins[COLUMNS ? SCATTER_BIN_BYTES / sizeof(Part) : 1];
 };
 
+template <class T> INLINE bool same_bits(T a, T b) {
+    if constexpr (OVERWRITES) return false;
+    else return reinterpret<Wrapping<T>>(a) == reinterpret<Wrapping<T>>(b);
+}
+
 // Of two zeros, the sign decides.
 template <class T> INLINE T combine_unordered(T a, T b) {
     if constexpr (is_real<T>)
@@ -82,6 +87,7 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
         FOR_ROLLED (int copy = 0; copy < copies; copy++)
             total = combine_unordered(
                 total, cast<Total>(shared.bins[bin * copies + (copy + bin) % copies]));
-        combine_into_output(program.output.data + bin, total);
+        if (!same_bits(total, identity<Total>()))
+            combine_into_output(program.output.data + bin, total);
     }
 }

@@ -115,7 +115,7 @@ static PyObject *defer_power(Step *step, PyObject *exponent, Argument *arguments
 }
 
 PyObject *apply(Op op, PyObject *const *operands, const DType *wanted) {
-    const int arity = OPS[op].arity;
+    const int arity = op_arity(op);
     int kinds[MAX_ARITY] = {0};
     for (int k = 0; k < arity; k++) kinds[k] = kind_of(operands[k]);
     Step step;
@@ -135,7 +135,7 @@ PyObject *apply(Op op, PyObject *const *operands, const DType *wanted) {
 }
 
 PyObject *apply_to_objects(Op op, PyObject *const *objects, const DType *wanted) {
-    const int arity = OPS[op].arity;
+    const int arity = op_arity(op);
     PyObject *operands[MAX_ARITY] = {0};
     bool read = (operands[0] = operand_from(objects[0]));
     for (int k = 1; read && k < arity; k++) read = (operands[k] = operand_from(objects[k]));

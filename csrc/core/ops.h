@@ -69,6 +69,12 @@ typedef struct {
 
 extern const OpInfo OPS[OP_COUNT];
 
+static inline int op_arity(Op op) {
+    const int arity = OPS[op].arity;
+    if (arity < 1 || arity > MAX_ARITY || (op == OP_power && arity != 2)) __builtin_unreachable();
+    return arity;
+}
+
 // As its first operand.
 static inline int op_reads_table(Op op) { return op >= OP_gather; }
 static inline int finds_spread(Reducer reducer) {

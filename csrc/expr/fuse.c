@@ -33,7 +33,7 @@ static struct {
 } fusion;
 
 static bool same_strides(const i64 *a, const i64 *b) {
-    return memcmp(a, b, program.ndim * sizeof *a) == 0;
+    return memcmp(a, b, program.ndim * sizeof *a) == 0; // NOLINT(clang-analyzer-unix.cstring.*)
 }
 
 static void copy_strides(i64 *to, const i64 *from) {

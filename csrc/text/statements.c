@@ -196,9 +196,10 @@ static bool pass_argument(Scope *scope, Scope *callee, PyObject *name, PyObject 
 }
 
 bool lower_inlined(Scope *scope, PyObject *call, PyObject *source, PyObject *bound, int *count) {
-    for (const Scope *outer = scope; outer; outer = outer->caller)
-        if (outer->source == source)
-            return REFUSE(call, "a function cannot call itself: write a `for` loop");
+    const Scope *outer = scope;
+    while (outer->caller && outer->source != source) outer = outer->caller;
+    if (outer->source == source)
+        return REFUSE(call, "a function cannot call itself: write a `for` loop");
     SCOPED Scope callee = {
         .code = scope->code, .caller = scope, .source = source, .depth = scope->depth};
     if (!open_scope(&callee)) return false;
