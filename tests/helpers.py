@@ -1,8 +1,10 @@
 """Inputs, references and comparisons that many tests share."""
 
 import contextlib
+import gc
 import itertools
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -109,7 +111,11 @@ def views(draw, dtypes=DTYPES, min_dims=1, size=60_000):
 def counting():
     """Yields a dict that receives the growth of each of pg.stats() over the block."""
     growth, before = {}, pg.stats()
-    yield growth
+    gc.disable()  # or an earlier test's arrays could be freed halfway
+    try:
+        yield growth
+    finally:
+        gc.enable()
     growth.update({name: value - before[name] for name, value in pg.stats().items()})
 
 
@@ -129,7 +135,7 @@ def start_python(*arguments, **variables):
 def finish(process):
     output = process.communicate(timeout=300)[0]
     assert process.returncode == 0, output
-    return output
+    return re.sub(r"==\d+==WARNING: ASan is ignoring.*\n.*\n.*\n", "", output)  # about the fibers
 
 
 def script(code):

@@ -86,6 +86,7 @@ def run_program(rng):
 
 
 def main(seed, steps):
+    pg.synchronize()
     rng, before = np.random.default_rng(seed), pg.stats()["bytes_in_use"]
     for _ in range(steps // PROGRAM_STEPS):
         run_program(rng)

@@ -97,6 +97,7 @@ def test_any_operand_may_be_anothers(way):
 @WAYS
 def test_memory_lives_as_long_as_either_side(way):
     gc.collect()
+    pg.synchronize()
     with counting() as growth:
         x = pg.to_gpu([1, 2, 3])
         alive, other = weakref.ref(x), pg.asarray(way(x))[1:]
