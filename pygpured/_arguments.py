@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, SupportsIndex, TypeAlias
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike, DTypeLike
 
 from pygpured._core import GPUArray, asarray
@@ -32,11 +33,25 @@ def check_out(out: GPUArray, shape: tuple[int, ...]) -> None:
         raise TypeError(f"the output must be a GPUArray, not {type(out).__name__}")
     if out.shape != shape:
         raise ValueError(f"the result has shape {shape}, but the output has shape {out.shape}")
+    if not out.flags.writeable:
+        raise ValueError("the output array is read-only")
 
 
 def operand(value: Any) -> Any:
     """An array on the device, or a scalar as it is, so that it promotes as a scalar does."""
     return value if np.isscalar(value) else asarray(value)
+
+
+def on_host(number: Any) -> Any:
+    return number.get()[()] if isinstance(number, GPUArray) else number
+
+
+def along_or_flat(a: Data, axis: int | None) -> tuple[GPUArray, int]:
+    """The array and an axis that is not negative; or for no axis, its elements along axis 0."""
+    a = asarray(a)
+    if axis is None or not a.ndim:
+        return a.reshape(-1), normalize_axis_index(axis or 0, 1)
+    return a, normalize_axis_index(axis, a.ndim)
 
 
 def along(axis: int, item: Any) -> tuple[Any, ...]:

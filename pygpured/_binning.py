@@ -4,9 +4,8 @@ import operator
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index
 
-from pygpured._arguments import Data, along
+from pygpured._arguments import Data, along, along_or_flat, on_host
 from pygpured._core import GPUArray, _facts, _scatter, _step, asarray, elementwise, full, where
 from pygpured._places import bounds, gather, know_bounds, numbered, sums
 from pygpured._pointwise import from_parts
@@ -51,8 +50,7 @@ def repeat(a: Data, repeats: Data, axis: int | None = None) -> GPUArray:
     >>> pg.repeat([5, 6, 7], [2, 0, 1])
     GPUArray([5, 5, 7])
     """
-    a = asarray(a)
-    a, axis = (a.reshape(-1), 0) if axis is None else (a, normalize_axis_index(axis, a.ndim))
+    a, axis = along_or_flat(a, axis)
     before, extent, after = a.shape[:axis], a.shape[axis], a.shape[axis + 1 :]
     if np.size(repeats) == 1:
         times = operator.index(np.asarray(repeats).item())
@@ -113,7 +111,7 @@ def _even_bins(a: GPUArray, count: int, limits: Any) -> tuple[GPUArray, GPUArray
     else:
         ends, limits = (
             np.empty(0, a.dtype),
-            None if limits is None else list(map(np.asarray, limits)),
+            None if limits is None else list(map(on_host, limits)),
         )
     host = np.histogram_bin_edges(ends, count, limits)
     edges, a = asarray(host), a.astype(host.dtype, copy=False)

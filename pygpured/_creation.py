@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pygpured._arguments import Data, DType, Order, Shape, operand
+from pygpured._arguments import Data, DType, Order, Shape, on_host, operand
 from pygpured._core import GPUArray, _count, _restride, asarray, empty, floor, full, where
 from pygpured._shapes import moveaxis
 
@@ -17,7 +17,12 @@ __all__ = [
 
 
 def array(
-    object: Data, dtype: DType = None, *, copy: bool | None = True, ndmin: int = 0
+    object: Data,
+    dtype: DType = None,
+    *,
+    copy: bool | None = True,
+    order: Order = "K",
+    ndmin: int = 0,
 ) -> GPUArray:
     """A copy on the device, with at least `ndmin` axes.
 
@@ -25,6 +30,7 @@ def array(
     GPUArray([[1, 2]])
     """
     result = asarray(object, dtype, copy)
+    result = result.astype(result.dtype, order, copy=False)
     return result[(None,) * (ndmin - result.ndim)] if result.ndim < ndmin else result
 
 
@@ -107,20 +113,17 @@ def empty_like(
     return _restride(empty(model.size, model.dtype), model.shape, model.strides, model.dtype, False)
 
 
-def _on_host(number: Any) -> Any:
-    return number.get()[()] if isinstance(number, GPUArray) else number
-
-
-def arange(start: Any, stop: Any = None, step: Any = 1, dtype: DType = None) -> GPUArray:
+def arange(start: Any = 0, stop: Any = None, step: Any = 1, dtype: DType = None) -> GPUArray:
     """Evenly spaced values from `start` up to, and without, `stop`.
 
     >>> pg.arange(1, 7, 2)
     GPUArray([1, 3, 5])
     """
     start, stop = (0, start) if stop is None else (start, stop)
-    start, stop, step = map(_on_host, (start, stop, 1 if step is None else step))
+    start, stop, step = map(on_host, (start, stop, 1 if step is None else step))
     if dtype is None:
         dtype = np.result_type(int, *(np.asarray(n).dtype for n in (start, stop, step)))
+    start, stop, step = (int(n) if isinstance(n, np.integer) else n for n in (start, stop, step))
     steps = (np.asarray(stop).item() - np.asarray(start).item()) / np.asarray(step).item()
     if not math.isfinite(steps):
         raise ValueError(f"arange cannot count from {start} to {stop} in steps of {step}")

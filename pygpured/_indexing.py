@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index
 
-from pygpured._arguments import Data, Out, along, into
+from pygpured._arguments import Data, Out, along, along_or_flat, into
 from pygpured._core import (
     GPUArray,
     _count,
@@ -23,7 +22,14 @@ from pygpured._core import (
 from pygpured._places import bounds, gather, know_bounds, last_of_equal, numbered, strides_of, sums
 from pygpured._pointwise import clip
 
-__all__ = ["flatnonzero", "nonzero", "take", "take_along_axis"]
+__all__ = [
+    "flatnonzero",
+    "nonzero",
+    "ravel_multi_index",
+    "take",
+    "take_along_axis",
+    "unravel_index",
+]
 
 _SPARSE = (
     4  # a float sum into this many times more elements than terms touches only the terms' places
@@ -55,11 +61,42 @@ def nonzero(a: Data) -> tuple[GPUArray, ...]:
     a = asarray(a)
     if not a.ndim:
         raise ValueError("Calling nonzero on 0d arrays is not allowed")
-    rest, indices = flatnonzero(a), []
-    for extent in a.shape[:0:-1]:
+    return _unravel(flatnonzero(a), a.shape)
+
+
+def _unravel(rest: GPUArray, shape: Sequence[int]) -> tuple[GPUArray, ...]:
+    indices = []
+    for extent in shape[:0:-1]:
         rest, index = divmod(rest, extent)
         indices.append(know_bounds(index, 0, extent - 1))
-    return know_bounds(rest, 0, a.shape[0] - 1), *reversed(indices)
+    return know_bounds(rest, 0, shape[0] - 1), *reversed(indices)
+
+
+def _within(index: Data, extent: int) -> GPUArray:
+    index = asarray(index).astype(np.int64, casting="same_kind")
+    low, high = bounds(index, 0, extent - 1)
+    if low < 0 or high >= extent:
+        raise ValueError(f"index {low if low < 0 else high} is out of bounds for size {extent}")
+    return index
+
+
+def unravel_index(indices: Data, shape: Sequence[int]) -> tuple[GPUArray, ...]:
+    """Indices into the flattened array, as indices along each axis.
+
+    >>> pg.unravel_index(5, (2, 3))
+    (GPUArray(1), GPUArray(2))
+    """
+    return _unravel(_within(indices, math.prod(shape)), shape)
+
+
+def ravel_multi_index(multi_index: Sequence[Data], dims: Sequence[int]) -> GPUArray:
+    """Indices along each axis, as indices into the flattened array.
+
+    >>> pg.ravel_multi_index((1, 2), (2, 3))
+    GPUArray(5)
+    """
+    axes = zip(multi_index, dims, strides_of(dims), strict=True)
+    return sum((_within(index, extent) * stride for index, extent, stride in axes), full((), 0))
 
 
 def _as_item(item: Any) -> Any:
@@ -220,10 +257,10 @@ def _add_floats(selection: _Selection, terms: GPUArray) -> None:
     view = selection.view
     keys = selection.places(strides_of(view.shape))
     if keys.size * _SPARSE > view.size:
-        view += sums(keys, terms, view.size, view.dtype).reshape(view.shape)
+        view += sums(keys, terms, view.size, terms.dtype).reshape(view.shape)
         return
     keys, (table, places) = last_of_equal(keys, view.size), selection.in_memory()
-    totals = gather(sums(keys, terms, keys.size, view.dtype), keys)
+    totals = gather(sums(keys, terms, keys.size, terms.dtype), keys)
     _scatter("overwrite", table, places, gather(table, places) + totals)
 
 
@@ -236,7 +273,8 @@ def at(self: ufunc, a: GPUArray, indices: Any, b: Data, /) -> None:
     if not isinstance(a, GPUArray):
         raise TypeError(f"the array to update must be a GPUArray, not {type(a).__name__}")
     name, kind, b = self.__name__, a.dtype.kind, b if np.isscalar(b) else asarray(b)
-    if not np.can_cast(self(full((), 0, a.dtype), b).dtype, a.dtype, "same_kind"):
+    working = self(full((), 0, a.dtype), b).dtype
+    if not np.can_cast(working, a.dtype, "same_kind") and not {working.kind, kind} <= {"i", "u"}:
         raise TypeError(
             f"{name}.at cannot cast its result to {a.dtype} with casting rule 'same_kind'"
         )
@@ -247,7 +285,7 @@ def at(self: ufunc, a: GPUArray, indices: Any, b: Data, /) -> None:
     is_extreme = name in ("minimum", "maximum", "fmin", "fmax")
     if is_extreme and kind in "iu" and isinstance(b, GPUArray) and b.itemsize > a.itemsize:
         b = clip(b, int(np.iinfo(a.dtype).min), int(np.iinfo(a.dtype).max))
-    terms = full(selection.shape, b, a.dtype)
+    terms = full(selection.shape, b, working if kind in "fc" and not is_extreme else a.dtype)
     if name == "subtract":
         name, terms = "add", -terms
     if name == "add" and kind in "fc":
@@ -274,8 +312,7 @@ def take(
     >>> pg.take([5, 6, 7], [2, 9], mode="clip")
     GPUArray([7, 7])
     """
-    a = asarray(a)
-    a, axis = (a.reshape(-1), 0) if axis is None else (a, normalize_axis_index(axis, a.ndim))
+    a, axis = along_or_flat(a, axis)
     index, extent = _as_item([indices] if np.isscalar(indices) else indices), a.shape[axis]
     index = index.astype(int) if index.dtype == bool else index
     if mode not in ("raise", "wrap", "clip"):
@@ -293,8 +330,7 @@ def take_along_axis(arr: Data, indices: Data, axis: int | None = -1) -> GPUArray
     >>> pg.take_along_axis([[5, 6], [7, 8]], [[1], [0]], 1).ravel()
     GPUArray([6, 7])
     """
-    a, index = asarray(arr), asarray(indices)
-    a, axis = (a.reshape(-1), 0) if axis is None else (a, normalize_axis_index(axis, a.ndim))
+    (a, axis), index = along_or_flat(arr, axis), asarray(indices)
     if index.ndim != a.ndim:
         raise ValueError("`indices` and `arr` must have the same number of dimensions")
     if index.dtype.kind not in "iu":

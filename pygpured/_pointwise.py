@@ -45,9 +45,9 @@ def clip(
         low = None if type(low) is int and low <= limits.min else low
         high = None if type(high) is int and high >= limits.max else high
     if low is not None:
-        result = _core.maximum(result, low)
+        result = _core.maximum(low, result)
     if high is not None:
-        result = _core.minimum(result, high)
+        result = _core.minimum(high, result)
     return into(out, a.copy("K") if result is a else result, "same_kind")
 
 
@@ -137,6 +137,8 @@ def array_equal(a1: Data, a2: Data, equal_nan: bool = False) -> bool:
     >>> pg.array_equal([1, 2], [1.0, 2.0])
     True
     """
+    if a1 is None or a2 is None:
+        return a1 is a2
     a, b = asarray(a1), asarray(a2)
     return a.shape == b.shape and bool(
         ((a == b) | isnan(a) & isnan(b) if equal_nan else a == b).all()

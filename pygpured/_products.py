@@ -27,7 +27,7 @@ def _refuse(name: str, a: GPUArray, b: GPUArray) -> TypeError:
 
 
 def matmul(x1: Data, x2: Data, /, out: Out = None) -> GPUArray:
-    """`x1 @ x2`, where one side is a vector, or has one row on the left or one column on the right.
+    """`x1 @ x2`, where one side is a vector, or is a matrix of one row or one column.
 
     >>> pg.to_gpu([[1, 2], [3, 4]]) @ [1, 1]
     GPUArray([3, 7])
@@ -37,7 +37,7 @@ def matmul(x1: Data, x2: Data, /, out: Out = None) -> GPUArray:
         return _contract(a, b, -1, out)
     if a.ndim == 1:
         return _contract(a[:, None], b, -2, out)
-    if a.shape[-2] != 1 and b.shape[-1] != 1:
+    if 1 not in (*a.shape[-2:], b.shape[-1]):
         raise _refuse("matmul", a, b)
     return _contract(a[..., None], b[..., None, :, :], -2, out)
 

@@ -20,7 +20,9 @@ __all__ = [
 _TYPED = frozenset(("add", "multiply", "minimum", "maximum", "fmin", "fmax"))
 
 
-def total_dtype(name: str, terms: np.dtype[Any], dtype: DType) -> Any:
+def total_dtype(name: str, terms: np.dtype[Any], dtype: DType, out: Out = None) -> Any:
+    if dtype is None and isinstance(out, GPUArray):
+        return np.promote_types(terms, out.dtype)
     return getattr(np, name).reduce(np.zeros(1, terms), dtype=dtype).dtype
 
 
@@ -38,6 +40,10 @@ def ask_numpy(function: Any, empty: GPUArray, *args: Any, **options: Any) -> GPU
     return asarray(function(np.empty(empty.shape, empty.dtype), *args, **options))
 
 
+def as_mask(where: Any, like: GPUArray) -> GPUArray:
+    return broadcast_to(asarray(where).astype(bool, casting="safe", copy=False), like.shape)
+
+
 def without_nan(a: Data, instead: float) -> GPUArray:
     a = asarray(a)
     return _core.where(isnan(a), instead, a) if a.dtype.kind in "fc" else a
@@ -50,7 +56,7 @@ def _fold(
     inner, dtype = reducer(name, a, dtype)
     if a.size and initial is None and where is True:
         return _reduce(inner, a, axis, dtype, out, keepdims)
-    model, total = getattr(np, name), total_dtype(name, a.dtype, dtype)
+    model, total = getattr(np, name), total_dtype(name, a.dtype, dtype, out)
     if not a.size:
         start = {} if initial is None else {"initial": np.asarray(initial)[()]}
         return into(out, ask_numpy(model.reduce, a, axis, dtype, keepdims=keepdims, **start))
@@ -62,8 +68,8 @@ def _fold(
             if model.identity is None
             else np.array(model.identity).astype(total)
         )
-        a = _core.where(broadcast_to(where, a.shape), a, nothing, dtype=total)
-    result = _reduce(inner, a, axis, dtype, None, keepdims)
+        a = _core.where(as_mask(where, a), a, nothing, dtype=total)
+    result = _reduce(inner, a, axis, total, None, keepdims)
     if initial is not None:
         result = getattr(_core, name)(_core.full((), initial, result.dtype), result)
     return into(out, result)

@@ -38,6 +38,7 @@ _PRELUDE = {
     ("modf", 1): "copysign(0 if isinf(a) else a - trunc(a), a), trunc(a)",
     ("round", 1): "rint(a)",
     ("round", 2): "rint(a * 10.0**b) / 10.0**b",
+    ("math.log", 2): "math.log(a) / math.log(b)",
     ("min", 2): "b if b < a else a",
     ("max", 2): "b if b > a else a",
     ("min", 3): "min(min(a, b), c)",
@@ -119,7 +120,9 @@ class Source:
         )
         if gives_int:
             return _FUNCTIONS.get(name, np.rint), GIVES_PYTHON_INT
-        if text := _PRELUDE.get((name, len(call.args))):
+        if text := _PRELUDE.get((name, len(call.args))) or _PRELUDE.get(
+            (f"math.{name}" * is_pythons, len(call.args))
+        ):
             return Source(f"return {text}"), dict(zip("abcd", call.args, strict=False))
         if name in _FUNCTIONS and not (is_pythons and name == "remainder"):
             return _FUNCTIONS[name], GIVES_PYTHON if is_pythons else GIVES_NUMPY

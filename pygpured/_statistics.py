@@ -1,4 +1,4 @@
-"""Means and variances, each in one pass."""
+"""Means and variances. Each takes one pass, except a variance that leaves terms out."""
 
 import warnings
 from typing import Any
@@ -10,7 +10,7 @@ from pygpured import _core
 from pygpured._arguments import Axes, Data, DType, Out, into
 from pygpured._core import GPUArray, _reduce, asarray, isnan, sqrt
 from pygpured._pointwise import from_parts
-from pygpured._reductions import ask_numpy
+from pygpured._reductions import as_mask, ask_numpy
 from pygpured._shapes import broadcast_to, size
 
 __all__ = ["mean", "nanmean", "nanstd", "nanvar", "std", "var"]
@@ -53,7 +53,7 @@ def mean(
         return into(out, ask_numpy(np.mean, a, axis, dtype, keepdims=keepdims))
     if where is True:
         return _reduce("mean", a, axis, dtype, out, keepdims)
-    dtype, kept = _result_dtype(a, dtype), broadcast_to(asarray(where, bool), a.shape)
+    dtype, kept = _result_dtype(a, dtype), as_mask(where, a)
     terms = _core.where(kept, _widened(a, dtype), 0)
     if terms.dtype.kind == "c":
         result = terms.sum(axis, keepdims=keepdims) / kept.sum(axis, keepdims=keepdims)
@@ -83,7 +83,7 @@ def _variance(
         warnings.warn("Degrees of freedom <= 0 for slice", RuntimeWarning, stacklevel=3)
     wanted = _result_dtype(a, dtype)
     terms = _widened(a, wanted)
-    kept = None if where is True else broadcast_to(asarray(where, bool), a.shape)
+    kept = None if where is True else as_mask(where, a)
     if mean is not None:
         squares = (abs(terms - mean) ** 2).sum(axis, keepdims=keepdims, where=where)
         count = size(a, axis) if kept is None else kept.sum(axis, keepdims=keepdims)
@@ -107,12 +107,12 @@ def _variance(
 def _spread(
     name: str, terms: GPUArray, axis: Axes, ddof: float, keepdims: bool, kept: GPUArray | None
 ) -> GPUArray:
-    """Terms are measured from the first, so that a large mean costs no accuracy."""
+    """Terms are measured from the first, or from their mean, so a large mean costs no accuracy."""
     axes = range(terms.ndim) if axis is None else normalize_axis_tuple(axis, terms.ndim)
     first = tuple(slice(1 if k in axes else None) for k in range(terms.ndim))
     if kept is None:
         return _reduce(name, terms - terms[first], axis, None, None, keepdims, ddof)
-    shifted = terms - _core.where(kept[first], terms[first], 0)
+    shifted = terms - mean(terms, axis, keepdims=True, where=kept)
     return _reduce(name, shifted, axis, None, None, keepdims, ddof, ~kept)
 
 
@@ -193,7 +193,9 @@ def nanvar(
     """
     a = asarray(a)
     result = _variance(a, axis, dtype, ddof, keepdims, _numbers(a, where), mean, correction)
-    if a.dtype.kind in "fc" and (lost := ddof or correction or 0) >= 2:  # too few give NaN, not inf
+    if a.dtype.kind in "fc" and (lost := ddof or correction or 0) >= 1 + (
+        mean is None
+    ):  # too few give NaN, not inf
         count = broadcast_to(_numbers(a, where), a.shape).sum(axis, keepdims=keepdims)
         result = _core.where(count > lost, result, np.nan)
     return into(out, result)

@@ -31,16 +31,18 @@ CODE = [
         "np.nanmean(d, 1)",
         "d.argmax(0)",
     ),
-    "d.T.rechunk(5)",
+    *("d.T.rechunk(5)", "d.argmin()"),
 ]
 
 
 @pytest.mark.parametrize("code", CODE)
 def test_chunks_stay_on_the_device(code):
     a, x = pair((10, 12), "f8")
-    result = eval(code, {"np": np, "d": da.from_array(x, (4, 5))})
+    result = eval(code, {"np": np, "da": da, "d": da.from_array(x, (4, 5))})
     assert isinstance(result._meta, pg.GPUArray)
-    assert_close(result.compute(), eval(code, {"np": np, "d": da.from_array(a, (4, 5))}).compute())
+    assert_close(
+        result.compute(), eval(code, {"np": np, "da": da, "d": da.from_array(a, (4, 5))}).compute()
+    )
 
 
 @pytest.mark.parametrize(

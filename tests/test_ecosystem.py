@@ -37,7 +37,7 @@ def test_arrow():
     assert_same(pg.to_gpu(pa.array([1, None])), [1, np.nan])
     for source, dtype in ([True, None], None), ([1, None], int):
         with pytest.raises(ValueError, match="missing"):
-            pg.asarray(pa.array(source), dtype)
+            pg.sum(pa.array(source), dtype=dtype)
 
 
 def test_scipy():

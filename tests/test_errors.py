@@ -106,6 +106,8 @@ CASES = {
     "pg.stack([])": (ValueError, "at least one"),
     "pg.arange(0, 1, 0)": (ZeroDivisionError, "zero"),
     "pg.linspace(0, 1, -1)": (ValueError, "non-negative"),
+    "pg.divmod(x, 2, out=(x, pg.broadcast_to(x, x.shape)))": (ValueError, "read-only"),
+    "x.sum(where=x)": (TypeError, "cast"),
     "pg.divmod(x, 2, out=(x, x[0]))": (ValueError, "shape"),
     "pg.add(x)": (TypeError, "2 operand"),
     "pg.asarray([1], copy=False)": (ValueError, "copy"),

@@ -55,6 +55,7 @@ def test_reads_and_writes(subscript):
         ),
         *("np.add.at(x, (k, k), 2)", "np.subtract.at(x, u, x[0])", "np.add.at(x, 1, x[2])"),
         *("np.minimum.at(x, (slice(None), k), 1)", "np.multiply.at(k, (u % 3, 0), 3); x = k"),
+        "k = abs(k).astype('u1'); np.add.at(k, [0, 0], m.asarray([1, 2, 3, 4])); x = k",
         "np.maximum.at(k, (0, [1, 1]), m.asarray([-256, 2])); x = k",
     ],
 )

@@ -71,6 +71,10 @@ np.searchsorted(n[:, 1][[1, 0]], n), np.searchsorted(v[:0], f), v.searchsorted(1
 np.repeat(v, abs(i[0])), f.repeat(2, 0), np.repeat(f, [0, 3, 0, 0, 1, 1], 0), np.repeat(v, [2])
 np.bincount(abs(i[0])), np.bincount(abs(i[0]), v, 9), np.bincount(i[0, :0], minlength=2)
 np.histogram(f), np.histogram(i, 3, (-1, 2)), np.histogram(f, [-1, 0, 0.37, 1], weights=f)
+np.histogram((m.arange(101) / 100).astype("f4"), 10, (0, 1)), np.unravel_index(abs(i), (2, 3))
+np.sum(f.astype("f2") * 0 + 3000, out=m.zeros(()), initial=0), i.sum(where=i > 0)
+m.arange(stop=3),  np.take(f[0, 0], 0, 0), v[:, None] @ v[None]
+np.ravel_multi_index((abs(i), 2), (5, 3)), np.signbit(np.clip(f * 0, 0.0, 1.0))
 np.histogram(n, 4, (0, 8)), np.histogram(i, density=True), np.histogram(v[:0]), np.histogram(v * 0)
 """
 

@@ -58,6 +58,8 @@ def test_variance_is_stable(dtype, centre):
     a[0, 0] += 1000
     wanted = (a - a[1]).var(0, np.longdouble).astype(dtype)
     np.testing.assert_allclose(pg.var(a, 0).get(), wanted, 16 * np.finfo(dtype).eps)
+    gappy = np.r_[np.full((1, 3), np.nan, dtype), a]
+    np.testing.assert_allclose(pg.nanvar(gappy, 0).get(), wanted, 16 * np.finfo(dtype).eps)
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8", "c8"])

@@ -152,6 +152,10 @@ def test_tables_may_be_strided_deferred_empty_or_the_output():
     assert_same(x, a[::-1])
 
 
+def test_a_branch_that_is_not_taken_cannot_fail():
+    assert pg.elementwise("2 ** k if k >= 0 else math.log(8, 2)", k=[3, -1]).tolist() == [8, 3]
+
+
 def test_many_operands():
     operands = {f"a{k}": pg.to_gpu([k]) for k in range(40)}
     few = dict(list(operands.items())[:25])

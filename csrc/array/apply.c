@@ -125,7 +125,7 @@ PyObject *apply(Op op, PyObject *const *operands, const DType *wanted) {
     for (int k = 0; k < arity; k++) {
         if (is_array(operands[k])) arguments[k].view = view_of(operands[k]);
         else if (!scalar_of_operand(operands[k], step.types[k], &arguments[k].scalar))
-            return op_is_comparison(op) && dtype_is_integer(step.types[k])
+            return arity == 2 && op_is_comparison(op) && dtype_is_integer(step.types[k])
                        ? compare_out_of_range(op, operands, k)
                        : NULL;
     }

@@ -14,6 +14,13 @@ static bool start_result(const Job *job, const View *source, PyObject *type, PyO
            (finds_place(job->reducer) || warn_if_discarding(source->dtype, result->dtype));
 }
 
+// A host container is cast as it is read, which catches missing values that the dtype cannot hold.
+static PyObject *read_terms(PyObject *given, PyObject *type) {
+    OWNED PyObject *source = on_device_if_shared(given);
+    if (!source || is_array(source)) return Py_XNewRef(source);
+    return array_convert(source, is_plain_host(source) ? Py_None : type, Py_None);
+}
+
 // A term's place is its index, in C order, among these axes.
 static const View *number_terms(const View *source, u64 axes, View *places) {
     view_copy(places, source);
@@ -57,7 +64,7 @@ PyObject *module_reduce(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!PyArg_ParseTuple(args, "O&OOOOp|dO!", read_reducer, &job.reducer, &given, &axis, &type,
                           &out, &keeps, &job.lost, &ArrayType, &left_out))
         return NULL;
-    OWNED PyObject *array = array_from(given);
+    OWNED PyObject *array = read_terms(given, type);
     if (!array) return NULL;
     const View *source = view_of(array);
     View result, places;
@@ -84,7 +91,7 @@ PyObject *module_scan(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!PyArg_ParseTuple(args, "O&OOOO|pp", read_reducer, &job.reducer, &given, &axis, &type, &out,
                           &exclusive, &reverse))
         return NULL;
-    OWNED PyObject *array = array_from(given);
+    OWNED PyObject *array = read_terms(given, type);
     if (!array) return NULL;
     const View *source = view_of(array);
     View result;
@@ -151,7 +158,7 @@ PyObject *module_segments(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!PyArg_ParseTuple(args, "O&OOOO|p", read_reducer, &job.reducer, &given, &bounds, &axis,
                           &type, &running))
         return NULL;
-    OWNED PyObject *array = array_from(given);
+    OWNED PyObject *array = read_terms(given, type);
     if (!array) return NULL;
     const View *source = view_of(array);
     View result, places;

@@ -60,7 +60,13 @@ static bool lower_all(Scope *scope, PyObject *nodes) {
 
 // Lowers a node that is computed only under a condition which is `below` values down the stack.
 static bool lower_under(Scope *scope, TermKind condition, int below, PyObject *node) {
-    return EMIT(node, condition, .count = below) && lower(scope, node) && EMIT(node, TERM_END);
+    Code *code = scope->code;
+    const int first = code->term_count;
+    if (!EMIT(node, condition, .count = below) || !lower(scope, node)) return false;
+    // A graph computes both sides, and a power of integers could fail on the one not taken.
+    for (const Term *term = code->terms + first + 1; term < code->terms + code->term_count; term++)
+        code->needs_routine |= term->op == OP_power && term[-1].kind != TERM_NUMBER;
+    return EMIT(node, TERM_END);
 }
 
 static bool lower_name(Scope *scope, PyObject *node) {
@@ -188,7 +194,8 @@ static bool lower_value(Scope *scope, PyObject *node) {
                       "else b`, `table[j]` and NumPy's functions",
                       class_of(node));
     PyObject *value = field(node, "value");
-    if (!is_weak(value) && !PyBool_Check(value)) return REFUSE(node, "%R is not a number", value);
+    if (!is_weak(value) && !PyBool_Check(value) && !PyArray_IsScalar(value, Number))
+        return REFUSE(node, "%R is not a number", value);
     return EMIT(node, TERM_NUMBER, .object = value);
 }
 
