@@ -33,7 +33,7 @@ SUITED_PEERS = {
     "loops": ("hand", "hand+fma"),
     "overheads": ("cupy", "torch", "cub"),
 }
-SWEEP_PEERS_EVERY = 11
+SWEEP_PEERS_EVERY = 19
 
 
 def installed_peers() -> dict[str, type[NumPy]]:

@@ -23,6 +23,7 @@ class Case:
     read_share: float = 1  # of the inputs' 32-byte sectors
     peers: tuple[str, ...] | None = None  # those that can run it, if not all
     kernel: str | None = None  # in by_hand.cu
+    writes_input: bool = False
     tolerance: float = 1e-5
     outliers: float = 0  # the share of results that may differ, where the problem is chaotic
 

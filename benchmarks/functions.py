@@ -123,5 +123,6 @@ def function_cases(shrink: int = 1) -> Iterator[Case]:
                     f"{code}, {label}",
                     lambda m, *arrays, made=made: made(m)(*arrays),
                     tuple(inputs[name] for name in names.split()),
+                    writes_input=code.startswith(("assign(", "at(")),
                     peers=("numpy", "cupy", *["torch"] * (torch_code != "None")),
                 )

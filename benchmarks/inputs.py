@@ -2,6 +2,7 @@
 
 import functools
 import math
+import threading
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 _BLOCK = 2**24 + 43  # longer inputs repeat this many values
+_MAKING = threading.Lock()
+_held: dict[tuple[str, int, bool], NDArray[Any]] = {}
 
 
 @functools.cache
@@ -26,9 +29,20 @@ class Values:
     dtype: str = "float32"
     seed: int = 0
 
-    def make(self) -> NDArray[Any]:
+    def make(self, wide: bool = False) -> NDArray[Any]:
+        """A view of values that other inputs share. If `wide`, floats have double precision."""
         size = math.prod(self.shape)
-        return np.resize(_block(self.dtype, self.seed)[:size], size).reshape(self.shape)
+        with _MAKING:
+            held = _held.get(key := (self.dtype, self.seed, wide), ())
+            if len(held) < size:
+                block = _block(self.dtype, self.seed)
+                block = (
+                    block.astype(np.result_type(block, "f8"))
+                    if wide and block.dtype.kind in "fc"
+                    else block
+                )
+                held = _held[key] = np.resize(block, 1 << (size - 1).bit_length())
+        return np.asarray(held[:size]).reshape(self.shape)
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,13 @@ from numpy.typing import NDArray
 
 import pygpured as pg
 from benchmarks.cases import Case
+from benchmarks.inputs import Values
 from benchmarks.libraries import Call, NumPy
 
 WEIGHED_GROUPS = ("sum", "cumsum", "segmented", "elementwise", "fused")
 LOOPS = 5
 LOOP_SECONDS = 0.01
+LONGEST_LOOP = 2.0  # seconds; a slower call is timed once
 CHECKED_ENTRIES = 100_003  # evenly spaced, of each result
 SHORTEST_LIMIT = 3e-6
 
@@ -43,7 +45,9 @@ def seconds_per_call(library: NumPy, call: Call) -> float:
         library.wait(call())
         return (time.perf_counter() - start) / count
 
-    count = int(LOOP_SECONDS / loop(1)) + 1
+    if (once := loop(1)) > LONGEST_LOOP:
+        return once
+    count = int(LOOP_SECONDS / once) + 1
     count = int(LOOP_SECONDS / loop(count)) + 1 if count > 1 else 1
     return statistics.median(loop(count) for _ in range(LOOPS))
 
@@ -60,8 +64,9 @@ def _sample(library: NumPy, result: Any) -> NDArray[Any]:
 
 
 def _reference(case: Case) -> NDArray[Any]:
-    hosts = [source.make() for source in case.inputs]
-    wide = [h.astype(np.result_type(h, "f8")) if h.dtype.kind in "fc" else h for h in hosts]
+    wide = [s.make(wide=True) if isinstance(s, Values) else s.make() for s in case.inputs]
+    if case.writes_input:
+        wide = [host.copy() for host in wide]
     return _sample(NumPy(), case.formula(NumPy(), *wide))
 
 

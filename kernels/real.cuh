@@ -55,11 +55,12 @@ LIBM_BINARY(COSTLY, arctan2, atan2)
 INLINE f64 infinity() { return reinterpret<f64>(0x7ffULL << 52); }
 INLINE f64 not_a_number() { return reinterpret<f64>(0xfffULL << 51); }
 
-// CUDA's hypot overflows just below the largest float, where the result is finite.
+// CUDA's float64 hypot overflows at the largest float, where the result is finite.
 template <class T> COSTLY T hypot(T x, T y) {
+    const T norm = raw_hypot(x, y);
+    if (same<T, f32> || norm != T(infinity()) || x != x || y != y) return norm;
     const T big = greatest(fabs(x), fabs(y));
-    return big > 0 && least(fabs(x), fabs(y)) < big * T(1e-9) && x == x && y == y ? big
-                                                                                  : raw_hypot(x, y);
+    return least(fabs(x), fabs(y)) < big * T(1e-9) ? big : norm;
 }
 
 template <class T> INLINE bool isnan(T x) {

@@ -26,15 +26,12 @@ template <class T> INLINE bool sorts_before(T a, T b) {
     } else return a < b || (isnan(b) && !isnan(a));
 }
 
-// How many items at the start of the table pass the test.
+// How many items at the start of the table pass the test. Every thread takes the same steps.
 template <class N, class Test> INLINE N count_leading(N length, Test passes) {
     N low = 0;
-    while (length > 0) {
-        const N half = length / 2;
-        const bool passed = passes(low + half);
-        low += passed ? half + 1 : 0, length = passed ? length - half - 1 : half;
-    }
-    return low;
+    for (; length > 1; length -= length / 2)
+        if (passes(low + length / 2 - 1)) low += length / 2;
+    return low + passes(low);
 }
 template <class T, class N, class V> INLINE N search_left(Table<T> table, N length, V value) {
     return count_leading(length, [&](N at) { return sorts_before(cast<V>(table[at]), value); });

@@ -5,6 +5,8 @@
 #include "expr/typing.h"
 #include "text/generate.h"
 
+enum { SHORT_ROW = 8 }; // the checks of literal subscripts into such a row cost nothing
+
 typedef struct {
     const Code *code;
     PyObject *values; // a list, with one operand for each parameter
@@ -31,6 +33,10 @@ static bool describe(const Call *call, int k, PyObject *operands, Signature *sig
         return fail_at(term->source, term->node, PyExc_TypeError,
                        "this is a scalar, so it has no subscripts or length");
     signature->ndim = view->ndim, signature->unit_stride = view->dims[view->ndim - 1].stride == 1;
+    const Dim *last = &view->dims[view->ndim - 1];
+    if (view->ndim > 1 && signature->unit_stride && last->extent <= SHORT_ROW &&
+        last[-1].stride == last->extent)
+        signature->width = last->extent;
     return true;
 }
 

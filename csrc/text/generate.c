@@ -264,6 +264,12 @@ static void write_head(Pass *pass) {
     add(pass, "%s%s) {", code->results > 1 ? ", i64 place" : "",
         typed->can_fail ? ", Table<i64> report" : "");
     say(pass, "i64 at = 0;");
+    for (int k = 0; k < code->parameter_count; k++) {
+        const Signature *given = &pass->parameters[k];
+        if (given->width && code->parameters[k].is_read)
+            say(pass, "extent%d_%d = stride%d_%d = %d;", k, given->ndim - 1, k, given->ndim - 2,
+                given->width);
+    }
     for (int k = 0; k < code->variable_count; k++)
         if (pass->variables[k] != UNKNOWN) say(pass, "%s v%d{};", type_name(pass->variables[k]), k);
     for (int k = 0; k < code->term_count; k++)
