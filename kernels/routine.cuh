@@ -29,12 +29,9 @@ template <class T> INLINE i64 as_index(T index) {
 
 // Moves `place` along an axis, and says whether the index is in range.
 INLINE bool locate(i64 &place, i64 index, i64 extent, i64 stride) {
-    if (__builtin_expect(u64(index) >= u64(extent), false)) {
-        index = i64(u64(index) + u64(extent));
-        if (u64(index) >= u64(extent)) return false;
-    }
-    place += index * stride;
-    return true;
+    if (index < 0) index += extent;
+    place = i64(u64(place) + u64(index) * u64(stride));
+    return index >= 0 && index < extent;
 }
 
 // Of all failures, the host learns the greatest: which term failed, on which axis, with what value.
