@@ -35,9 +35,9 @@ static void widen_for_comparison(Value *values) {
         if (value->kind != WEAK_INT || !is_integer(values[1 - k].kind)) continue;
         int beyond = 0;
         if (value->constant) PyLong_AsLongLongAndOverflow(value->constant, &beyond);
-        value->kind = !beyond                                                ? I64
-                      : beyond > 0 && _PyLong_NumBits(value->constant) <= 64 ? U64
-                                                                             : F64;
+        if (beyond) PyLong_AsUnsignedLongLong(value->constant);
+        value->kind = !beyond ? I64 : PyErr_Occurred() ? F64 : U64;
+        PyErr_Clear();
     }
 }
 
