@@ -194,7 +194,12 @@ class ufunc:
     at = _indexing.at
     outer = _dispatch._outer
     def __call__(
-        self, *operands: ArrayLike, out: Out = None, where: ArrayLike = True, dtype: DType = None
+        self,
+        *operands: ArrayLike,
+        out: Out = None,
+        where: ArrayLike = True,
+        dtype: DType = None,
+        **options: Any,
     ) -> GPUArray: ...
 
 def to_gpu(a: ArrayLike, /) -> GPUArray: ...

@@ -127,11 +127,14 @@ def arange(start: Any = 0, stop: Any = None, step: Any = 1, dtype: DType = None)
     steps = (np.asarray(stop).item() - np.asarray(start).item()) / np.asarray(step).item()
     if not math.isfinite(steps):
         raise ValueError(f"arange cannot count from {start} to {stop} in steps of {step}")
-    count = _count(max(math.ceil(steps), 0), 1, 0)
+    reaches = stop > start if step > 0 else stop < start  # even if `steps` underflows
+    count = _count(max(math.ceil(steps), int(reaches)), 1, 0)
     if count.size == 0 or (start == 0 and step == 1):
         return count.astype(dtype, copy=False)
+    if count.size == 1:
+        return asarray(np.array([start], dtype))
     # As in NumPy, the step is the difference of the first two values in their dtype.
-    pair = np.array([start, start + step * (count.size > 1)], dtype)
+    pair = np.array([start, start + step], dtype)
     pair = pair.astype("f4") if pair.dtype == np.float16 else pair
     return asarray(count.astype(pair.dtype) * np.diff(pair)[0] + pair[0], dtype)
 

@@ -58,13 +58,15 @@ def array_function(
     return getattr(pg, name)(*args, **options)
 
 
-def _clip(self: GPUArray, min: Any = None, max: Any = None, out: Out = None) -> GPUArray:
+def _clip(
+    self: GPUArray, min: Any = None, max: Any = None, out: Out = None, **options: Any
+) -> GPUArray:
     """Limit values to an interval. Either end may be None.
 
     >>> pg.arange(3).clip(max=1)
     GPUArray([0, 1, 1])
     """
-    return _pointwise.clip(self, min, max, out)
+    return _pointwise.clip(self, min, max, out, **options)
 
 
 def _conjugate(self: GPUArray, out: Out = None) -> GPUArray:

@@ -1,15 +1,16 @@
 """Element-wise functions that are composed from the ufuncs, and so fuse as they do."""
 
 import operator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from pygpured import _core
-from pygpured._arguments import Data, Out, along, check_out, into, operand
+from pygpured._arguments import Data, Out, along, into, operand
 from pygpured._core import GPUArray, _step, asarray, elementwise, isinf, isnan, where
 from pygpured._shapes import broadcast_to, concatenate
+from pygpured._ufunc_options import call_as
 
 __all__ = [
     "allclose", "angle", "around", "array_equal", "clip", "diff", "divmod", "frexp", "isclose",
@@ -17,7 +18,6 @@ __all__ = [
 ]  # fmt: skip
 
 Pair = tuple[GPUArray, GPUArray]
-PairOut = tuple[Out, Out]
 
 
 def from_parts(real: GPUArray, imag: GPUArray) -> GPUArray:
@@ -32,23 +32,32 @@ def clip(
     *,
     min: Any = None,
     max: Any = None,
+    **options: Any,
 ) -> GPUArray:
     """Limit values to an interval. Either end may be None.
 
     >>> pg.clip([1, 5, 9], 2, 6)
     GPUArray([2, 5, 6])
     """
-    result = a = asarray(a)
+    if (a_min is not None or a_max is not None) and (min is not None or max is not None):
+        raise ValueError("clip takes either a_min and a_max, or min and max")
+    a = asarray(a)
     low, high = min if a_min is None else a_min, max if a_max is None else a_max
     if a.dtype.kind in "iu":  # a Python integer beyond the dtype's range limits nothing
         limits = np.iinfo(a.dtype)
         low = None if type(low) is int and low <= limits.min else low
         high = None if type(high) is int and high >= limits.max else high
-    if low is not None:
-        result = _core.maximum(low, result)
-    if high is not None:
-        result = _core.minimum(high, result)
-    return into(out, a.copy("K") if result is a else result, "same_kind")
+    if low is None:
+        return _core.minimum(a if high is None else operand(high), a, out=out, **options)
+    if high is None:
+        return _core.maximum(low, a, out=out, **options)
+    dtype = options.get("dtype")
+    if dtype is None and not (a.dtype.kind == "f" and type(high) in (int, float)):
+        low, high = operand(low), operand(high)  # `high` may widen the first step too
+        dtype = np.result_type(a.dtype, *(getattr(end, "dtype", end) for end in (low, high)))
+    casting = {"casting": options["casting"]} if "casting" in options else {}
+    raised = _core.maximum(low, a, out=None, where=True, dtype=dtype, **casting)
+    return _core.minimum(high, raised, out=out, **options)
 
 
 def round(a: Data, decimals: int = 0, out: Out = None) -> GPUArray:
@@ -171,22 +180,16 @@ def diff(a: Data, n: int = 1, axis: int = -1, prepend: Any = None, append: Any =
     return a
 
 
-def _both_into(outs: PairOut, first: GPUArray, second: GPUArray) -> Pair:
-    for out, result in zip(outs, (first, second), strict=True):  # so that an error writes neither
-        if out is not None:
-            check_out(out, result.shape)
-            result.astype(out.dtype, casting="same_kind", copy=False)
-    return into(outs[0], first), into(outs[1], second)
-
-
-def divmod(x1: Data, x2: Data, /, *, out: PairOut = (None, None)) -> Pair:
+def divmod(x1: Data, x2: Data, /, *outs: Out, **options: Any) -> Pair:
     """The floor of the quotient, and the remainder.
 
     >>> pg.divmod([7], 2)
     (GPUArray([3]), GPUArray([1]))
     """
+    if outs or options:
+        return cast(Pair, call_as(np.divmod, divmod, (x1, x2, *outs), **options))
     x1, x2 = operand(x1), operand(x2)
-    return _both_into(out, _core.floor_divide(x1, x2), _core.remainder(x1, x2))
+    return _core.floor_divide(x1, x2), _core.remainder(x1, x2)
 
 
 def _as_float(x: Data, like: np.ufunc) -> GPUArray:
@@ -194,23 +197,27 @@ def _as_float(x: Data, like: np.ufunc) -> GPUArray:
     return x.astype(like.resolve_dtypes((x.dtype, None, None))[0], copy=False)
 
 
-def frexp(x: Data, /, *, out: PairOut = (None, None)) -> Pair:
+def frexp(x: Data, /, *outs: Out, **options: Any) -> Pair:
     """A fraction whose size is in [0.5, 1), and the power of two that scales it back.
 
     >>> pg.frexp([6.0])
     (GPUArray([0.75]), GPUArray([3], dtype=int32))
     """
+    if outs or options:
+        return cast(Pair, call_as(np.frexp, frexp, (x, *outs), **options))
     x = _as_float(x, np.frexp)
     exponent = _step("frexp_exponent", np.int32, x)
-    return _both_into(out, _core.ldexp(x, -exponent), exponent)
+    return _core.ldexp(x, -exponent), exponent
 
 
-def modf(x: Data, /, *, out: PairOut = (None, None)) -> Pair:
+def modf(x: Data, /, *outs: Out, **options: Any) -> Pair:
     """The fractional and the whole part, each with the sign of the value.
 
     >>> pg.modf([-2.5])
     (GPUArray([-0.5]), GPUArray([-2.]))
     """
+    if outs or options:
+        return cast(Pair, call_as(np.modf, modf, (x, *outs), **options))
     x = _as_float(x, np.modf)
     whole = _core.trunc(x)
-    return _both_into(out, _core.copysign(where(isinf(x), 0, x - whole), x), whole)
+    return _core.copysign(where(isinf(x), 0, x - whole), x), whole

@@ -1,10 +1,15 @@
 """Products in which one side is a vector. Each is a fused sum."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any, cast
+
 import numpy as np
 
 from pygpured._arguments import Data, Out, into
 from pygpured._core import GPUArray, asarray, conjugate
-from pygpured._shapes import moveaxis
+from pygpured._shapes import expand_dims, moveaxis
+from pygpured._ufunc_options import call_as
 
 __all__ = ["dot", "inner", "matmul", "matvec", "outer", "vdot", "vecdot", "vecmat"]
 
@@ -19,6 +24,10 @@ def _contract(a: GPUArray, b: GPUArray, axis: int, out: Out) -> GPUArray:
     return into(out, total.astype(dtype, copy=False), "same_kind")
 
 
+def _with_options(product: Callable[..., GPUArray], *arguments: Any, **options: Any) -> GPUArray:
+    return cast(GPUArray, call_as(np.matmul, product, arguments, **options))
+
+
 def _refuse(name: str, a: GPUArray, b: GPUArray) -> TypeError:
     return TypeError(
         f"{name} of shapes {a.shape} and {b.shape} is a product of matrices, and pygpured needs "
@@ -26,12 +35,14 @@ def _refuse(name: str, a: GPUArray, b: GPUArray) -> TypeError:
     )
 
 
-def matmul(x1: Data, x2: Data, /, out: Out = None) -> GPUArray:
+def matmul(x1: Data, x2: Data, /, out: Out = None, **options: Any) -> GPUArray:
     """`x1 @ x2`, where one side is a vector, or is a matrix of one row or one column.
 
     >>> pg.to_gpu([[1, 2], [3, 4]]) @ [1, 1]
     GPUArray([3, 7])
     """
+    if options:
+        return _with_options(matmul, x1, x2, out, **options)
     a, b = asarray(x1), asarray(x2)
     if b.ndim < 2 or not a.ndim:
         return _contract(a, b, -1, out)
@@ -68,13 +79,25 @@ def inner(a: Data, b: Data, /) -> GPUArray:
     return _contract(a, b, -1, None) if a.ndim and b.ndim else a * b
 
 
-def vecdot(x1: Data, x2: Data, /, out: Out = None, *, axis: int = -1) -> GPUArray:
+def vecdot(
+    x1: Data,
+    x2: Data,
+    /,
+    out: Out = None,
+    *,
+    axis: int = -1,
+    keepdims: bool = False,
+    **options: Any,
+) -> GPUArray:
     """Dot products along an axis, with the first side conjugated. The other axes broadcast.
 
     >>> pg.vecdot([[1, 2], [3, 4]], [[1, 2], [3, 4]])
     GPUArray([ 5, 25])
     """
-    return _contract(_conjugated(moveaxis(x1, axis, -1)), moveaxis(x2, axis, -1), -1, out)
+    if options:
+        return _with_options(partial(vecdot, axis=axis, keepdims=keepdims), x1, x2, out, **options)
+    result = _contract(_conjugated(moveaxis(x1, axis, -1)), moveaxis(x2, axis, -1), -1, None)
+    return into(out, expand_dims(result, axis) if keepdims else result, "same_kind")
 
 
 def _conjugated(a: GPUArray) -> GPUArray:
@@ -90,21 +113,25 @@ def vdot(a: Data, b: Data, /) -> GPUArray:
     return vecdot(asarray(a).ravel(), asarray(b).ravel())
 
 
-def matvec(x1: Data, x2: Data, /, out: Out = None) -> GPUArray:
+def matvec(x1: Data, x2: Data, /, out: Out = None, **options: Any) -> GPUArray:
     """Each matrix of a stack times each vector of a stack.
 
     >>> pg.matvec([[1, 2], [3, 4]], [1, 1])
     GPUArray([3, 7])
     """
+    if options:
+        return _with_options(matvec, x1, x2, out, **options)
     return _contract(asarray(x1), asarray(x2)[..., None, :], -1, out)
 
 
-def vecmat(x1: Data, x2: Data, /, out: Out = None) -> GPUArray:
+def vecmat(x1: Data, x2: Data, /, out: Out = None, **options: Any) -> GPUArray:
     """Each conjugated vector of a stack times each matrix of a stack.
 
     >>> pg.vecmat([1, 1], [[1, 2], [3, 4]])
     GPUArray([4, 6])
     """
+    if options:
+        return _with_options(vecmat, x1, x2, out, **options)
     return _contract(_conjugated(asarray(x1))[..., None], asarray(x2), -2, out)
 
 

@@ -54,13 +54,16 @@ def mean(
     if where is True:
         return _reduce("mean", a, axis, dtype, out, keepdims)
     dtype, kept = _result_dtype(a, dtype), as_mask(where, a)
-    terms = _core.where(kept, _widened(a, dtype), 0)
+    terms = _core.where(kept, _widened(a if dtype.kind in "fc" else a.astype(dtype), dtype), 0)
     if terms.dtype.kind == "c":
         result = terms.sum(axis, keepdims=keepdims) / kept.sum(axis, keepdims=keepdims)
     else:  # one complex sum adds the terms and counts them
         both = from_parts(terms, kept.astype(terms.dtype)).sum(axis, keepdims=keepdims)
         result = both.real / both.imag
     return into(out, result.astype(dtype, copy=False))
+
+
+_mean = mean  # for functions with a parameter of that name
 
 
 def _variance(
@@ -84,8 +87,12 @@ def _variance(
     wanted = _result_dtype(a, dtype)
     terms = _widened(a, wanted)
     kept = None if where is True else as_mask(where, a)
+    truncates = wanted.kind not in "fc"  # NumPy then truncates the mean and each square
+    if mean is None and truncates:
+        mean = _mean(a, axis, wanted, keepdims=True, where=where)
     if mean is not None:
-        squares = (abs(terms - mean) ** 2).sum(axis, keepdims=keepdims, where=where)
+        squares = abs(terms - mean) ** 2
+        squares = squares.sum(axis, wanted if truncates else None, keepdims=keepdims, where=where)
         count = size(a, axis) if kept is None else kept.sum(axis, keepdims=keepdims)
         result = squares / _core.maximum(count - ddof, 0)
     elif terms.dtype.kind == "c":

@@ -56,7 +56,7 @@ CASES = {
     "list(x.sum())": (TypeError, "0-d"),
     "np.asarray(x, copy=False)": (ValueError, "copy"),
     "np.matmul(x, x.T)": (TypeError, "matmul"),
-    "np.add(x, 1, subok=True)": (TypeError, "subok"),
+    "pg.add(x, 1, colour=True)": (TypeError, "colour"),
     "np.sort(x)": (TypeError, "numpy.sort"),
     "np.linalg.norm(x)": (TypeError, "numpy.linalg.norm"),
     "np.isnat(x)": (TypeError, "isnat"),

@@ -76,6 +76,16 @@ np.sum(f.astype("f2") * 0 + 3000, out=m.zeros(()), initial=0), i.sum(where=i > 0
 m.arange(stop=3),  np.take(f[0, 0], 0, 0), v[:, None] @ v[None]
 np.ravel_multi_index((abs(i), 2), (5, 3)), np.signbit(np.clip(f * 0, 0.0, 1.0))
 np.histogram(n, 4, (0, 8)), np.histogram(i, density=True), np.histogram(v[:0]), np.histogram(v * 0)
+np.multiply(i, 1.5, out=i, casting="unsafe"), m.add(f, -1.5, dtype=int, casting="unsafe"), i
+np.sin(v, out=f, where=i > 0, subok=False), np.add(i, 1, signature="ff->f"), f
+np.add(f, 1, order="F").flags.f_contiguous, np.less(i, 10**9, order="C"), m.add(1, 2, order="C")
+np.divmod(i, 4, f, i), np.divmod(v, 2, dtype="f8"), m.divmod(7, 2), m.frexp(6)
+np.modf(f * 9, out=(f, f + 1), where=v > 0), np.frexp(v, None, i[0])[0], i
+np.matmul(i, i[0], dtype="f8"), np.vecdot(f, i, axis=0, keepdims=True, dtype="f8")
+np.clip(abs(i).astype("u1"), 300, 2.5), np.clip(i > 0, 0.1, np.float32(1)), np.clip(n, None, None)
+f.clip(0.1, 1, dtype="f8") - 0.1 == 0
+np.clip(f, 0, 2.5, i, casting="unsafe"), np.clip(f, 0, 1, f, where=v > 0)
+np.var(f * 9, 1, int), np.mean(f * 9, 0, int, where=v > -9), m.arange(1, 3, np.inf), m.arange(3, 4)
 """
 
 
@@ -99,6 +109,29 @@ def test_deferred_input_is_not_stored(code):
         result = eval(code, {"np": np, "pg": pg, "x": x, "y": y, "ends": ends, "rows": rows})
         pg.evaluate(result)
     assert growth["bytes_in_use"] == result.nbytes
+
+
+@pytest.mark.parametrize(
+    ("code", "error"),
+    [
+        ("np.add(f, 1.5, out=i, casting='safe')", TypeError),
+        ("np.add(f, 1, out=f, colour=1)", TypeError),
+        ("m.add(f, order='C')", TypeError),
+        ("m.where(f, f, f, order='C')", TypeError),
+        ("np.add(i, 10**9, out=i, casting='unsafe')", OverflowError),
+        ("np.modf(f, out=(f, i))", TypeError),
+        ("np.modf(f, out=(f, f[0]))", ValueError),
+        ("np.divmod(f, 2, out=(f, np.broadcast_to(f, f.shape)))", ValueError),
+        ("m.divmod(f, 2, f, f, f)", TypeError),
+        ("np.matmul(f[:1], f[0], out=f[0], dtype='f4')", ValueError),
+    ],
+)
+def test_a_refused_keyword_changes_nothing(code, error):
+    f, i = pg.to_gpu(ARRAYS["f"]), pg.to_gpu(ARRAYS["i"])
+    with pytest.raises(error):
+        eval(code, {"np": np, "m": pg, "f": f, "i": i})
+    assert_same(f, ARRAYS["f"])
+    assert_same(i, ARRAYS["i"])
 
 
 def test_numpy_2_1_names():

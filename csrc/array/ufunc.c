@@ -14,13 +14,12 @@ typedef struct {
     PyObject *out, *type, *where;
 } Options;
 
-static bool read_option(Op op, PyObject *name, PyObject *value, Options *options) {
+// Returns false, with no error, for a keyword that is left to pygpured._ufunc_options.
+static bool read_option(PyObject *name, PyObject *value, Options *options) {
     if (PyUnicode_CompareWithASCIIString(name, "out") == 0) return options->out = value, true;
     if (PyUnicode_CompareWithASCIIString(name, "dtype") == 0) return options->type = value, true;
     if (PyUnicode_CompareWithASCIIString(name, "where") == 0) return options->where = value, true;
-    return FAIL(PyExc_TypeError,
-                "%s() takes the keywords out, where and dtype on a GPUArray, but not %R",
-                OPS[op].name, name);
+    return false;
 }
 
 // `args` has the operands, then perhaps the output.
@@ -53,8 +52,12 @@ static PyObject *ufunc_call(PyObject *self, PyObject *const *args, size_t flagge
     if (op == OP_where && count == 1 && !names)
         return call_python("pygpured", "nonzero", "(O)", args[0]);
     Options options = {Py_None, Py_None, Py_True};
-    for (Py_ssize_t k = 0; names && k < PyTuple_GET_SIZE(names); k++)
-        if (!read_option(op, PyTuple_GET_ITEM(names, k), args[count + k], &options)) return NULL;
+    for (Py_ssize_t k = 0; names && k < PyTuple_GET_SIZE(names); k++) {
+        if (read_option(PyTuple_GET_ITEM(names, k), args[count + k], &options)) continue;
+        OWNED PyObject *general = import_name("pygpured._ufunc_options", "call_operation");
+        OWNED PyObject *bound = general ? PyMethod_New(general, self) : NULL;
+        return bound ? PyObject_Vectorcall(bound, args, flagged_count, names) : NULL;
+    }
     return call_operation(op, args, count, options);
 }
 
@@ -76,17 +79,16 @@ PyObject *array_ufunc(PyObject *Py_UNUSED(self), PyObject *args, PyObject *keywo
     for (Py_ssize_t k = 2; k < count; k++)
         if (is_foreign(items[k])) Py_RETURN_NOTIMPLEMENTED;
     Op op = 0;
-    if (PyUnicode_CompareWithASCIIString(items[1], "__call__") != 0 ||
-        !find_operation(items[0], &op)) {
-        OWNED PyObject *composed =
-            PyErr_Occurred() ? NULL : import_name("pygpured._dispatch", "call_ufunc");
-        return composed ? PyObject_Call(composed, args, keywords) : NULL;
-    }
+    bool is_plain = PyUnicode_CompareWithASCIIString(items[1], "__call__") == 0 &&
+                    find_operation(items[0], &op);
     Options options = {Py_None, Py_None, Py_True};
     PyObject *name = NULL, *value = NULL;
-    for (Py_ssize_t at = 0; keywords && PyDict_Next(keywords, &at, &name, &value);)
-        if (!read_option(op, name, value, &options)) return NULL;
-    return call_operation(op, items + 2, count - 2, options);
+    for (Py_ssize_t at = 0; is_plain && keywords && PyDict_Next(keywords, &at, &name, &value);)
+        is_plain = read_option(name, value, &options);
+    if (is_plain) return call_operation(op, items + 2, count - 2, options);
+    OWNED PyObject *composed =
+        PyErr_Occurred() ? NULL : import_name("pygpured._dispatch", "call_ufunc");
+    return composed ? PyObject_Call(composed, args, keywords) : NULL;
 }
 
 static PyObject *ufunc_name(PyObject *self, void *Py_UNUSED(closure)) {
