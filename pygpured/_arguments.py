@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, SupportsIndex, TypeAlias
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from numpy.typing import ArrayLike, DTypeLike
 
 from pygpured._core import GPUArray, asarray
@@ -14,12 +14,11 @@ DType: TypeAlias = DTypeLike | None
 Axes: TypeAlias = int | tuple[int, ...] | None
 Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 Order: TypeAlias = Literal["C", "F", "A", "K"] | None
+Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 Out: TypeAlias = GPUArray | None
 
 
-def into(
-    out: Out, result: GPUArray, casting: Literal["unsafe", "same_kind"] = "unsafe"
-) -> GPUArray:
+def into(out: Out, result: GPUArray, casting: Casting = "unsafe") -> GPUArray:
     """Return the result, or else `out` with its values."""
     if out is None:
         return result
@@ -42,8 +41,18 @@ def operand(value: Any) -> Any:
     return value if np.isscalar(value) else asarray(value)
 
 
+def promoted(*operands: Any) -> np.dtype[Any]:
+    """The common dtype of arrays and scalars, of which Python's are weak."""
+    return np.result_type(*(getattr(each, "dtype", each) for each in operands))
+
+
 def on_host(number: Any) -> Any:
     return number.get()[()] if isinstance(number, GPUArray) else number
+
+
+def axes_or_all(axis: Axes, ndim: int) -> Sequence[int]:
+    """Axes that are not negative."""
+    return range(ndim) if axis is None else normalize_axis_tuple(axis, ndim)
 
 
 def along_or_flat(a: Data, axis: int | None) -> tuple[GPUArray, int]:

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 from types import EllipsisType
-from typing import Any, Literal, Self, SupportsIndex, TypeAlias, final
+from typing import Any, Self, SupportsIndex, TypeAlias, final
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,9 +19,8 @@ from pygpured import (
     _shapes,
     _statistics,
 )
-from pygpured._arguments import Axes, DType, Order, Out, Shape
+from pygpured._arguments import Axes, Casting, DType, Order, Out, Shape
 
-_Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 _Item: TypeAlias = SupportsIndex | ArrayLike | slice | EllipsisType | None
 
 @final
@@ -109,7 +108,7 @@ class GPUArray:
         self,
         dtype: DType,
         order: Order = "K",
-        casting: _Casting = "unsafe",
+        casting: Casting = "unsafe",
         subok: bool = True,
         copy: bool = True,
     ) -> GPUArray: ...

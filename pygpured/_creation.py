@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from pygpured._arguments import Data, DType, Order, Shape, on_host, operand
+from pygpured._arguments import Data, DType, Order, Shape, on_host, operand, promoted
 from pygpured._core import GPUArray, _count, _restride, asarray, empty, floor, full, where
-from pygpured._shapes import moveaxis
+from pygpured._shapes import at_least, moveaxis
 
 __all__ = [
     "arange", "array", "empty_like", "full_like", "linspace", "ones", "ones_like", "zeros",
@@ -30,8 +30,7 @@ def array(
     GPUArray([[1, 2]])
     """
     result = asarray(object, dtype, copy)
-    result = result.astype(result.dtype, order, copy=False)
-    return result[(None,) * (ndmin - result.ndim)] if result.ndim < ndmin else result
+    return at_least(ndmin, [result.astype(result.dtype, order, copy=False)])[0]
 
 
 def zeros(shape: Shape, dtype: DType = None, order: Order = "C") -> GPUArray:
@@ -156,7 +155,7 @@ def linspace(
     if operator.index(num) < 0:
         raise ValueError(f"Number of samples, {num}, must be non-negative.")
     start, stop = operand(start), operand(stop)
-    working = np.result_type(*(getattr(end, "dtype", end) for end in (start, stop)), 1.0)
+    working = promoted(start, stop, 1.0)
     start, stop = (
         working.type(end) if np.isscalar(end) else asarray(end, working) for end in (start, stop)
     )

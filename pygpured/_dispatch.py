@@ -38,7 +38,7 @@ def call_ufunc(function: np.ufunc, method: str, *inputs: Any, **options: Any) ->
         if getattr(np, name, None) is function or name in ("erf", "erfc")
         else None
     )
-    if not (call := getattr(ours, method, None)) or ours is None:
+    if not (call := getattr(ours, method, None)):
         raise _unsupported(name if method == "__call__" else f"{name}.{method}")
     return call(*inputs, **_single_out(options))
 
@@ -100,14 +100,11 @@ def install() -> None:
         "clip": _clip,
         "conj": _conjugate,
         "conjugate": _conjugate,
-    }
-    methods |= {
         "flatten": _shapes.flatten,
         "view": _shapes.view,
         "__array_function__": array_function,
-    }
-    methods |= {"_get_advanced": _indexing.get_advanced, "_set_advanced": _indexing.set_advanced}
-    methods |= {
+        "_get_advanced": _indexing.get_advanced,
+        "_set_advanced": _indexing.set_advanced,
         "__dlpack__": _exchange.dlpack,
         "__dlpack_device__": _exchange.dlpack_device,
         "__cuda_array_interface__": property(_exchange.cuda_array_interface),

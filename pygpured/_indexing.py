@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pygpured._arguments import Data, Out, along, along_or_flat, into
+from pygpured._arguments import Data, Out, along, along_or_flat, into, operand
 from pygpured._core import (
     GPUArray,
     _count,
@@ -272,7 +272,7 @@ def at(self: ufunc, a: GPUArray, indices: Any, b: Data, /) -> None:
     """
     if not isinstance(a, GPUArray):
         raise TypeError(f"the array to update must be a GPUArray, not {type(a).__name__}")
-    name, kind, b = self.__name__, a.dtype.kind, b if np.isscalar(b) else asarray(b)
+    name, kind, b = self.__name__, a.dtype.kind, operand(b)
     working = self(full((), 0, a.dtype), b).dtype
     if not np.can_cast(working, a.dtype, "same_kind") and not {working.kind, kind} <= {"i", "u"}:
         raise TypeError(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from pygpured import _core
-from pygpured._arguments import Data, Out, along, into, operand
+from pygpured._arguments import Data, Out, along, into, operand, promoted
 from pygpured._core import GPUArray, _step, asarray, elementwise, isinf, isnan, where
 from pygpured._shapes import broadcast_to, concatenate
 from pygpured._ufunc_options import call_as
@@ -18,6 +18,7 @@ __all__ = [
 ]  # fmt: skip
 
 Pair = tuple[GPUArray, GPUArray]
+IS_CLOSE = "abs(a - b * 1.0) <= atol + rtol * abs(b * 1.0) and isfinite(b) or a == b"
 
 
 def from_parts(real: GPUArray, imag: GPUArray) -> GPUArray:
@@ -54,7 +55,7 @@ def clip(
     dtype = options.get("dtype")
     if dtype is None and not (a.dtype.kind == "f" and type(high) in (int, float)):
         low, high = operand(low), operand(high)  # `high` may widen the first step too
-        dtype = np.result_type(a.dtype, *(getattr(end, "dtype", end) for end in (low, high)))
+        dtype = promoted(a, low, high)
     casting = {"casting": options["casting"]} if "casting" in options else {}
     raised = _core.maximum(low, a, out=None, where=True, dtype=dtype, **casting)
     return _core.minimum(high, raised, out=out, **options)
@@ -124,8 +125,7 @@ def isclose(
     >>> pg.isclose([1, 2], 1 + 1e-9)
     GPUArray([ True, False])
     """
-    test = "abs(a - b * 1.0) <= atol + rtol * abs(b * 1.0) and isfinite(b) or a == b"
-    test += " or a != a and b != b" if equal_nan else ""
+    test = f"{IS_CLOSE} or a != a and b != b" if equal_nan else IS_CLOSE
     return asarray(elementwise(test, a=a, b=b, rtol=rtol, atol=atol))
 
 

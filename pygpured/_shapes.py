@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from pygpured._arguments import Axes, Data, DType, Order, Out, Shape, along, into
+from pygpured._arguments import Axes, Data, DType, Order, Out, Shape, along, axes_or_all, into
 from pygpured._core import GPUArray, _count, _restride, asarray, empty, where
 
 __all__ = [
@@ -44,8 +44,7 @@ def size(a: Data, axis: Axes = None) -> int:
     1
     """
     extents = shape(a)
-    axes = range(len(extents)) if axis is None else normalize_axis_tuple(axis, len(extents))
-    return math.prod(extents[k] for k in axes)
+    return math.prod(extents[k] for k in axes_or_all(axis, len(extents)))
 
 
 def real(val: Data) -> GPUArray:
@@ -165,7 +164,7 @@ def _ghost(a: GPUArray) -> Any:
     return np.ndarray(a.shape, bool, b"\0", strides=(0,) * a.ndim)
 
 
-def _at_least(count: int, arrays: Iterable[Data]) -> list[GPUArray]:
+def at_least(count: int, arrays: Iterable[Data]) -> list[GPUArray]:
     return [a if a.ndim >= count else a[(None,) * (count - a.ndim)] for a in map(asarray, arrays)]
 
 
@@ -175,7 +174,7 @@ def atleast_1d(*arrays: Data) -> Any:
     >>> pg.atleast_1d(5)
     GPUArray([5])
     """
-    results = _at_least(1, arrays)
+    results = at_least(1, arrays)
     return results[0] if len(results) == 1 else tuple(results)
 
 
@@ -185,7 +184,7 @@ def atleast_2d(*arrays: Data) -> Any:
     >>> pg.atleast_2d([5, 6])
     GPUArray([[5, 6]])
     """
-    results = _at_least(2, arrays)
+    results = at_least(2, arrays)
     return results[0] if len(results) == 1 else tuple(results)
 
 
@@ -196,7 +195,7 @@ def flip(m: Data, axis: Axes = None) -> GPUArray:
     GPUArray([2, 1])
     """
     m = asarray(m)
-    axes = range(m.ndim) if axis is None else normalize_axis_tuple(axis, m.ndim)
+    axes = axes_or_all(axis, m.ndim)
     return m[tuple(slice(None, None, -1 if k in axes else 1) for k in range(m.ndim))]
 
 
@@ -324,7 +323,7 @@ def hstack(tup: Iterable[Data], *, dtype: DType = None, casting: str = "same_kin
     >>> pg.hstack([1, [2, 3]])
     GPUArray([1, 2, 3])
     """
-    pieces = _at_least(1, tup)
+    pieces = at_least(1, tup)
     return concatenate(pieces, int(any(a.ndim > 1 for a in pieces)), dtype=dtype, casting=casting)
 
 
@@ -334,7 +333,7 @@ def vstack(tup: Iterable[Data], *, dtype: DType = None, casting: str = "same_kin
     >>> pg.vstack([[1, 2], [3, 4]]).shape
     (2, 2)
     """
-    return concatenate(_at_least(2, tup), dtype=dtype, casting=casting)
+    return concatenate(at_least(2, tup), dtype=dtype, casting=casting)
 
 
 def roll(a: Data, shift: Any, axis: Axes = None) -> GPUArray:

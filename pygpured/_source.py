@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from pygpured import _core
+from pygpured._pointwise import IS_CLOSE
 
 _LONGEST_TEXT = 64 * 1024
 _LARGEST_INTEGER_BITS = 4096  # far beyond any dtype
@@ -34,7 +35,7 @@ _PRELUDE = {
     ("clip", 3): "minimum(maximum(a, b), c)",
     ("complex", 2): "a + b * 1j",
     ("divmod", 2): "a // b, a % b",
-    ("isclose", 2): "abs(a - b * 1.0) <= 1e-8 + 1e-5 * abs(b * 1.0) and isfinite(b) or a == b",
+    ("isclose", 2): IS_CLOSE.replace("atol", "1e-8").replace("rtol", "1e-5"),
     ("modf", 1): "copysign(0 if isinf(a) else a - trunc(a), a), trunc(a)",
     ("round", 1): "rint(a)",
     ("round", 2): "rint(a * 10.0**b) / 10.0**b",

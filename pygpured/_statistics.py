@@ -4,10 +4,9 @@ import warnings
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_tuple
 
 from pygpured import _core
-from pygpured._arguments import Axes, Data, DType, Out, into
+from pygpured._arguments import Axes, Data, DType, Out, axes_or_all, into
 from pygpured._core import GPUArray, _reduce, asarray, isnan, sqrt
 from pygpured._pointwise import from_parts
 from pygpured._reductions import as_mask, ask_numpy
@@ -115,9 +114,9 @@ def _spread(
     name: str, terms: GPUArray, axis: Axes, ddof: float, keepdims: bool, kept: GPUArray | None
 ) -> GPUArray:
     """Terms are measured from the first, or from their mean, so a large mean costs no accuracy."""
-    axes = range(terms.ndim) if axis is None else normalize_axis_tuple(axis, terms.ndim)
-    first = tuple(slice(1 if k in axes else None) for k in range(terms.ndim))
     if kept is None:
+        axes = axes_or_all(axis, terms.ndim)
+        first = tuple(slice(1 if k in axes else None) for k in range(terms.ndim))
         return _reduce(name, terms - terms[first], axis, None, None, keepdims, ddof)
     shifted = terms - mean(terms, axis, keepdims=True, where=kept)
     return _reduce(name, shifted, axis, None, None, keepdims, ddof, ~kept)
@@ -199,11 +198,10 @@ def nanvar(
     GPUArray(0.25)
     """
     a = asarray(a)
-    result = _variance(a, axis, dtype, ddof, keepdims, _numbers(a, where), mean, correction)
-    if a.dtype.kind in "fc" and (lost := ddof or correction or 0) >= 1 + (
-        mean is None
-    ):  # too few give NaN, not inf
-        count = broadcast_to(_numbers(a, where), a.shape).sum(axis, keepdims=keepdims)
+    kept, lost = _numbers(a, where), ddof or correction or 0
+    result = _variance(a, axis, dtype, ddof, keepdims, kept, mean, correction)
+    if a.dtype.kind in "fc" and lost >= 1 + (mean is None):  # too few give NaN, not inf
+        count = broadcast_to(kept, a.shape).sum(axis, keepdims=keepdims)
         result = _core.where(count > lost, result, np.nan)
     return into(out, result)
 

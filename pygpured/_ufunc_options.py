@@ -1,12 +1,12 @@
 """The keywords that all of NumPy's ufuncs share, for any function that computes what one does."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from pygpured import _core
-from pygpured._arguments import DType, Order, check_out, into, operand
+from pygpured._arguments import Casting, DType, Order, check_out, into, operand
 from pygpured._core import GPUArray, asarray, ufunc
 from pygpured._shapes import broadcast_to
 
@@ -20,7 +20,7 @@ def call_as(
     out: Any = None,
     where: Any = True,
     dtype: DType = None,
-    casting: Literal["no", "equiv", "safe", "same_kind", "unsafe"] = "same_kind",
+    casting: Casting = "same_kind",
     order: Order = "K",
     subok: bool = True,
     signature: Any = None,

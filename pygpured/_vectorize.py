@@ -3,12 +3,9 @@
 import functools
 import types
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pygpured._core import _call, _lower
-
-if TYPE_CHECKING:
-    pass
 
 __all__ = ["vectorize"]
 

@@ -49,7 +49,6 @@ GETTER(flags, call_python("pygpured._dispatch", "Flags", "(NNN)",
                           PyBool_FromLong(!view->read_only)))
 
 static PyGetSetDef attributes[] = {
-
     {"shape", get_shape, NULL, "The extent of each axis.", NULL},
     {"strides", get_strides, NULL, "The bytes from one element to the next along each axis.", NULL},
     {"dtype", get_dtype, NULL, "The NumPy dtype of the elements.", NULL},

@@ -43,14 +43,15 @@ PyObject *module_restride(PyObject *Py_UNUSED(module), PyObject *args) {
     const i64 size = dtype_size(view.dtype), start = from->offset * dtype_size(from->dtype);
     view.buffer = from->buffer, view.offset = start / size,
     view.read_only = read_only || from->read_only;
-    i64 bytes = start, low = view.offset, high = low;
+    i64 bytes = start, low = 0, high = 0;
     for (Dim *dim = view.dims; dim < view.dims + view.ndim; dim++) {
         bytes |= dim->extent > 1 ? dim->stride : 0;
         dim->stride /= size;
-        *(dim->stride < 0 ? &low : &high) += dim->stride * (dim->extent - 1);
     }
+    view_reach(&view, &low, &high);
     expr_flatten(&view, &flat);
-    if (view_size(&view) && (bytes % size || low < 0 || high >= view_size(&flat)))
+    if (view_size(&view) &&
+        (bytes % size || view.offset + low < 0 || view.offset + high >= view_size(&flat)))
         return PyErr_Format(
             PyExc_ValueError,
             "this view would not be aligned to its %lld-byte items: copy the array first", size);

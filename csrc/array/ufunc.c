@@ -62,7 +62,6 @@ static PyObject *ufunc_call(PyObject *self, PyObject *const *args, size_t flagge
 }
 
 bool find_operation(PyObject *function, Op *op) {
-
     for (*op = 0; *op < (Op)PUBLIC_OP_COUNT; ++*op) {
         PyObject *ufunc = numpy_ufunc(*op);
         if (!ufunc || ufunc == function) return ufunc;

@@ -26,8 +26,7 @@ bool share_import(View *view, char *data, PyObject *owner, i64 stream) {
     if (!streams_order(stream, OUR_STREAM) || !buffer_create(view)) return false;
     Buffer *buffer = view->buffer;
     i64 low = 0, high = 0;
-    for (const Dim *dim = view->dims; dim < view->dims + view->ndim; dim++)
-        *(dim->stride < 0 ? &low : &high) += dim->stride * (dim->extent - 1);
+    view_reach(view, &low, &high);
     view->offset = 0;
     if (!buffer->size) return true;
     if (!(buffer->import = PyMem_Malloc(sizeof(Import)))) return PyErr_NoMemory(), false;

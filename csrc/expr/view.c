@@ -45,6 +45,12 @@ bool view_is_dense(const View *view) {
     return true;
 }
 
+void view_reach(const View *view, i64 *low, i64 *high) {
+    *low = *high = 0;
+    for (const Dim *dim = view->dims; dim < view->dims + view->ndim; dim++)
+        *(dim->stride < 0 ? low : high) += dim->stride * (dim->extent - 1);
+}
+
 bool view_is_writable(const View *view) {
     return !view->read_only || FAIL(PyExc_ValueError, "the output array is read-only");
 }

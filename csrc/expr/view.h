@@ -49,6 +49,9 @@ bool view_arrange(View *view, const View *model);
 // Whether the elements fill a range of memory that starts at the first, in any order of axes.
 bool view_is_dense(const View *view);
 
+// The least and the greatest distance, in elements, from the first element to another.
+void view_reach(const View *view, i64 *low, i64 *high);
+
 // Raises a ValueError if it is not.
 bool view_is_writable(const View *view);
 

@@ -16,17 +16,21 @@ typedef struct {
     int count;
 } Call;
 
+// A Python int above the range of int64 is passed as uint64.
+static int passed_kind(PyObject *operand) {
+    int beyond = 0;
+    if (PyLong_CheckExact(operand)) PyLong_AsLongLongAndOverflow(operand, &beyond);
+    return beyond > 0 ? U64 : kind_of(operand);
+}
+
 static bool describe(const Call *call, int k, PyObject *operands, Signature *signature) {
     const Parameter *parameter = &call->code->parameters[k];
     const Term *term = &call->code->terms[parameter->term];
     PyObject *value = look_up(call->code, term, operands);
     if (!value) return false;
     PyList_SET_ITEM(call->values, k, value);
-    *signature = (Signature){.kind = PyDict_GetItem(operands, parameter->name) ? kind_of(value)
-                                                                               : KIND_CONSTANT};
-    int beyond = 0;
-    if (signature->kind == WEAK_INT) PyLong_AsLongLongAndOverflow(value, &beyond);
-    if (beyond > 0) signature->kind = U64;
+    const bool is_given = PyDict_GetItem(operands, parameter->name);
+    *signature = (Signature){.kind = is_given ? passed_kind(value) : KIND_CONSTANT};
     if (!parameter->is_table) return true;
     const View *view = is_array(value) ? view_of(value) : NULL;
     if (!view || !view->ndim)
@@ -84,14 +88,11 @@ static bool pass_parameter(Call *call, int k) {
     }
     if (is_array(value)) return pass(call, (Argument){.view = view_of(value)});
     Argument argument = {0};
-    int beyond = 0;
-    if (PyLong_CheckExact(value)) PyLong_AsLongLongAndOverflow(value, &beyond);
     for (int dtype = I8; dtype <= U64; dtype++)
         if (call->typed->casts[k] >> dtype & 1 &&
             !scalar_of_operand(value, dtype, &argument.scalar))
             return false;
-    return scalar_of_operand(value, beyond > 0 ? U64 : kind_dtype(kind_of(value)),
-                             &argument.scalar) &&
+    return scalar_of_operand(value, kind_dtype(passed_kind(value)), &argument.scalar) &&
            pass(call, argument);
 }
 
