@@ -67,4 +67,6 @@ def tidy(job):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
-        sys.exit(any(list(pool.map(tidy, jobs(Path(scratch))))))
+        # Listing the jobs sets environment variables, which would break an exec in another thread.
+        listed = list(jobs(Path(scratch)))
+        sys.exit(any(list(pool.map(tidy, listed))))
