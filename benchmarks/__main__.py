@@ -13,7 +13,7 @@ from pathlib import Path
 import pygpured as pg
 from benchmarks import overheads, report
 from benchmarks.cases import headline_cases
-from benchmarks.functions import function_cases
+from benchmarks.functions import function_cases, ufunc_cases
 from benchmarks.libraries import CuPy, Jax, NumPy, Pygpured, Torch, TorchCompile
 from benchmarks.loops import loop_cases
 from benchmarks.measure import copy_rate, measure
@@ -24,11 +24,13 @@ from benchmarks.sweep import sweep_cases
 SUITES = {
     "cases": headline_cases,
     "functions": function_cases,
+    "ufuncs": ufunc_cases,
     "programs": program_cases,
     "loops": loop_cases,
 }
 SUITED_PEERS = {
     "functions": ("cupy", "torch"),
+    "ufuncs": ("cupy", "torch"),
     "programs": ("cupy",),
     "loops": ("hand", "hand+fma"),
     "overheads": ("cupy", "torch", "cub"),

@@ -3,6 +3,7 @@
 import functools
 import math
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -99,4 +100,13 @@ class Offsets:
         return np.concatenate([[0], ends[: np.searchsorted(ends, self.length)], [self.length]])
 
 
-Source = Values | Indices | Knots | Offsets
+@dataclass(frozen=True)
+class Derived:
+    function: Callable[[NDArray[Any]], NDArray[Any]]
+    values: Values
+
+    def make(self) -> NDArray[Any]:
+        return self.function(self.values.make())
+
+
+Source = Values | Indices | Knots | Offsets | Derived

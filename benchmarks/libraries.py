@@ -20,11 +20,16 @@ class NumPy:
 
     name = "numpy"
     module_name = "numpy"
+    special_name = "scipy.special"
 
     def __init__(self) -> None:
         self.module: Any = importlib.import_module(self.module_name)
         for function in ("sin", "cos", "sqrt", "arcsin", "exp", "amax"):
             setattr(self, function, getattr(self.module, function))
+
+    @functools.cached_property
+    def special(self) -> Any:
+        return importlib.import_module(self.special_name)
 
     def transpose(self, x: Any, axes: tuple[int, ...]) -> Any:
         return x.transpose(axes)
@@ -51,7 +56,7 @@ class NumPy:
         return sums
 
     def segmented(self, kind: str, x: Any, offsets: Any) -> Any:
-        """The mean, max, argmax or cumsum of segments that are not empty."""
+        """The mean, cumsum, extreme or its place, of segments that are not empty."""
         m, starts, counts = self.module, offsets[:-1], offsets[1:] - offsets[:-1]
         if kind == "mean":
             return self.segmented_sum(x, offsets) / counts
@@ -59,11 +64,11 @@ class NumPy:
         if kind == "cumsum":
             running = x.cumsum(dtype=float)
             return running - (running - x)[starts][owners]
-        highest, first = m.zeros(len(starts), x.dtype), m.full(len(starts), len(x), "i4")
-        m.maximum.at(highest, owners, x)
-        if kind == "max":
-            return highest
-        places = m.flatnonzero(x == highest[owners])
+        extreme, first = x[starts], m.full(len(starts), len(x), "i4")
+        (m.maximum if kind.endswith("max") else m.minimum).at(extreme, owners, x)
+        if not kind.startswith("arg"):
+            return extreme
+        places = m.flatnonzero(x == extreme[owners])
         m.minimum.at(first, owners[places], places.astype("i4"))
         return first
 
@@ -92,8 +97,10 @@ class Pygpured(NumPy):
 
         def call() -> Any:
             result = formula(*arguments)
-            if type(result) is not tuple:  # several results are never deferred
+            if type(result) is pg.GPUArray:
                 pg.evaluate(result)
+            elif type(result) is tuple:
+                pg.evaluate(*result)
             return result
 
         return call
@@ -101,6 +108,7 @@ class Pygpured(NumPy):
 
 class CuPy(NumPy):
     name = module_name = "cupy"
+    special_name = "cupyx.scipy.special"
 
     def download(self, array: Any) -> Any:
         return array.get()

@@ -57,6 +57,8 @@ def _parts(result: Any) -> tuple[Any, ...]:
 
 
 def _sample(library: NumPy, result: Any) -> NDArray[Any]:
+    if isinstance(result, bool):
+        return np.array([result])
     flats = [part.reshape(-1) for part in _parts(result)]
     return np.concatenate(
         [library.download(flat[:: len(flat) // CHECKED_ENTRIES + 1]) for flat in flats]
@@ -94,7 +96,7 @@ def _time_one(library: NumPy, case: Case, hosts: list[Any], wanted: NDArray[Any]
     weighs = library.name == "pygpured" and case.group in WEIGHED_GROUPS and pg.device() != "cpu"
     free = _free_bytes() if weighs else 0
     result = call()
-    size = sum(int(part.nbytes) for part in _parts(result))
+    size = sum(int(getattr(part, "nbytes", 1)) for part in _parts(result))
     if weighs:
         row.extra_bytes = free - _free_bytes(trim=False) - size
     if not _is_right(case, _sample(library, result), wanted):
