@@ -7,7 +7,7 @@ import numpy as np
 
 import pygpured as pg
 from pygpured import _core, _exchange, _indexing, _pointwise, _reductions, _scans, _shapes
-from pygpured._arguments import Data, Out
+from pygpured._arguments import Data, Out, into
 from pygpured._core import GPUArray, asarray, ufunc
 
 _METHODS = """
@@ -75,7 +75,7 @@ def _conjugate(self: GPUArray, out: Out = None) -> GPUArray:
     >>> pg.to_gpu([1j]).conj()
     GPUArray([0.-1.j])
     """
-    return _core.conjugate(self, out=out) if self.dtype != bool else self.copy()
+    return _core.conjugate(self, out=out) if self.dtype != bool else into(out, self.copy())
 
 
 def _outer(self: ufunc, a: Data, b: Data, /, **options: Any) -> GPUArray:

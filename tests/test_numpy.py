@@ -22,6 +22,7 @@ CODE = """
 np.clip(f, -0.5, 0.5), np.clip(i, None, 2), i.clip(-(10**9), 1), np.clip(f, v, 1), np.clip(n, 0, 2)
 np.round(f, 1), np.round(i * 25, -1), np.round(i), f.round(), np.around(z, 1)
 np.angle(z), np.angle(f, deg=True), z.conj(), np.real(z), np.imag(f)
+b = f > 9; (f > 0).conj(b) is b, b
 np.nan_to_num(n), np.nan_to_num(n * 1j, nan=7, neginf=-9), np.nan_to_num(i)
 np.nan_to_num(n, copy=False); n
 np.isclose(n, n + 1e-9), np.isclose(n, n, equal_nan=True), np.isclose(i, 1, atol=1)
