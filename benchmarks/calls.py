@@ -60,7 +60,6 @@ ROWS = {
         m.round(x * 0 + 1.234, 2) | x | m.round(x * 0 + 1.234, decimals=2)
         m.nan_to_num(x) | x
         m.isclose(x, y * 2 + 1) | x y
-        m.logaddexp(x, y) | x y
         m.diff(x) | x
         m.where(x > 0.5, x, y) | x y
         m.angle(z) | z

@@ -46,8 +46,8 @@ def _inputs(size: int) -> dict[str, Source]:
 
 def _case(group: str, size: int, row: str) -> Case:
     ours, inputs, *others = map(str.strip, row.split(" | "))
-    codes = {"pygpured": ours, **dict(zip(["torch", "numpy"], [*others, ours, ours], strict=False))}
-    codes["cupy"] = codes["numpy"]
+    in_torch, in_numpy, *_ = *others, ours, ours
+    codes = {"pygpured": ours, "torch": in_torch, "numpy": in_numpy, "cupy": in_numpy}
     names, label = inputs.split(), "small" if size == SMALL else "large"
 
     @functools.cache

@@ -57,18 +57,18 @@ class NumPy:
 
     def segmented(self, kind: str, x: Any, offsets: Any) -> Any:
         """The mean, cumsum, extreme or its place, of segments that are not empty."""
-        m, starts, counts = self.module, offsets[:-1], offsets[1:] - offsets[:-1]
+        m, starts = self.module, offsets[:-1]
         if kind == "mean":
-            return self.segmented_sum(x, offsets) / counts
+            return self.segmented_sum(x, offsets) / (offsets[1:] - starts)
         owners = m.searchsorted(offsets[1:], m.arange(len(x)), "right")
         if kind == "cumsum":
             running = x.cumsum(dtype=float)
             return running - (running - x)[starts][owners]
-        extreme, first = x[starts], m.full(len(starts), len(x), "i4")
+        extreme = x[starts]
         (m.maximum if kind.endswith("max") else m.minimum).at(extreme, owners, x)
         if not kind.startswith("arg"):
             return extreme
-        places = m.flatnonzero(x == extreme[owners])
+        places, first = m.flatnonzero(x == extreme[owners]), m.full(len(starts), len(x), "i4")
         m.minimum.at(first, owners[places], places.astype("i4"))
         return first
 

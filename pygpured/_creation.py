@@ -65,11 +65,10 @@ def full_like(
     GPUArray([7, 7])
     """
     a = asarray(a)
-    result = full(
-        a.shape if shape is None else shape, fill_value, a.dtype if dtype is None else dtype
-    )
+    shape, dtype = a.shape if shape is None else shape, a.dtype if dtype is None else dtype
+    result = full(shape, fill_value, dtype, "F" if order == "F" else "C")
     if order in ("C", "F") or result.ndim != a.ndim:
-        return result.copy("F") if order == "F" else result
+        return result
     axes = sorted(range(a.ndim), key=lambda axis: -abs(a.strides[axis]))
     return moveaxis(result.transpose(axes).copy(), range(a.ndim), axes) if a.ndim > 1 else result
 
