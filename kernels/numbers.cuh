@@ -23,7 +23,7 @@ template <int N> struct Rank {
     u64 words[N];
 };
 template <class T> struct Moments {
-    T count, mean, squares;
+    T count, pivot, mean, squares;
 };
 
 template <class A, class B> constexpr bool same = false;

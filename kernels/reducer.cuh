@@ -116,17 +116,33 @@ struct multiply : overwrite {
     template <class T, class N> static INLINE T finish(T total, N) { return settle(total); }
 };
 
-// Chan's update of the sum of squared distances from the mean. A term whose place is true is left
-// out, and in place of a count, `finish` takes the degrees of freedom that are lost.
+// The sum of squared distances from the mean. The mean is measured from a pivot, which is one of
+// the terms, so a large mean costs no accuracy. A term whose place is true is left out, and in
+// place of a count, `finish` takes the degrees of freedom that are lost.
 struct variance : overwrite {
+    // Adding -0.0 takes no instruction.
+    template <class T> static INLINE T identity() { return {0, 0, -0.0F, -0.0F}; }
     template <class T, class V> static INLINE T lift(V value, i64 left_out) {
-        const auto term = cast<decltype(T::mean)>(value);
-        return left_out ? T{} : T{1, term, term * 0};
+        return left_out ? identity<T>() : T{1, cast<decltype(T::mean)>(value), -0.0F, -0.0F};
+    }
+    // Any number of parts take one division.
+    template <int N, class Each> static INLINE auto merge(Each each) {
+        using T = decltype(each(0));
+        T parts[N], all = {-0.0F, 0, -0.0F, -0.0F};
+        FOR_UNROLLED (int k = N - 1; k >= 0; k--) {
+            parts[k] = each(k), all.count += parts[k].count;
+            if (k == N - 1 || parts[k].count) all.pivot = parts[k].pivot;
+        }
+        FOR_UNROLLED (T &part : parts)
+            part.mean += part.pivot - all.pivot, all.mean += part.count * part.mean;
+        all.mean /= greatest<decltype(T::count)>(all.count, 1);
+        FOR_UNROLLED (const T &part : parts)
+            all.squares +=
+                part.squares + part.count * (part.mean - all.mean) * (part.mean - all.mean);
+        return all;
     }
     template <class T> static INLINE T combine(T a, T b) {
-        const auto count = a.count + b.count, gap = b.mean - a.mean;
-        const auto shift = gap * (b.count / greatest<decltype(T::count)>(count, 1));
-        return {count, a.mean + shift, a.squares + b.squares + shift * a.count * gap};
+        return merge<2>([&](int k) { return k ? b : a; });
     }
     template <class T, class N> static INLINE auto finish(T total, N lost) {
         using Real = decltype(T::count);
@@ -189,6 +205,7 @@ INLINE Part term_at(const Program &program, Index major, Index minor) {
 // Combines each(0) to each(N - 1) in a balanced tree. N is a power of two.
 template <int N, class Each> INLINE auto combine_all(Each each) {
     if constexpr (N == 1) return each(0);
+    else if constexpr (same<Part, Moments<Value>>) return fold::variance::merge<N>(each);
     else {
         decltype(each(0)) halves[N / 2];
         FOR_UNROLLED (int k = 0; k < N / 2; k++) halves[k] = combine(each(k), each(k + N / 2));

@@ -1,4 +1,4 @@
-"""Means and variances. Each takes one pass, except a variance that leaves terms out."""
+"""Means and variances. Each takes one pass."""
 
 import warnings
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pygpured import _core
-from pygpured._arguments import Axes, Data, DType, Out, axes_or_all, into
+from pygpured._arguments import Axes, Data, DType, Out, into
 from pygpured._core import GPUArray, _reduce, asarray, isnan, sqrt
 from pygpured._pointwise import from_parts
 from pygpured._reductions import as_mask, ask_numpy
@@ -113,13 +113,8 @@ def _variance(
 def _spread(
     name: str, terms: GPUArray, axis: Axes, ddof: float, keepdims: bool, kept: GPUArray | None
 ) -> GPUArray:
-    """Terms are measured from the first, or from their mean, so a large mean costs no accuracy."""
-    if kept is None:
-        axes = axes_or_all(axis, terms.ndim)
-        first = tuple(slice(1 if k in axes else None) for k in range(terms.ndim))
-        return _reduce(name, terms - terms[first], axis, None, None, keepdims, ddof)
-    shifted = terms - mean(terms, axis, keepdims=True, where=kept)
-    return _reduce(name, shifted, axis, None, None, keepdims, ddof, ~kept)
+    left_out = () if kept is None else (~kept,)
+    return _reduce(name, terms, axis, None, None, keepdims, ddof, *left_out)
 
 
 def var(

@@ -9,8 +9,8 @@ const DTypeInfo DTYPES[TYPE_COUNT] = {
     [F32] = {"f32", 'f', 4, NPY_FLOAT32},       [F64] = {"f64", 'f', 8, NPY_FLOAT64},
     [C64] = {"c64", 'c', 8, NPY_COMPLEX64},     [C128] = {"c128", 'c', 16, NPY_COMPLEX128},
     [RANK64] = {"Rank<1>", .size = 8},          [RANK128] = {"Rank<2>", .size = 16},
-    [RANK256] = {"Rank<4>", .size = 32},        [MOMENTS32] = {"Moments<f32>", .size = 12},
-    [MOMENTS64] = {"Moments<f64>", .size = 24},
+    [RANK256] = {"Rank<4>", .size = 32},        [MOMENTS32] = {"Moments<f32>", .size = 16},
+    [MOMENTS64] = {"Moments<f64>", .size = 32},
 };
 
 PyArray_Descr *dtype_descr(DType dtype) {
