@@ -34,6 +34,12 @@ INLINE bool locate(i64 &place, i64 index, i64 extent, i64 stride) {
     return index >= 0 && index < extent;
 }
 
+// The same in fewer instructions, for an extent under 2^31. But a compiler cannot drop this check.
+INLINE bool locate_short(i64 &place, i64 index, i64 extent, i64 stride) {
+    place = i64(u64(place) + u64(least(u32(index), u32(index) + u32(extent))) * u64(stride));
+    return u64(index) + extent < 2 * u64(extent);
+}
+
 // Of all failures, the host learns the greatest: which term failed, on which axis, with what value.
 template <class Word> OUTLINE void fail(Table<Word> report, i64 term, i64 axis, i64 value) {
     constexpr i64 HALF = 1LL << (FAILURE_VALUE_BITS - 1);

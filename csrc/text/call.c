@@ -37,6 +37,8 @@ static bool describe(const Call *call, int k, PyObject *operands, Signature *sig
         return fail_at(term->source, term->node, PyExc_TypeError,
                        "this is a scalar, so it has no subscripts or length");
     signature->ndim = view->ndim, signature->unit_stride = view->dims[view->ndim - 1].stride == 1;
+    for (int axis = 0; axis < view->ndim; axis++)
+        signature->is_long |= view->dims[axis].extent > INT32_MAX;
     const Dim *last = &view->dims[view->ndim - 1];
     if (view->ndim > 1 && signature->unit_stride && last->extent <= SHORT_ROW &&
         last[-1].stride == last->extent)

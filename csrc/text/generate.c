@@ -114,6 +114,15 @@ static bool check_integers(const Value *values, int count, const char *what) {
     return true;
 }
 
+// The compiler can often prove that a constant, or the variable of a loop, is in range.
+static bool is_predictable(const Pass *pass, const Value *index) {
+    const Term *load = &pass->code->terms[index->term], *term = load;
+    if (load->kind != TERM_LOAD) return index->constant;
+    while (term > pass->code->terms && (term->kind != TERM_STORE || term->index != load->index))
+        term--;
+    return term > pass->code->terms && term[-1].kind == TERM_RANGE;
+}
+
 static bool write_read(Pass *pass, const Term *term) {
     const Signature *table = &pass->parameters[term->index];
     const Value *indices = pass->stack + (pass->top -= term->count);
@@ -123,7 +132,8 @@ static bool write_read(Pass *pass, const Term *term) {
                       table->ndim));
     say(pass, "at = 0;");
     for (int axis = 0; done && pass->text && axis < term->count; axis++) {
-        say(pass, "if (!locate(at, as_index(");
+        say(pass, "if (!%s(at, as_index(",
+            table->is_long || is_predictable(pass, &indices[axis]) ? "locate" : "locate_short");
         done = add_value(pass, "cast", &indices[axis], kind_dtype(indices[axis].kind));
         add(pass, "), extent%d_%d, ", term->index, axis);
         add(pass, table->unit_stride && axis + 1 == term->count ? "1))" : "stride%d_%d))",

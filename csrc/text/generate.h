@@ -11,6 +11,7 @@ enum { KIND_CONSTANT = 255 }; // no operand was given, and the name is that of a
 typedef struct {
     uint8_t kind, ndim; // only a table has `ndim`
     bool unit_stride;   // along its last axis
+    bool is_long;       // some axis has 2^31 elements or more
     uint8_t width;      // of its rows, where they are short and follow each other; else 0
 } Signature;
 
