@@ -18,6 +18,7 @@
 
 using Index = INDEX_TYPE;
 using Value = VALUE_TYPE;
+using Cell = CELL_TYPE;
 using Part = PART_TYPE;
 using Total = TOTAL_TYPE;
 using Offset = OFFSET_TYPE;

@@ -37,6 +37,7 @@ INLINE void write_slot(u64 *slot, u64 word) { __atomic_store_n(slot, word, __ATO
 INLINE void prefetch(const void *address) { __builtin_prefetch(address); }
 
 INLINE int count_bits(u64 word) { return __builtin_popcountll(word); }
+INLINE int highest_bit(unsigned word) { return 31 - __builtin_clz(word); }
 INLINE unsigned multiply_high(unsigned a, unsigned b) { return (u64)a * b >> 32; }
 INLINE u64 multiply_high(u64 a, u64 b) { return (unsigned __int128)a * b >> 64; }
 

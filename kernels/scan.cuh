@@ -103,8 +103,8 @@ INLINE void store_lane(const Args &args, const Program &program, Shared &shared,
 INLINE Window window_of(const Args &args, u32 turn) {
     const Index height = Index(args.tiling.tile_items);
     Window window(args.tiling, turn);
-    window.cover(args.tiling, window.outer * Index(args.rows) + window.tile * height,
-                 int(least(height, Index(args.rows) - window.tile * height)));
+    window.top = window.tile * height;
+    window.cover(args.tiling, args.rows, int(least(height, Index(args.rows - window.top))));
     return window;
 }
 
@@ -126,7 +126,7 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
     // A block's turn is usually near its index.
     const u32 turn = tile.begin(tiling, block, [&] { prefetch_input(args, program, block); });
     const Window window = window_of(args, turn);
-    const Index top = window.tile * Index(tiling.tile_items);
+    const Index top = Index(window.top);
     const int runs = (window.rows + RUN - 1) / RUN;
 
     tile.load(program, tiling, window);

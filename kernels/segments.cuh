@@ -20,15 +20,13 @@ struct Shared {
 struct Share : Window {
     Cut cut;
     int ends;
-    i64 top; // the first row
 
     INLINE Share(const Args &args, u32 turn)
         : Window(args.tiling, turn), cut(args.segments.cuts[tile]) {
         const i64 items = args.tiling.tile_items;
         ends = int(args.segments.cuts[tile + 1].segment - cut.segment);
         top = args.segments.first + tile * items - cut.segment;
-        cover(args.tiling, Index(outer * args.length + top),
-              int(least(items - ends, args.segments.last - top)));
+        cover(args.tiling, args.length, int(least(items - ends, args.segments.last - top)));
     }
 
     INLINE const Offset &end(const Args &args, int k) const {
@@ -69,7 +67,7 @@ INLINE Part segment_part(Shared &shared, const Window &window, int k, int x) {
     const int begin = k ? shared.end(k - 1) : 0, last = shared.end(k) - 1;
     if (last < begin) return identity<Part>();
     const int run = int(u32(last) / RUN);
-    const Part value = shared.tile.cells()[window.skew + last * window.width + x];
+    const Part value = shared.tile.run_total(window, greatest(begin, run * RUN), last, x);
     return begin < run * RUN ? shared.tile.carries(run, x, window.width).onto(value) : value;
 }
 

@@ -15,6 +15,15 @@ constexpr int GROUP = 9, DEPTH = 3;
 static_assert(RUN < 32 && RUN % 2 == 1, "heads are one word a run; odd runs avoid bank conflicts");
 static_assert(RUNS <= GROUP * GROUP * GROUP);
 
+// A cell holds a running total, or else its term, where that is narrower: then a tile has more
+// rows, and the rows of a run are combined whenever they are needed. A term's place is its row.
+constexpr bool KEEPS_TERMS = !same<Cell, Part>;
+
+template <int N> INLINE Cell cell_of(const Program &program, const Fetched<N> &fetched, int k) {
+    if constexpr (KEEPS_TERMS) return cast<Cell>(program.compute(fetched, k));
+    else return term(program, fetched, k);
+}
+
 // Which part of the array a block works on.
 struct Window {
     Index outer; // which of the separate stacks of rows
@@ -22,6 +31,7 @@ struct Window {
     Index column;     // the strip's first
     int width, valid; // columns in the tile, and those of them inside the array
     int rows;
+    i64 top;     // the first of them, in its stack
     Index start; // flat index of cell 0
     int skew;    // the cell of the first element; those before it only complete a pack
     bool flat;   // the tile spans whole rows, so its cells are consecutive elements
@@ -36,8 +46,9 @@ struct Window {
         chain = outer * Index(tiling.strips.value) + strip;
     }
 
-    INLINE void cover(const Tiling &tiling, Index first_row, int count) {
-        start = first_row * Index(tiling.inner) + column, rows = count;
+    INLINE void cover(const Tiling &tiling, i64 stack_rows, int count) {
+        start = (outer * Index(stack_rows) + Index(top)) * Index(tiling.inner) + column,
+        rows = count;
         skew = int(start % PACK), start -= skew;
     }
 
@@ -94,13 +105,13 @@ constexpr int heads_below(int level, int nodes = RUNS) {
 }
 
 struct Tile {
-    Pack<Part, PACK> packs[RUNS * RUN / PACK + 3];
+    Pack<Cell, PACK> packs[RUNS * RUN / PACK + 3];
     Part run_totals[RUNS], group_totals[RUNS / 4], top_totals[RUNS / 32 + 1];
     // A bit for each child that holds a head. Level 0, whose children are rows, comes first.
     u32 heads[heads_below(DEPTH + 1)];
     u32 turn;
 
-    INLINE Part *cells() { return (Part *)packs; }
+    INLINE Cell *cells() { return (Cell *)packs; }
     INLINE Part *totals(int level) {
         return level == 1 ? run_totals : level == 2 ? group_totals : top_totals;
     }
@@ -134,7 +145,7 @@ struct Tile {
                     0, Index(first + j * step < count ? at + j * sweep(tiling) : at));
             FOR_UNROLLED (int j = 0; j < BATCH; j++) {
                 auto pack =
-                    Pack<Part, PACK>::of([&](int k) { return term(program, fetched[j], k); });
+                    Pack<Cell, PACK>::of([&](int k) { return cell_of(program, fetched[j], k); });
                 if (first + j * step < count) packs[first + j * step] = pack;
             }
         }
@@ -147,7 +158,7 @@ struct Tile {
         if (PACK > 1)
             FOR_ROLLED (int cell = count * PACK + thread_index(); cell < window.cells();
                         cell += THREADS)
-                cells()[cell] = term_at(program, 0, window.start + cell);
+                cells()[cell] = cell_of(program, program.fetch<1>(0, window.start + cell), 0);
     }
 
     INLINE void mark_head(u32 row) { set_shared_bits(&heads[row / RUN], 1U << row % RUN); }
@@ -162,21 +173,36 @@ struct Tile {
         return total;
     }
 
+    // The value that the scan of level 0 reaches at row `last`. The last head up to there, or else
+    // the start of its run, is at `first`.
+    template <class T = Part> INLINE T run_total(const Window &window, int first, int last, int x) {
+        const Cell *column = cells() + window.skew + x;
+        if constexpr (KEEPS_TERMS) {
+            T total = identity<T>();
+            for (int row = first; row <= last; row++)
+                total =
+                    combine(total, Reducer::lift<T>(column[row * window.width], window.top + row));
+            return total;
+        } else return column[last * window.width];
+    }
+
     // Scans every level from LEVEL up. The caller has marked the heads of level 0.
     // on_total(x, total) receives the value at the end of each column.
     template <int LEVEL = 0, class OnTotal>
     INLINE void scan(const Tiling &tiling, const Window &window, int children, OnTotal on_total) {
         constexpr int N = LEVEL ? GROUP : RUN;
-        Part *values = LEVEL ? totals(LEVEL) : cells() + window.skew;
+        Part *values = LEVEL ? totals(LEVEL) : (Part *)packs + window.skew;
         const int nodes = (children + N - 1) / N, width = window.width;
         FOR_ROLLED (int task = thread_index(); task < nodes * width; task += THREADS) {
             int node = task;
             const int x = window.split_column(tiling, node), count = children - node * N;
             const u32 restarts = heads_at<LEVEL>()[node];
             Part *piece = values + node * N * width + x;
-            const Part total = LEVEL == 0 && count >= N
-                                   ? scan_piece<N>(piece, width, N, restarts)
-                                   : scan_piece<N>(piece, width, count, restarts);
+            const Part total =
+                LEVEL == 0 && KEEPS_TERMS  ? run_total(window, node * N + highest_bit(restarts | 1),
+                                                       node * N + least(count, N) - 1, x)
+                : LEVEL == 0 && count >= N ? scan_piece<N>(piece, width, N, restarts)
+                                           : scan_piece<N>(piece, width, count, restarts);
             if (nodes == 1) on_total(x, total);
             else if constexpr (LEVEL < DEPTH) {
                 totals(LEVEL + 1)[task] = total;

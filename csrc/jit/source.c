@@ -48,8 +48,8 @@ static void write_settings(FILE *text, const Spec *spec) {
             {"CALLS_COSTLY", spec->calls_costly},
         },
       types[] = {
-          {"INDEX", spec->index}, {"VALUE", spec->value},   {"PART", spec->part},
-          {"TOTAL", spec->total}, {"OFFSET", spec->offset},
+          {"INDEX", spec->index}, {"VALUE", spec->value}, {"CELL", spec->cell},
+          {"PART", spec->part},   {"TOTAL", spec->total}, {"OFFSET", spec->offset},
       };
     for (size_t k = 0; k < Py_ARRAY_LENGTH(numbers); k++)
         fprintf(text, "#define %s %d\n", numbers[k].name, numbers[k].value);

@@ -63,7 +63,7 @@ typedef struct {
     Family family;
     Reducer reducer;
     bool columns, exclusive, ragged, selects, calls_costly, has_place;
-    DType index, value, part, total, offset;
+    DType index, value, cell, part, total, offset;
     uint8_t major_rank, minor_rank;
     uint8_t input_count, scalar_count, step_count, last, place;
     Access operands[1 + MAX_INPUTS]; // the output, then the inputs

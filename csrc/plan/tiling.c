@@ -5,14 +5,23 @@
 
 enum { FEW_LEVELS = 4 }; // a chain with more is rare, and gets a kernel of its own
 
+static void shape_runs(Spec *spec) {
+    const DType term = working_type(spec->value);
+    const int growth =
+        spec->family == FAMILY_SEGMENTS ? dtype_size(spec->part) / dtype_size(term) : 1;
+    spec->cell = growth > 1 ? term : spec->part;
+    spec->run = tuning()->run, spec->runs = tuning()->run_bytes / dtype_size(spec->cell);
+    while (spec->runs < spec->threads) spec->runs *= 2, spec->run = (spec->run / 2 - 1) | 1;
+    spec->run -= 2 * (growth - 1); // leaves room for the runs' wider totals
+}
+
 void tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 rows, i64 inner,
                   i64 multiple) {
     const Tuning *table = tuning();
     Spec *spec = &program->spec;
     const bool writes_packs = spec->family == FAMILY_SCAN && !spec->selects;
     spec->threads = table->tile_threads, spec->spread = 1;
-    spec->run = table->run, spec->runs = table->run_bytes / dtype_size(spec->part);
-    while (spec->runs < spec->threads) spec->runs *= 2, spec->run = (spec->run / 2 - 1) | 1;
+    shape_runs(spec);
     spec->columns = inner > 1;
 
     // Rows that all fit one tile leave room for more columns than a chain could carry.
@@ -20,7 +29,7 @@ void tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 ro
         least(least(CHAIN_COLUMNS, spec->runs / 4), CHAIN_BYTES / dtype_size(spec->part));
     const i64 strip = least(chained, table->strip * 4 / greatest(4, dtype_size(spec->part)));
     const i64 widest = greatest(strip, spec->runs / divide_up(rows, spec->run));
-    const int item_size = (int)greatest(dtype_size(spec->part),
+    const int item_size = (int)greatest(dtype_size(spec->cell),
                                         writes_packs ? dtype_size(spec->operands[0].dtype) : 1);
     const bool flat = inner <= greatest(widest, chained);
     spec->pack = choose_pack(program, layout, (int)least(widest_pack(program, item_size), strip),

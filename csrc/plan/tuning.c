@@ -58,6 +58,10 @@ static bool is_narrow_integer(DType dtype) {
     return !dtype_is_inexact(dtype) && dtype_size(dtype) < 4;
 }
 
+DType working_type(DType dtype) {
+    return dtype == F16 ? F32 : is_narrow_integer(dtype) ? I32 : dtype;
+}
+
 static DType rank_type(DType value, i64 places) {
     if (dtype_is_complex(value)) return RANK256;
     return dtype_size(value) <= 4 && places <= INT32_MAX ? RANK64 : RANK128;
@@ -81,7 +85,7 @@ void choose_total_types(Program *program, i64 places) {
                          dtype_size(value) <= dtype_size(result)))
         spec->value = result;
     if (exact_mean || (adds && result == BOOL)) spec->total = I64;
-    else spec->total = result == F16 ? F32 : is_narrow_integer(result) ? I32 : result;
+    else spec->total = working_type(result);
     spec->part = is_narrow_integer(spec->value) ? I32 : spec->total;
 }
 

@@ -16,12 +16,15 @@ typedef struct {
     int lanes;         // the most packs of columns that a block sums side by side
     int short_row;     // a row of at most this many packs is summed with several others
     int tile_threads, tile_resident;
-    int run, run_bytes; // a tile has run_bytes / sizeof(Part) runs of `run` rows
+    int run, run_bytes; // a tile has run_bytes / sizeof(Cell) runs of `run` rows
     int strip;          // columns of a tile, in a wider array
     int small_tile;     // elements; tiles shrink to this where that keeps the device busy
 } Tuning;
 
 const Tuning *tuning(void);
+
+// The dtype of at least four bytes that holds the same values.
+DType working_type(DType dtype);
 
 // Sets spec.part and spec.total, and spec.value where terms must be cast first. `places` bounds the
 // place that a reducer may find.
