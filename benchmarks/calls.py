@@ -35,9 +35,9 @@ ROWS = {
         m.dot(x, y) | x y
         m.vdot(z, z) | z
         m.inner(a, w) | a w
-        m.vecdot(r, r) | r | m.linalg.vecdot(r, r)
-        m.matvec(a, w) | a w | m.mv(a, w)
-        m.vecmat(w, a) | w a | w @ a
+        m.vecdot(r, r) | r | m.linalg.vecdot(r, r) | (r * r).sum(1)
+        m.matvec(a, w) | a w | m.mv(a, w) | a @ w
+        m.vecmat(w, a) | w a | w @ a | w @ a
     """,
     "scans": """
         m.nancumsum(x) | x | x.nan_to_num().cumsum(0)

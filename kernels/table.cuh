@@ -12,6 +12,10 @@ template <class T> struct Table {
 
 namespace op {
 
+template <class T> INLINE T advance(T place, T index, T stride) {
+    return add(place, multiply(index, stride));
+}
+
 // Indices are checked before they get here, but a race must not take the device down.
 template <class T> INLINE T gather(Table<T> table, i64 length, i64 place) {
     return cast<T>(table.items[u64(place) < u64(length) ? place : 0]);
@@ -38,6 +42,14 @@ template <class T, class N, class V> INLINE N search_left(Table<T> table, N leng
 }
 template <class T, class N, class V> INLINE N search_right(Table<T> table, N length, V value) {
     return count_leading(length, [&](N at) { return !sorts_before(value, cast<V>(table[at])); });
+}
+
+// The same among the 16 items from `first`.
+template <class T, class V> INLINE i64 search_16_left(Table<T> table, i64 first, V value) {
+    return first + search_left(Table<T>{table.items + first}, 16, value);
+}
+template <class T, class V> INLINE i64 search_16_right(Table<T> table, i64 first, V value) {
+    return first + search_right(Table<T>{table.items + first}, 16, value);
 }
 
 } // namespace op

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, SupportsIndex, TypeAlias
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike, DTypeLike
 
 from pygpured._core import GPUArray, asarray
@@ -38,7 +38,7 @@ def check_out(out: GPUArray, shape: tuple[int, ...]) -> None:
 
 def operand(value: Any) -> Any:
     """An array on the device, or a scalar as it is, so that it promotes as a scalar does."""
-    return value if np.isscalar(value) else asarray(value)
+    return value if isinstance(value, GPUArray) or np.isscalar(value) else asarray(value)
 
 
 def promoted(*operands: Any) -> np.dtype[Any]:
@@ -48,11 +48,6 @@ def promoted(*operands: Any) -> np.dtype[Any]:
 
 def on_host(number: Any) -> Any:
     return number.get()[()] if isinstance(number, GPUArray) else number
-
-
-def axes_or_all(axis: Axes, ndim: int) -> Sequence[int]:
-    """Axes that are not negative."""
-    return range(ndim) if axis is None else normalize_axis_tuple(axis, ndim)
 
 
 def along_or_flat(a: Data, axis: int | None) -> tuple[GPUArray, int]:
@@ -65,4 +60,4 @@ def along_or_flat(a: Data, axis: int | None) -> tuple[GPUArray, int]:
 
 def along(axis: int, item: Any) -> tuple[Any, ...]:
     """A subscript with `item` at an axis that is not negative."""
-    return (*[slice(None)] * axis, item)
+    return (slice(None),) * axis + (item,)

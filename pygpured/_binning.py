@@ -1,18 +1,45 @@
 """Counting values into bins, finding their bins, and spreading bins back into values."""
 
+import functools
 import operator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pygpured._arguments import Data, along, along_or_flat, on_host
-from pygpured._core import GPUArray, _facts, _scatter, _step, asarray, elementwise, full, where
-from pygpured._places import bounds, gather, know_bounds, numbered, sums
+from pygpured._core import (
+    GPUArray,
+    _facts,
+    _numbered,
+    _scan,
+    _scatter,
+    _step,
+    asarray,
+    elementwise,
+    full,
+    minimum,
+    where,
+)
+from pygpured._indexing import take
+from pygpured._places import bounds, gather, index_dtype, know_bounds, sums
 from pygpured._pointwise import from_parts
 from pygpured._scans import cumsum
-from pygpured._shapes import broadcast_to
+from pygpured._shapes import broadcast_to, ndim, size
 
 __all__ = ["bincount", "histogram", "repeat", "searchsorted"]
+
+_MANY = 2**18  # values, enough to pay for more work on the host
+_CACHED_BYTES = 2**15  # a search of a larger table is bound by the cache lines that it touches
+
+
+def _search(table: GPUArray, values: GPUArray, side: str) -> GPUArray:
+    """Many values go through a tree of tables, each with every 16th item of the one below."""
+    table = table if table.strides == (table.itemsize,) else table.copy()
+    if table.nbytes <= _CACHED_BYTES or values.size < max(_MANY, table.size // 16):
+        return _step(f"search_{side}", np.int64, table, values)
+    first = minimum(_search(table[15::16], values, side) * 16, table.size - 16)
+    return _step(f"search_16_{side}", np.int64, table, first, values)
 
 
 def searchsorted(a: Data, v: Data, side: str = "left", sorter: Data | None = None) -> GPUArray:
@@ -30,9 +57,8 @@ def searchsorted(a: Data, v: Data, side: str = "left", sorter: Data | None = Non
         table = table[asarray(sorter)]
     if not table.size:
         return full(v.shape, 0)
-    table = table if table.strides == (table.itemsize,) else table.copy()
-    v = v.astype(np.promote_types(table.dtype, v.dtype), copy=False)
-    return know_bounds(_step(f"search_{side}", np.int64, table, v), 0, table.size)
+    v = asarray(v, np.promote_types(table.dtype, v.dtype))
+    return know_bounds(_search(table, v, side), 0, table.size)
 
 
 def _counts(array: Data, name: str) -> GPUArray:
@@ -52,29 +78,34 @@ def repeat(a: Data, repeats: Data, axis: int | None = None) -> GPUArray:
     """
     a, axis = along_or_flat(a, axis)
     before, extent, after = a.shape[:axis], a.shape[axis], a.shape[axis + 1 :]
-    if np.size(repeats) == 1:
+    if size(repeats) == 1:
         times = operator.index(np.asarray(repeats).item())
         copies = broadcast_to(a[along(axis + 1, None)], (*before, extent, times, *after)).copy()
         return copies.reshape(*before, extent * times, *after)
     counts = _counts(repeats, "repeat")
     if counts.shape != (extent,):
         raise ValueError(f"counts of shape {counts.shape} do not match an axis of {extent}")
-    ends, facts = cumsum(counts, dtype=np.int64), _facts(counts)
+    facts = _facts(counts)
     if "sum" not in facts:
-        facts["sum"] = int(ends[-1]) if extent else 0
-    owners = searchsorted(ends, numbered([facts["sum"]]), "right")
-    return a[along(axis, know_bounds(owners, 0, extent - 1))]
+        facts["sum"] = int(counts.sum())
+    starts = where(counts, cumsum(counts, dtype=np.int64, exclusive=True), -1)
+    marks = full(facts["sum"], 0, index_dtype(extent))
+    _scatter("overwrite", marks, starts, _numbered(extent))
+    owners = _scan("maximum", marks, 0, None, None)
+    return take(a, know_bounds(owners, 0, extent - 1), axis)
 
 
-def _add_up(places: GPUArray, weights: GPUArray | None, size: int) -> GPUArray:
+def _add_up(places: GPUArray, weights: GPUArray | None, count: int) -> GPUArray:
     """Places out of range are skipped."""
     if weights is None or weights.dtype.kind in "biu":
-        totals = full(size, 0)
-        _scatter("add", totals, places, full((), True) if weights is None else weights)
+        totals = full(count, 0, np.int64)
+        _scatter("add", totals, places, full((), True, bool) if weights is None else weights)
         return totals
     if weights.dtype.kind == "c":
-        return from_parts(_add_up(places, weights.real, size), _add_up(places, weights.imag, size))
-    return sums(places, weights, size, np.dtype(float)) + 0.0
+        return from_parts(
+            _add_up(places, weights.real, count), _add_up(places, weights.imag, count)
+        )
+    return sums(places, weights, count, np.dtype(float)) + 0.0
 
 
 def _weights(weights: Data | None, like: GPUArray) -> GPUArray | None:
@@ -97,39 +128,50 @@ def bincount(x: Data, /, weights: Data | None = None, minlength: int = 0) -> GPU
         raise ValueError(
             f"bincount takes a vector and minlength >= 0; got shape {x.shape} and {minlength}"
         )
-    size = max(bounds(x, 0, minlength - 1)[1] + 1, minlength)
+    count = max(bounds(x, 0, minlength - 1)[1] + 1, minlength)
     terms = _weights(weights, x)
     if terms is not None and terms.dtype.kind != "f":
         terms = terms.astype(float, casting="safe")
-    return _add_up(x.astype(np.int64, copy=False), terms, size)
+    return _add_up(x.astype(np.int64, copy=False), terms, count)
 
 
-def _even_bins(a: GPUArray, count: int, limits: Any) -> tuple[GPUArray, GPUArray]:
-    """Each value's bin, or -1; and the edges. Next to an edge, the edge itself decides."""
-    if limits is None and a.size:
-        ends = np.array([a.min().get(), a.max().get()])
-    else:
-        ends, limits = (
-            np.empty(0, a.dtype),
-            None if limits is None else list(map(on_host, limits)),
-        )
-    host = np.histogram_bin_edges(ends, count, limits)
-    edges, a = asarray(host), a.astype(host.dtype, copy=False)
-    low, high = host[0], host[-1]
+@functools.lru_cache(8, typed=True)
+def _edges_between(dtype: np.dtype[Any], count: int, low: Any, high: Any) -> NDArray[Any]:
+    return np.histogram_bin_edges(np.empty(0, dtype), count, (low, high))
+
+
+def _even_edges(a: GPUArray, count: int, limits: Any) -> NDArray[Any]:
+    if limits is None:
+        ends = [a.min().get(), a.max().get()] if a.size else []
+        return np.histogram_bin_edges(np.array(ends, a.dtype), count)
+    low, high = map(on_host, limits)
+    remembers = count < _MANY and isinstance(low, int | float) and isinstance(high, int | float)
+    return (_edges_between if remembers else _edges_between.__wrapped__)(a.dtype, count, low, high)
+
+
+def _guess_bins(a: GPUArray, edges: GPUArray, low: Any, high: Any) -> GPUArray:
+    """Each value's bin among even ones, or -1. Next to an edge, the edge itself decides."""
+    count = edges.size - 1
     guess = elementwise(
         "minimum(int32((a - low) / (high - low) * n), n - 1)", a=a, low=low, high=high, n=count
     )
-    bins = elementwise(
-        "(guess - (a < below) + (a >= above and guess < n - 1)) if low <= a <= high else -1",
-        guess=guess,
-        a=a,
-        below=gather(edges, guess),
-        above=gather(edges[1:], guess),
-        low=low,
-        high=high,
-        n=count,
+    return asarray(
+        elementwise(
+            "(guess - (a < below) + (a >= above and guess < n - 1)) if low <= a <= high else -1",
+            guess=guess,
+            a=a,
+            below=gather(edges, guess),
+            above=gather(edges[1:], guess),
+            low=low,
+            high=high,
+            n=count,
+        )
     )
-    return bins, edges
+
+
+def _search_bins(a: GPUArray, edges: GPUArray, high: Any) -> GPUArray:
+    """Each value's bin, or -1."""
+    return where(a <= high, _search(edges[:-1], a, "right") - 1, -1)
 
 
 def histogram(
@@ -148,13 +190,23 @@ def histogram(
     a, terms = a.astype("u1") if a.dtype == bool else a, _weights(weights, a)
     if isinstance(bins, str) or a.dtype.kind == "c":
         raise TypeError("histogram takes real values, and the number of bins or their edges")
-    if np.ndim(bins) == 0:
-        places, edges = _even_bins(a, operator.index(bins), range)
+    if isinstance(bins, int) or ndim(bins) == 0:
+        host = _even_edges(a, operator.index(bins), range)
+        edges, a = asarray(host), asarray(a, host.dtype)
+        places = (
+            _search_bins(a, edges, host[-1])
+            if a.size < _MANY
+            else _guess_bins(a, edges, host[0], host[-1])
+        )
     else:
         edges = asarray(bins)
         if edges.ndim != 1 or (edges[:-1] > edges[1:]).any():
             raise ValueError("`bins` must be a vector that never falls")
-        places = where(a <= edges[-1], searchsorted(edges[:-1], a, "right") - 1, -1)
+        places = (
+            _search_bins(asarray(a, np.promote_types(a.dtype, edges.dtype)), edges, edges[-1])
+            if edges.size > 1
+            else full(a.shape, -1)
+        )
     totals = _add_up(places, terms, edges.size - 1)
     if density:
         return totals / (edges[1:] - edges[:-1]).astype(float) / totals.sum(), edges

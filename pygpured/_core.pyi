@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from types import EllipsisType
 from typing import Any, Self, SupportsIndex, TypeAlias, final
 
@@ -79,7 +79,7 @@ class GPUArray:
     flatten = _shapes.flatten
     squeeze = _shapes.squeeze
     swapaxes = _shapes.swapaxes
-    view = _shapes.view
+    def view(self, dtype: DType = None) -> GPUArray: ...
     clip = _dispatch._clip
     conj = _dispatch._conjugate
     conjugate = _dispatch._conjugate
@@ -274,19 +274,33 @@ def _borrow(
 # The flat indices of a mask's `count` true elements.
 def _select(mask: GPUArray, count: int, /) -> GPUArray: ...
 
-# One of the INNER_OPERATIONS of csrc/core/ops.h.
-def _step(name: str, dtype: DType, first: GPUArray, second: GPUArray = ..., /) -> GPUArray: ...
+# One of the INNER_OPERATIONS of csrc/core/ops.h. A table's length is passed for it.
+def _step(name: str, dtype: DType, /, *operands: GPUArray) -> GPUArray: ...
 
-# The offsets that the elements of a view with this layout would have, as int64.
-def _count(shape: Shape, strides: Shape, offset: int, /) -> GPUArray: ...
+# Each element's index in C order.
+def _numbered(shape: Shape, /) -> GPUArray: ...
 
-# An array's whole buffer as a table, and the place of its first element there.
-def _flatten(a: GPUArray, /) -> tuple[GPUArray, int]: ...
+# An array's whole buffer as a table, and the places there that int64 indices for some axes select.
+# The indices' axes come at `position` among the others; for -1, they broadcast with the array's.
+def _pick(
+    a: GPUArray, indices: dict[int, GPUArray], position: int, /
+) -> tuple[GPUArray, GPUArray]: ...
 
-# Another view that starts at the same byte.
-def _restride(
-    a: GPUArray, shape: Shape, byte_strides: Shape, dtype: DType, read_only: bool, /
+# A new array like `a`, which is empty if it is given no value; and pieces of one dtype, joined.
+def _like(
+    a: GPUArray, dtype: DType, order: Order, shape: Shape | None, value: ArrayLike = ..., /
 ) -> GPUArray: ...
+def _join(pieces: tuple[GPUArray, ...], axis: int, /) -> GPUArray: ...
+
+# NumPy's views of the same names.
+def _squeeze(a: GPUArray, axis: Axes, /) -> GPUArray: ...
+def _expand_dims(a: GPUArray, axis: Shape, /) -> GPUArray: ...
+def _moveaxis(
+    a: GPUArray, source: int | Iterable[int], places: int | Iterable[int], /
+) -> GPUArray: ...
+def _swapaxes(a: GPUArray, first: int, second: int, /) -> GPUArray: ...
+def _flip(a: GPUArray, axis: Axes, /) -> GPUArray: ...
+def _broadcast_to(a: GPUArray, shape: Shape, /) -> GPUArray: ...
 
 # What is known about this view's values. A write to its buffer leaves the dict behind.
 def _facts(a: GPUArray, /) -> dict[str, Any]: ...

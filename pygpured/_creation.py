@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pygpured._arguments import Data, DType, Order, Shape, on_host, operand, promoted
-from pygpured._core import GPUArray, _count, _restride, asarray, empty, floor, full, where
+from pygpured._core import GPUArray, _like, _numbered, asarray, floor, full, where
 from pygpured._shapes import at_least, moveaxis
 
 __all__ = [
@@ -30,7 +30,7 @@ def array(
     GPUArray([[1, 2]])
     """
     result = asarray(object, dtype, copy)
-    return at_least(ndmin, [result.astype(result.dtype, order, copy=False)])[0]
+    return at_least(ndmin, result.astype(result.dtype, order, copy=False))
 
 
 def zeros(shape: Shape, dtype: DType = None, order: Order = "C") -> GPUArray:
@@ -64,13 +64,7 @@ def full_like(
     >>> pg.full_like([1, 2], 7)
     GPUArray([7, 7])
     """
-    a = asarray(a)
-    shape, dtype = a.shape if shape is None else shape, a.dtype if dtype is None else dtype
-    result = full(shape, fill_value, dtype, "F" if order == "F" else "C")
-    if order in ("C", "F") or result.ndim != a.ndim:
-        return result
-    axes = sorted(range(a.ndim), key=lambda axis: -abs(a.strides[axis]))
-    return moveaxis(result.transpose(axes).copy(), range(a.ndim), axes) if a.ndim > 1 else result
+    return _like(asarray(a), dtype, order, shape, fill_value)
 
 
 def zeros_like(
@@ -107,8 +101,7 @@ def empty_like(
     >>> pg.empty_like([1, 2]).shape
     (2,)
     """
-    model = zeros_like(prototype, dtype, order, subok, shape)
-    return _restride(empty(model.size, model.dtype), model.shape, model.strides, model.dtype, False)
+    return _like(asarray(prototype), dtype, order, shape)
 
 
 def arange(start: Any = 0, stop: Any = None, step: Any = 1, dtype: DType = None) -> GPUArray:
@@ -126,7 +119,7 @@ def arange(start: Any = 0, stop: Any = None, step: Any = 1, dtype: DType = None)
     if not math.isfinite(steps):
         raise ValueError(f"arange cannot count from {start} to {stop} in steps of {step}")
     reaches = stop > start if step > 0 else stop < start  # even if `steps` underflows
-    count = _count(max(math.ceil(steps), int(reaches)), 1, 0)
+    count = _numbered(max(math.ceil(steps), int(reaches)))
     if count.size == 0 or (start == 0 and step == 1):
         return count.astype(dtype, copy=False)
     if count.size == 1:
@@ -159,7 +152,7 @@ def linspace(
         working.type(end) if np.isscalar(end) else asarray(end, working) for end in (start, stop)
     )
     span, gaps = stop - start, num - endpoint
-    count = _count((num, *[1] * span.ndim), [1] * (1 + span.ndim), 0)
+    count = _numbered((num, *[1] * span.ndim))
     step = span / gaps if gaps > 0 else math.nan
     values = count.astype(working)
     underflows = gaps > 0 and np.isscalar(step) and step == 0

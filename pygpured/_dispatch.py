@@ -101,7 +101,6 @@ def install() -> None:
         "conj": _conjugate,
         "conjugate": _conjugate,
         "flatten": _shapes.flatten,
-        "view": _shapes.view,
         "__array_function__": array_function,
         "_get_advanced": _indexing.get_advanced,
         "_set_advanced": _indexing.set_advanced,

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from pygpured._arguments import Data, Out, along, along_or_flat, into, operand
+from pygpured._arguments import Data, Out, along_or_flat, into, operand
 from pygpured._core import (
     GPUArray,
-    _count,
     _facts,
-    _flatten,
+    _numbered,
+    _pick,
     _scatter,
     _select,
     asarray,
@@ -19,8 +19,9 @@ from pygpured._core import (
     ufunc,
     where,
 )
-from pygpured._places import bounds, gather, know_bounds, last_of_equal, numbered, strides_of, sums
+from pygpured._places import bounds, gather, is_dense, know_bounds, last_at, sums
 from pygpured._pointwise import clip
+from pygpured._shapes import shape
 
 __all__ = [
     "flatnonzero",
@@ -31,9 +32,6 @@ __all__ = [
     "unravel_index",
 ]
 
-_SPARSE = (
-    4  # a float sum into this many times more elements than terms touches only the terms' places
-)
 _INTEGER_REDUCERS = ("add", "multiply", "bitwise_and", "bitwise_or", "bitwise_xor")
 
 
@@ -95,8 +93,10 @@ def ravel_multi_index(multi_index: Sequence[Data], dims: Sequence[int]) -> GPUAr
     >>> pg.ravel_multi_index((1, 2), (2, 3))
     GPUArray(5)
     """
-    axes = zip(multi_index, dims, strides_of(dims), strict=True)
-    return sum((_within(index, extent) * stride for index, extent, stride in axes), full((), 0))
+    total = full((), 0)
+    for index, extent in zip(multi_index, dims, strict=True):
+        total = total * extent + _within(index, extent)
+    return total
 
 
 def _as_item(item: Any) -> Any:
@@ -127,7 +127,7 @@ def _checked(index: GPUArray, axis: int, extent: int) -> GPUArray:
     if low < -extent or high >= extent:
         bad = high if high >= extent else low
         raise IndexError(f"index {bad} is out of bounds for axis {axis} with size {extent}")
-    index = index.astype(np.int64, copy=False)
+    index = asarray(index, np.int64)
     return where(index < 0, index + extent, index) if low < 0 else index
 
 
@@ -135,29 +135,19 @@ class _Selection:
     """The plain part of a subscript as a view, and index arrays for some of that view's axes."""
 
     def __init__(self, x: GPUArray, subscript: Any) -> None:
-        items = [
-            _as_item(item) for item in (subscript if isinstance(subscript, tuple) else [subscript])
-        ]
+        items = list(map(_as_item, subscript if isinstance(subscript, tuple) else [subscript]))
         self.given: dict[int, GPUArray] = {}
         self.distinct = False
+        self.view, self.position = x, 0
         if len(items) == 1 and isinstance(items[0], GPUArray) and items[0].dtype != bool and x.ndim:
-            self.view, self.given[0], self.position = x, items[0], 0
-        else:
-            self._read(x, items)
-        shapes = {index.shape for index in self.given.values()}
-        try:
-            self.picked = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
-        except ValueError:
-            raise IndexError(
-                f"index arrays of shapes {shapes} cannot be broadcast together"
-            ) from None
-        extents = self.view.shape
+            self.given[0], self.indices = items[0], {0: _checked(items[0], 0, len(x))}
+            return
+        self._read(x, items)
+        picks_any = all(index.size for index in self.given.values())
         self.indices = {
-            axis: index if 0 in self.picked else _checked(index, axis, extents[axis])
+            axis: _checked(index, axis, self.view.shape[axis]) if picks_any else index
             for axis, index in self.given.items()
         }
-        self.others = [axis for axis in range(len(extents)) if axis not in self.given]
-        self.shape = self._around([extents[axis] for axis in self.others], self.picked)
 
     def _read(self, x: GPUArray, items: list[Any]) -> None:
         def width(item: Any) -> int:
@@ -191,49 +181,39 @@ class _Selection:
         together = starts and max(starts) - min(starts) + 1 == len(starts)
         self.position = min(starts.values()) if together else 0
 
-    def _around(self, others: Sequence[int], picked: Sequence[int]) -> tuple[int, ...]:
-        return (*others[: self.position], *picked, *others[self.position :])
-
-    def _picks(self, strides: Any) -> GPUArray:
-        terms = [
-            index if strides[axis] == 1 else index * strides[axis]
-            for axis, index in self.indices.items()
-        ]
-        return sum(terms[1:], terms[0])
-
-    def _spread(self, picks: GPUArray) -> GPUArray:
-        return picks[(..., *[None] * (len(self.others) - self.position))] if self.others else picks
-
-    def places(self, strides: Sequence[int], offset: int = 0) -> GPUArray:
-        """Where the selected elements are, if the view has these strides and this offset."""
-        picks = self._spread(self._picks(strides))
-        if not self.others:
-            return picks + offset if offset else picks
-        extents = self._around(
-            [self.view.shape[axis] for axis in self.others], [1] * len(self.picked)
-        )
-        steps = self._around([strides[axis] for axis in self.others], [0] * len(self.picked))
-        return picks + _count(extents, steps, offset)
-
     def in_memory(self) -> tuple[GPUArray, GPUArray]:
         """The view's memory as a table, and the selected places in it."""
-        table, offset = _flatten(self.view)
-        return table, self.places(
-            [stride // table.itemsize for stride in self.view.strides], offset
-        )
+        return _pick(self.view, self.indices, self.position)
 
-    def is_last(self) -> GPUArray | None:
-        """Which picks are the last of their element, or None if no element is picked twice."""
-        extents = [self.view.shape[axis] for axis in self.indices]
-        facts = _facts(*self.given.values()) if len(self.given) == 1 else {}
+    def keys(self) -> GPUArray:
+        """The selected elements' indices in C order."""
+        return _pick(_numbered(self.view.shape), self.indices, self.position)[1]
+
+    def assign(self, table: GPUArray, places: GPUArray, values: GPUArray) -> None:
+        """Of the values for one element, the last wins."""
+        view, axes = self.view, sorted(self.indices)
+        extents = [view.shape[axis] for axis in axes]
+        facts = _facts(*self.given.values()) if len(axes) == 1 else {}
         if self.distinct or facts.get("distinct") in (0, extents[0]):
-            return None
-        picks = self._picks(dict(zip(self.indices, strides_of(extents), strict=True)))
-        last = last_of_equal(picks, math.prod(extents)) == numbered(self.picked)
-        if facts.get("assigned") == 1 and last.all():  # worth a wait once indices are used again
-            facts["distinct"] = extents[0]
+            _scatter("overwrite", table, places, values)
+            return
+        picks = _pick(_numbered(extents), dict(enumerate(map(self.indices.__getitem__, axes))), 0)[
+            1
+        ]
+        last = last_at(picks, math.prod(extents))
         facts["assigned"] = facts.get("assigned", 0) + 1
-        return self._spread(last)
+        if facts["assigned"] == 2 and _is_last(last, picks).all():  # reuse makes the wait pay
+            facts["distinct"] = extents[0]
+        if len(axes) == view.ndim and is_dense(picks, last.size):
+            last = last.reshape(extents)
+            view[...] = where(last < 0, view, gather(values.ravel(), last))
+        else:
+            wins = _is_last(last, picks)[(..., *[None] * (view.ndim - len(axes) - self.position))]
+            _scatter("overwrite", table, where(wins, places, -1), values)
+
+
+def _is_last(last: GPUArray, picks: GPUArray) -> GPUArray:
+    return gather(last, picks) == _numbered(picks.shape)
 
 
 def get_advanced(self: GPUArray, subscript: Any) -> GPUArray:
@@ -241,25 +221,26 @@ def get_advanced(self: GPUArray, subscript: Any) -> GPUArray:
 
 
 def set_advanced(self: GPUArray, subscript: Any, value: Data) -> None:
-    is_scalar = math.prod(np.shape(value)) == 1
+    is_scalar = isinstance(value, int | float) or math.prod(shape(value)) == 1
     subscript = subscript if isinstance(subscript, tuple) else _as_item(subscript)
     if is_scalar and _is_mask(subscript) and subscript.shape == self.shape:
         self[...] = where(subscript, full((), value, self.dtype), self)
         return
     selection = _Selection(self, subscript)
-    values = full(selection.shape, value, self.dtype)
     table, places = selection.in_memory()
-    last = None if is_scalar or not values.size else selection.is_last()
-    _scatter("overwrite", table, places if last is None else where(last, places, -1), values)
+    values = full(places.shape, value, self.dtype)
+    if is_scalar or not values.size:
+        _scatter("overwrite", table, places, values)
+    else:
+        selection.assign(table, places, values)
 
 
 def _add_floats(selection: _Selection, terms: GPUArray) -> None:
-    view = selection.view
-    keys = selection.places(strides_of(view.shape))
-    if keys.size * _SPARSE > view.size:
+    view, keys = selection.view, selection.keys()
+    if is_dense(keys, view.size):
         view += sums(keys, terms, view.size, terms.dtype).reshape(view.shape)
         return
-    keys, (table, places) = last_of_equal(keys, view.size), selection.in_memory()
+    keys, (table, places) = gather(last_at(keys, view.size), keys), selection.in_memory()
     totals = gather(sums(keys, terms, keys.size, terms.dtype), keys)
     _scatter("overwrite", table, places, gather(table, places) + totals)
 
@@ -274,7 +255,11 @@ def at(self: ufunc, a: GPUArray, indices: Any, b: Data, /) -> None:
         raise TypeError(f"the array to update must be a GPUArray, not {type(a).__name__}")
     name, kind, b = self.__name__, a.dtype.kind, operand(b)
     working = self(full((), 0, a.dtype), b).dtype
-    if not np.can_cast(working, a.dtype, "same_kind") and not {working.kind, kind} <= {"i", "u"}:
+    if (
+        working.kind != kind
+        and not np.can_cast(working, a.dtype, "same_kind")
+        and not {working.kind, kind} <= {"i", "u"}
+    ):
         raise TypeError(
             f"{name}.at cannot cast its result to {a.dtype} with casting rule 'same_kind'"
         )
@@ -285,7 +270,8 @@ def at(self: ufunc, a: GPUArray, indices: Any, b: Data, /) -> None:
     is_extreme = name in ("minimum", "maximum", "fmin", "fmax")
     if is_extreme and kind in "iu" and isinstance(b, GPUArray) and b.itemsize > a.itemsize:
         b = clip(b, int(np.iinfo(a.dtype).min), int(np.iinfo(a.dtype).max))
-    terms = full(selection.shape, b, working if kind in "fc" and not is_extreme else a.dtype)
+    table, places = selection.in_memory()
+    terms = full(places.shape, b, working if kind in "fc" and not is_extreme else a.dtype)
     if name == "subtract":
         name, terms = "add", -terms
     if name == "add" and kind in "fc":
@@ -295,9 +281,7 @@ def at(self: ufunc, a: GPUArray, indices: Any, b: Data, /) -> None:
                 getattr(terms, part),
             )
     elif (is_extreme and kind != "c") or (name in _INTEGER_REDUCERS and kind in "biu"):
-        _scatter(
-            "bitwise_or" if (name, kind) == ("add", "b") else name, *selection.in_memory(), terms
-        )
+        _scatter("bitwise_or" if (name, kind) == ("add", "b") else name, table, places, terms)
     else:
         raise TypeError(f"{name}.at is not supported on a GPUArray of {a.dtype}")
 
@@ -313,15 +297,16 @@ def take(
     GPUArray([7, 7])
     """
     a, axis = along_or_flat(a, axis)
-    index, extent = _as_item([indices] if np.isscalar(indices) else indices), a.shape[axis]
+    is_scalar = not isinstance(indices, GPUArray) and np.isscalar(indices)
+    index, extent = _as_item([indices] if is_scalar else indices), a.shape[axis]
     index = index.astype(int) if index.dtype == bool else index
     if mode not in ("raise", "wrap", "clip"):
         raise ValueError(f"mode must be 'raise', 'wrap' or 'clip', not {mode!r}")
     if mode != "raise" and extent:
         index = index.astype(int) % extent if mode == "wrap" else clip(index, 0, extent - 1)
         know_bounds(index, 0, extent - 1)
-    index = index.reshape(()) if np.isscalar(indices) else index
-    return into(out, get_advanced(a, along(axis, index)))
+    index = _checked(index, axis, extent)
+    return into(out, gather(*_pick(a, {axis: index.reshape(()) if is_scalar else index}, axis)))
 
 
 def take_along_axis(arr: Data, indices: Data, axis: int | None = -1) -> GPUArray:
@@ -335,8 +320,7 @@ def take_along_axis(arr: Data, indices: Data, axis: int | None = -1) -> GPUArray
         raise ValueError("`indices` and `arr` must have the same number of dimensions")
     if index.dtype.kind not in "iu":
         raise IndexError("`indices` must be an integer array")
-    lines = [
-        know_bounds(numbered([extent] + [1] * (a.ndim - k - 1)), 0, extent - 1)
-        for k, extent in enumerate(a.shape)
-    ]
-    return a[(*lines[:axis], index, *lines[axis + 1 :])]
+    try:
+        return gather(*_pick(a, {axis: _checked(index, axis, a.shape[axis])}, -1))
+    except ValueError:
+        raise IndexError(f"indices of shape {index.shape} do not match {a.shape}") from None

@@ -4,43 +4,39 @@ Whatever the order in which the device runs, each write here has one result.
 """
 
 import math
-from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from pygpured._core import (
     GPUArray,
-    _count,
     _facts,
+    _numbered,
     _scatter,
     _step,
     asarray,
     elementwise,
     empty,
     full,
-    ldexp,
 )
 
 # One limb of a term: the whole part of its scaled value, less the limbs above. A place with an
 # infinity counts the positive ones in its first limb, and the negative ones in the others.
 _LIMB = """
-    int(trunc(scaled) - trunc(scaled * fraction) * unit) if isfinite(top)
-    else term == (inf if limb == 0 else -inf)
-""".replace("\n", " ")
+    if not isfinite(top):
+        return int(term == (inf if limb == 0 else -inf))
+    scaled = ldexp(term, (int32(limb) + 1) * width - exponent)
+    return int(trunc(scaled) - trunc(scaled * fraction) * unit)
+"""
 _TOTAL = """
-    (finite if top else -0.0) if isfinite(top)
-    else nan if above and below else -top if below else top
-""".replace("\n", " ")
+    if not isfinite(top):
+        return nan if above and below else -top if below else top
+    return ldexp(above * fraction + rest * fraction * fraction, exponent) if top else -0.0
+"""
 
 
-def strides_of(shape: Sequence[int]) -> list[int]:
-    """Those of C order, in elements."""
-    return [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
-
-
-def numbered(shape: Sequence[int]) -> GPUArray:
-    """Each element's index in C order."""
-    return _count(shape, strides_of(shape), 0)
+def index_dtype(size: int) -> type[np.signedinteger]:
+    return np.int32 if size < 2**31 else np.int64
 
 
 def know_bounds(index: GPUArray, low: int, high: int) -> GPUArray:
@@ -68,43 +64,67 @@ def gather(table: GPUArray, places: GPUArray) -> GPUArray:
     return _step("gather", table.dtype, table, places)
 
 
-def last_of_equal(places: GPUArray, size: int) -> GPUArray:
-    """For each place, the index of the last that equals it. Only `places` of `size` are touched."""
-    last = empty(size, np.min_scalar_type(max(places.size, 2**16)))
-    own = numbered(places.shape).astype(last.dtype)
-    _scatter("overwrite", last, places, own)
+def last_at(places: GPUArray, size: int) -> GPUArray:
+    """At each of `size` places, the index of the last of `places` that is there.
+
+    The others hold -1, unless the places are so sparse that they are left unspecified.
+    """
+    own = _numbered(places.shape).astype(index_dtype(places.size))
+    if is_dense(places, size):
+        last = full(size, -1, own.dtype)
+    else:
+        _scatter("overwrite", last := empty(size, own.dtype), places, own)
     _scatter("maximum", last, places, own)
-    return gather(last, places)
+    return last
 
 
-def sums(places: GPUArray, terms: GPUArray, size: int, dtype: np.dtype[np.generic]) -> GPUArray:
+def is_dense(places: GPUArray, size: int) -> bool:
+    """Whether a pass over the whole table costs little beside a visit to these places."""
+    return places.size * 4 > size
+
+
+def sums(places: GPUArray, terms: GPUArray, size: int, dtype: np.dtype[Any]) -> GPUArray:
     """The sum of the real terms at each of `size` places, or -0.0: float64, as accurate as `dtype`.
 
     Floats are added as fixed-point integers, whose order does not matter. Each place has a scale
     of its own, from its largest term, and limbs enough to lose under an ulp of that term in all.
     """
-    terms = terms.astype(np.promote_types(terms.dtype, "f4"), copy=False)
+    terms = asarray(terms, np.float32) if terms.itemsize < 4 else terms
     tops = full(size, 0, terms.dtype)
     _scatter("maximum", tops, places, abs(terms))
 
     headroom = places.size.bit_length()
     width = min(62 - headroom, 40)
-    count = max(math.ceil((np.finfo(dtype.name).nmant + 3 + headroom) / width), 2)
-    limbs = full(size * count, 0)
-    limb, top = _count(count, 1, 0).astype("i4"), gather(tops, places)[..., None]
-    term = terms[..., None]
-    scaled = ldexp(term, (limb + 1) * width - _step("frexp_exponent", "i4", top))
+    count = max(math.ceil((np.finfo(dtype).nmant + 3 + headroom) / width), 2)
+    limbs, limb, places = full((size, count), 0, np.int64), _numbered(count), places[..., None]
+    top, fraction = gather(tops, places), 2.0**-width
     bits = elementwise(
-        _LIMB, term=term, scaled=scaled, top=top, limb=limb, unit=2.0**width, fraction=2.0**-width
+        _LIMB,
+        term=terms[..., None],
+        top=top,
+        exponent=_exponent(top),
+        limb=limb,
+        width=width,
+        unit=2.0**width,
+        fraction=fraction,
     )
-    _scatter("add", limbs, places[..., None] * count + limb, bits)
+    _scatter("add", limbs.ravel(), places * count + limb, bits)
 
-    limbs = limbs.reshape(size, count)
-    total = sum(
-        (limbs[:, k] * 2.0 ** (-width * (k + 1)) for k in range(1, count)),
-        limbs[:, 0] * 2.0**-width,
-    )
-    finite = ldexp(total, _step("frexp_exponent", "i4", tops))
+    rest = limbs[:, -1]
+    for k in range(count - 2, 0, -1):
+        rest = limbs[:, k] + rest * fraction
     return asarray(
-        elementwise(_TOTAL, finite=finite, top=tops, above=limbs[:, 0], below=limbs[:, 1])
+        elementwise(
+            _TOTAL,
+            top=tops,
+            exponent=_exponent(tops),
+            above=limbs[:, 0],
+            below=limbs[:, 1],
+            rest=rest,
+            fraction=fraction,
+        )
     )
+
+
+def _exponent(values: GPUArray) -> GPUArray:
+    return _step("frexp_exponent", np.int32, values)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pygpured import _core
-from pygpured._arguments import Axes, Data, DType, Out, into
+from pygpured._arguments import Axes, Data, DType, Out, along, into
 from pygpured._core import GPUArray, _reduce, asarray, isnan, ufunc
 from pygpured._places import know_bounds
 from pygpured._shapes import broadcast_to
@@ -293,11 +293,19 @@ def argmax(
     return _place("argmax", a, axis, out, keepdims)
 
 
-def _with_a_number(a: Data, axis: int | None, instead: float) -> GPUArray:
+def _place_of_number(name: str, a: Data, axis: int | None, out: Out, keepdims: bool) -> GPUArray:
     a = asarray(a)
-    if a.dtype.kind in "fc" and a.size and any(all(isnan(a), axis)):
-        raise ValueError("All-NaN slice encountered")
-    return without_nan(a, instead)
+    result = _place(
+        name, without_nan(a, np.inf if name == "argmin" else -np.inf), axis, None, keepdims
+    )
+    if a.dtype.kind in "fc" and a.size:
+        # A slice of NaN starts with one, and its place is 0. Others seldom do both.
+        first = a[
+            (slice(1),) * a.ndim if axis is None or not a.ndim else along(axis % a.ndim, slice(1))
+        ]
+        if any(isnan(first).reshape(result.shape) & (result == 0)) and any(all(isnan(a), axis)):
+            raise ValueError("All-NaN slice encountered")
+    return into(out, result)
 
 
 def nanargmin(
@@ -308,7 +316,7 @@ def nanargmin(
     >>> pg.nanargmin([np.nan, 2])
     GPUArray(1)
     """
-    return argmin(_with_a_number(a, axis, np.inf), axis, out, keepdims=keepdims)
+    return _place_of_number("argmin", a, axis, out, keepdims)
 
 
 def nanargmax(
@@ -319,4 +327,4 @@ def nanargmax(
     >>> pg.nanargmax([np.nan, 2])
     GPUArray(1)
     """
-    return argmax(_with_a_number(a, axis, -np.inf), axis, out, keepdims=keepdims)
+    return _place_of_number("argmax", a, axis, out, keepdims)

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from pygpured._arguments import Axes, Data, DType, Order, Out, Shape, along, axes_or_all, into
-from pygpured._core import GPUArray, _count, _restride, asarray, empty, where
+from pygpured import _core
+from pygpured._arguments import Axes, Data, DType, Order, Out, Shape, along, into
+from pygpured._core import GPUArray, _join, _numbered, asarray, where
 
 __all__ = [
     "astype", "atleast_1d", "atleast_2d", "broadcast_arrays", "broadcast_to", "concatenate", "copy",
@@ -44,7 +45,9 @@ def size(a: Data, axis: Axes = None) -> int:
     1
     """
     extents = shape(a)
-    return math.prod(extents[k] for k in axes_or_all(axis, len(extents)))
+    return math.prod(
+        extents if axis is None else (extents[k] for k in normalize_axis_tuple(axis, len(extents)))
+    )
 
 
 def real(val: Data) -> GPUArray:
@@ -116,16 +119,7 @@ def moveaxis(a: Data, source: int | Iterable[int], destination: int | Iterable[i
     >>> pg.moveaxis(pg.zeros((2, 3, 4)), 0, -1).shape
     (3, 4, 2)
     """
-    a = asarray(a)
-    sources = normalize_axis_tuple(source, a.ndim, "source")
-    places = normalize_axis_tuple(destination, a.ndim, "destination")
-    if len(sources) != len(places):
-        raise ValueError("source and destination must have the same number of axes")
-    moved, others = (
-        dict(zip(places, sources, strict=True)),
-        (k for k in range(a.ndim) if k not in sources),
-    )
-    return a.transpose([moved[k] if k in moved else next(others) for k in range(a.ndim)])
+    return _core._moveaxis(asarray(a), source, destination)
 
 
 def swapaxes(a: Data, axis1: int, axis2: int) -> GPUArray:
@@ -134,9 +128,7 @@ def swapaxes(a: Data, axis1: int, axis2: int) -> GPUArray:
     >>> pg.zeros((2, 3, 4)).swapaxes(0, 2).shape
     (4, 3, 2)
     """
-    a = asarray(a)
-    first, second = normalize_axis_tuple((axis1, axis2), a.ndim, allow_duplicate=True)
-    return a.transpose([{first: second, second: first}.get(k, k) for k in range(a.ndim)])
+    return _core._swapaxes(asarray(a), axis1, axis2)
 
 
 def squeeze(a: Data, axis: Axes = None) -> GPUArray:
@@ -145,8 +137,7 @@ def squeeze(a: Data, axis: Axes = None) -> GPUArray:
     >>> pg.squeeze([[1], [2]])
     GPUArray([1, 2])
     """
-    a = asarray(a)
-    return a.reshape(np.squeeze(_ghost(a), axis).shape)
+    return _core._squeeze(asarray(a), axis)
 
 
 def expand_dims(a: Data, axis: int | Sequence[int]) -> GPUArray:
@@ -155,17 +146,12 @@ def expand_dims(a: Data, axis: int | Sequence[int]) -> GPUArray:
     >>> pg.expand_dims([1, 2], 0)
     GPUArray([[1, 2]])
     """
-    a = asarray(a)
-    return a.reshape(np.expand_dims(_ghost(a), axis).shape)
+    return _core._expand_dims(asarray(a), axis)
 
 
-def _ghost(a: GPUArray) -> Any:
-    """A host array of the same shape that takes no memory, on which NumPy can work out shapes."""
-    return np.ndarray(a.shape, bool, b"\0", strides=(0,) * a.ndim)
-
-
-def at_least(count: int, arrays: Iterable[Data]) -> list[GPUArray]:
-    return [a if a.ndim >= count else a[(None,) * (count - a.ndim)] for a in map(asarray, arrays)]
+def at_least(count: int, array: Data) -> GPUArray:
+    a = asarray(array)
+    return a if a.ndim >= count else a[(None,) * (count - a.ndim)]
 
 
 def atleast_1d(*arrays: Data) -> Any:
@@ -174,8 +160,7 @@ def atleast_1d(*arrays: Data) -> Any:
     >>> pg.atleast_1d(5)
     GPUArray([5])
     """
-    results = at_least(1, arrays)
-    return results[0] if len(results) == 1 else tuple(results)
+    return at_least(1, arrays[0]) if len(arrays) == 1 else tuple(map(atleast_1d, arrays))
 
 
 def atleast_2d(*arrays: Data) -> Any:
@@ -184,8 +169,7 @@ def atleast_2d(*arrays: Data) -> Any:
     >>> pg.atleast_2d([5, 6])
     GPUArray([[5, 6]])
     """
-    results = at_least(2, arrays)
-    return results[0] if len(results) == 1 else tuple(results)
+    return at_least(2, arrays[0]) if len(arrays) == 1 else tuple(map(atleast_2d, arrays))
 
 
 def flip(m: Data, axis: Axes = None) -> GPUArray:
@@ -194,9 +178,7 @@ def flip(m: Data, axis: Axes = None) -> GPUArray:
     >>> pg.flip([1, 2])
     GPUArray([2, 1])
     """
-    m = asarray(m)
-    axes = axes_or_all(axis, m.ndim)
-    return m[tuple(slice(None, None, -1 if k in axes else 1) for k in range(m.ndim))]
+    return _core._flip(asarray(m), axis)
 
 
 def broadcast_to(array: Data, shape: Any, subok: bool = False) -> GPUArray:
@@ -205,10 +187,7 @@ def broadcast_to(array: Data, shape: Any, subok: bool = False) -> GPUArray:
     >>> pg.broadcast_to(5, 2)
     GPUArray([5, 5])
     """
-    a = asarray(array)
-    extents = np.broadcast_to(_ghost(a), shape).shape
-    strides = [stride * (extent != 1) for extent, stride in zip(a.shape, a.strides, strict=True)]
-    return _restride(a, extents, [0] * (len(extents) - a.ndim) + strides, a.dtype, True)
+    return _core._broadcast_to(asarray(array), shape)
 
 
 def broadcast_arrays(*args: Data, subok: bool = False) -> tuple[Any, ...]:
@@ -218,29 +197,8 @@ def broadcast_arrays(*args: Data, subok: bool = False) -> tuple[Any, ...]:
     (array([5, 5]), GPUArray([0, 1]))
     """
     common = np.broadcast_shapes(*map(shape, args))
-    return tuple(np.broadcast_to(a, common) for a in args)
-
-
-def view(self: GPUArray, dtype: DType = None) -> GPUArray:
-    """The same bytes as another dtype. If its size differs, the last axis must be contiguous.
-
-    >>> pg.ones(1, "f4").view("u4")
-    GPUArray([1065353216], dtype=uint32)
-    """
-    new = self.dtype if dtype is None else np.dtype(dtype)
-    if not new.isnative:
-        raise TypeError(f"a GPUArray cannot be viewed in another byte order, as {new}")
-    if new.itemsize == self.itemsize:
-        return _restride(self, self.shape, self.strides, new, False)
-    if not self.ndim or (self.size and self.shape[-1] > 1 and self.strides[-1] != self.itemsize):
-        raise ValueError(
-            "To change to a dtype of a different size, the last axis must be contiguous"
-        )
-    count, rest = divmod(self.shape[-1] * self.itemsize, new.itemsize)
-    if rest:
-        raise ValueError(f"the bytes along the last axis are not a whole number of {new} items")
-    return _restride(
-        self, (*self.shape[:-1], count), (*self.strides[:-1], new.itemsize), new, False
+    return tuple(
+        (broadcast_to if isinstance(a, GPUArray) else np.broadcast_to)(a, common) for a in args
     )
 
 
@@ -275,20 +233,7 @@ def concatenate(
     pieces = _common(arrays, out, dtype, casting)
     if axis is None:
         pieces, axis = [a.ravel() for a in pieces], 0
-    first = pieces[0]
-    if not first.ndim:
-        raise ValueError("zero-dimensional arrays cannot be concatenated")
-    axis = normalize_axis_index(axis, first.ndim)
-    before, after = first.shape[:axis], first.shape[axis + 1 :]
-    for a in pieces:
-        if a.ndim != first.ndim or (a.shape[:axis], a.shape[axis + 1 :]) != (before, after):
-            raise ValueError(
-                f"shapes {first.shape} and {a.shape} must match except along axis {axis}"
-            )
-    result, start = empty((*before, sum(a.shape[axis] for a in pieces), *after), first.dtype), 0
-    for a in pieces:
-        result[along(axis, slice(start, start := start + a.shape[axis]))] = a
-    return into(out, result)
+    return into(out, _join(tuple(pieces), axis))
 
 
 def stack(
@@ -308,10 +253,10 @@ def stack(
     if len({a.shape for a in pieces}) > 1:
         raise ValueError("all input arrays must have the same shape")
     axis = normalize_axis_index(axis, pieces[0].ndim + 1)
-    pieces = [a[along(axis, None)] for a in pieces]
+    pieces = [_core._expand_dims(a, axis) for a in pieces]
     if axis + 1 < pieces[0].ndim or not 1 < len(pieces) <= _INTERLEAVED:
-        return concatenate(pieces, axis, out)
-    result, column = pieces[0], _count(len(pieces), 1, 0).astype("i1")
+        return into(out, _join(tuple(pieces), axis))
+    result, column = pieces[0], _numbered(len(pieces)).astype("i1")
     for k, a in enumerate(pieces[1:], 1):
         result = where(column == k, a, result)
     return into(out, result)
@@ -323,8 +268,10 @@ def hstack(tup: Iterable[Data], *, dtype: DType = None, casting: str = "same_kin
     >>> pg.hstack([1, [2, 3]])
     GPUArray([1, 2, 3])
     """
-    pieces = at_least(1, tup)
-    return concatenate(pieces, int(any(a.ndim > 1 for a in pieces)), dtype=dtype, casting=casting)
+    pieces = [at_least(1, a) for a in tup]
+    return concatenate(
+        pieces, int(bool(pieces) and pieces[0].ndim > 1), dtype=dtype, casting=casting
+    )
 
 
 def vstack(tup: Iterable[Data], *, dtype: DType = None, casting: str = "same_kind") -> GPUArray:
@@ -333,7 +280,7 @@ def vstack(tup: Iterable[Data], *, dtype: DType = None, casting: str = "same_kin
     >>> pg.vstack([[1, 2], [3, 4]]).shape
     (2, 2)
     """
-    return concatenate(at_least(2, tup), dtype=dtype, casting=casting)
+    return concatenate([at_least(2, a) for a in tup], dtype=dtype, casting=casting)
 
 
 def roll(a: Data, shift: Any, axis: Axes = None) -> GPUArray:
@@ -345,13 +292,14 @@ def roll(a: Data, shift: Any, axis: Axes = None) -> GPUArray:
     a = asarray(a)
     if axis is None:
         return roll(a.ravel(), shift, 0).reshape(a.shape)
-    result = a
+    if type(shift) is int and type(axis) is int:
+        axis = normalize_axis_index(axis, a.ndim)
+        cut = -shift % (a.shape[axis] or 1)
+        return _join((a[along(axis, slice(cut, None))], a[along(axis, slice(cut))]), axis)
+    result = a.copy("K")
     for places, k in np.broadcast(shift, normalize_axis_tuple(axis, a.ndim, allow_duplicate=True)):
-        if cut := -int(places) % max(a.shape[k], 1):
-            source, result = result, empty(a.shape, a.dtype)
-            result[along(k, slice(-cut))] = source[along(k, slice(cut, None))]
-            result[along(k, slice(-cut, None))] = source[along(k, slice(cut))]
-    return a.copy("K") if result is a else result
+        result = roll(result, int(places), int(k))
+    return result
 
 
 def astype(x: Data, dtype: DType, /, *, copy: bool = True) -> GPUArray:

@@ -181,3 +181,9 @@ def test_numpy_shares_the_cpus_memory():
     assert not hasattr(x, "__cuda_array_interface__")
     unaligned = np.frombuffer(bytearray(range(40)), "c16", 2, 8)
     assert_same(pg.from_dlpack(unaligned), unaligned)
+
+
+def test_a_wider_view_of_an_import_must_be_aligned():
+    whole = pg.to_gpu(np.arange(8, dtype="u4"))
+    with pytest.raises(ValueError, match="aligned"):
+        pg.from_dlpack(Producer(whole[1:5])).view("u8")

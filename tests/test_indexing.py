@@ -103,6 +103,23 @@ def test_float_sums_of_special_values():
     assert not np.signbit(got[4:]).any()
 
 
+@pytest.mark.once
+@pytest.mark.parametrize("size", [4097, 100_003])
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_many_searches_of_a_large_table(size, side):
+    rng = np.random.default_rng(0)
+    table = np.sort(np.r_[rng.integers(0, size // 5, size - 3), [np.nan] * 3])
+    values = np.r_[rng.integers(-2, size // 5 + 2, 2**18), np.nan]
+    assert_same(pg.searchsorted(table, values, side), np.searchsorted(table, values, side))
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("size", [1000, 2**18])
+def test_histogram_at_its_edges(size):
+    values = np.r_[np.arange(size) % 130 / 100 - 0.1, np.nan, np.inf].astype("f4")
+    run_both("np.histogram(x, 10, (0, 1)), np.histogram(x, 7, (0.0, 0.7))", x=values)
+
+
 @pytest.mark.parametrize("share", [0, 0.001, 0.5, 1])
 def test_masks_across_tiles(share):
     mask = np.random.default_rng(0).random(200_001) < share

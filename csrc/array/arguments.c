@@ -20,6 +20,19 @@ bool read_axes(PyObject *tuple, int ndim, int *axes, u64 *bits) {
     return true;
 }
 
+// As in NumPy, a 0-d array has an axis 0 to sum along.
+bool read_summed_axes(PyObject *object, int ndim, u64 *bits) {
+    int axes[MAX_DIMS];
+    if (object == Py_None) return *bits = ~0ULL, true;
+    if (PyTuple_Check(object)) return read_axes(object, ndim, axes, bits);
+    return read_axis(object, (int)greatest(ndim, 1), axes) && (*bits = 1ULL << axes[0]);
+}
+
+bool check_ndim(i64 ndim, PyObject *error) {
+    return (ndim >= 0 && ndim <= MAX_DIMS) ||
+           FAIL(error, "an array has at most %d dimensions", MAX_DIMS);
+}
+
 int read_reducer(PyObject *name, Reducer *reducer) {
     for (*reducer = 0; PyUnicode_Check(name) && *reducer < REDUCER_COUNT; ++*reducer)
         if (PyUnicode_CompareWithASCIIString(name, REDUCER_NAMES[*reducer]) == 0) return true;

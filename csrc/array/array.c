@@ -111,6 +111,10 @@ static PyMethodDef methods[] = {
     {"transpose", array_transpose, METH_VARARGS,
      "transpose($self, *axes)\n--\n\nA view with the axes in the given order, or reversed.\n\n"
      ">>> pg.zeros((2, 3, 4)).transpose(1, 0, 2).shape\n(3, 2, 4)"},
+    {"view", KEYWORDS(array_view),
+     "view($self, dtype=None)\n--\n\n"
+     "The same bytes as another dtype. If its size differs, the last axis must be contiguous.\n\n"
+     ">>> pg.ones(1, 'f4').view('u4')\nGPUArray([1065353216], dtype=uint32)"},
     {"__array__", KEYWORDS(array_as_numpy), NULL},
     {"__array_ufunc__", KEYWORDS(array_ufunc), NULL},
     {"__complex__", array_as_complex, METH_NOARGS, NULL},

@@ -31,9 +31,11 @@ PyObject *array_adopt(const View *result, bool made);
 // arguments.c
 bool read_axis(PyObject *object, int ndim, int *axis);
 bool read_axes(PyObject *tuple, int ndim, int *axes, u64 *bits); // as a list, and one bit each
-int read_reducer(PyObject *name, Reducer *reducer);              // a converter for PyArg_ParseTuple
-bool read_strides(PyObject *object, View *view);                 // one for each of its axes
-bool read_extents(PyObject *object, View *view); // an integer or a sequence; negatives stay
+bool read_summed_axes(PyObject *object, int ndim, u64 *bits);    // None, an integer or a tuple
+bool check_ndim(i64 ndim, PyObject *error);
+int read_reducer(PyObject *name, Reducer *reducer); // a converter for PyArg_ParseTuple
+bool read_strides(PyObject *object, View *view);    // one for each of its axes
+bool read_extents(PyObject *object, View *view);    // an integer or a sequence; negatives stay
 NPY_ORDER settle_order(NPY_ORDER order, const View *model); // turns 'A' into 'C' or 'F'
 bool is_in_order(const View *view, NPY_ORDER order);
 // Arranges `view` in C or Fortran order or, for the orders 'A' and 'K', after `model`.
@@ -60,6 +62,8 @@ bool scalar_of_host(PyArrayObject *host, Scalar *scalar);
 PyObject *array_get(PyObject *self, PyObject *unused);
 
 // assign.c
+// Whether a value broadcasts to the target. If it is assigned, it may also have extra leading axes.
+bool check_fit(const View *value, const View *target, bool assigns);
 // Reads a value that is to be broadcast and cast into `target`. The result keeps `argument` valid.
 PyObject *read_value(PyObject *value, const View *target, Argument *argument);
 bool array_assign(View *target, PyObject *value);
@@ -110,17 +114,21 @@ bool is_foreign(PyObject *object);
 PyObject *array_reshape(PyObject *self, PyObject *args, PyObject *keywords);
 PyObject *array_ravel(PyObject *self, PyObject *args, PyObject *keywords);
 PyObject *array_transpose(PyObject *self, PyObject *args);
+PyObject *array_view(PyObject *self, PyObject *args, PyObject *keywords);
 PyObject *array_get_transposed(PyObject *self, void *unused);
 PyObject *array_get_part(PyObject *self, void *imaginary);
 int array_set_part(PyObject *self, PyObject *value, void *imaginary);
 
-// export.c, import.c, places.c and totals.c: the primitives that pygpured/_core.pyi describes.
+// The primitives that pygpured/_core.pyi describes.
+// clang-format off
 #define PRIMITIVES(X)                                                                              \
-    X(address)                                                                                     \
-    X(capsule)                                                                                     \
-    X(borrow)                                                                                      \
-    X(count)                                                                                       \
-    X(flatten) X(restride) X(facts) X(step) X(select) X(scatter) X(reduce) X(scan) X(segments)
+    /* axes.c */   X(squeeze) X(expand_dims) X(moveaxis) X(swapaxes) X(flip) X(broadcast_to)       \
+    /* create.c */ X(like) X(join)                                                                 \
+    /* export.c */ X(address) X(capsule)                                                           \
+    /* import.c */ X(borrow)                                                                       \
+    /* places.c */ X(numbered) X(pick) X(facts) X(step) X(select) X(scatter)                       \
+    /* totals.c */ X(reduce) X(scan) X(segments)
+// clang-format on
 #define X(name) PyObject *module_##name(PyObject *module, PyObject *args);
 PRIMITIVES(X)
 #undef X

@@ -4,25 +4,20 @@
 #include "expr/share.h"
 #include "expr/typing.h"
 
-static bool misfit(const View *value, const View *target) {
-    return fail_with_shapes("could not broadcast input array from shape %R into shape %R", value,
-                            target);
-}
-
-// As in NumPy, an assigned value may have extra leading axes of one element.
-static bool check_fit(const View *value, const View *target) {
+bool check_fit(const View *value, const View *target, bool assigns) {
+    bool fits = assigns || value->ndim <= target->ndim;
     for (int back = 1; back <= value->ndim; back++) {
         const i64 extent = value->dims[value->ndim - back].extent;
-        if (extent != 1 &&
-            (back > target->ndim || extent != target->dims[target->ndim - back].extent))
-            return misfit(value, target);
+        fits &= extent == 1 ||
+                (back <= target->ndim && extent == target->dims[target->ndim - back].extent);
     }
-    return true;
+    return fits || fail_with_shapes("could not broadcast input array from shape %R into shape %R",
+                                    value, target);
 }
 
 static PyObject *read_host_value(PyArrayObject *host, const View *target, Argument *argument) {
     View layout;
-    if (!view_of_host(host, &layout) || !check_fit(&layout, target)) return NULL;
+    if (!view_of_host(host, &layout) || !check_fit(&layout, target, true)) return NULL;
     if (PyArray_SIZE(host) == 1)
         return scalar_of_host(host, &argument->scalar) ? Py_NewRef(host) : NULL;
     PyObject *array = array_from_host(host);
@@ -33,7 +28,7 @@ static PyObject *read_host_value(PyArrayObject *host, const View *target, Argume
 PyObject *read_value(PyObject *value, const View *target, Argument *argument) {
     if (is_array(value)) {
         const View *view = argument->view = view_of(value);
-        return check_fit(view, target) && warn_if_discarding(view->dtype, target->dtype)
+        return check_fit(view, target, true) && warn_if_discarding(view->dtype, target->dtype)
                    ? Py_NewRef(value)
                    : NULL;
     }
@@ -83,9 +78,8 @@ bool read_out(PyObject *object, PyObject **out) {
 }
 
 static bool check_delivery(const View *source, const View *target, const char *operation) {
-    if (source->ndim > target->ndim) return misfit(source, target);
     return (!operation || check_output_cast(operation, source->dtype, target->dtype)) &&
-           check_fit(source, target) && view_is_writable(target);
+           check_fit(source, target, false) && view_is_writable(target);
 }
 
 static bool hand_over(PyObject *result, PyObject *out) {

@@ -1,4 +1,4 @@
-// New arrays: empty, filled, copied and cast.
+// New arrays: empty, filled, copied, cast and joined.
 #include "array/array.h"
 
 #include "expr/typing.h"
@@ -109,4 +109,65 @@ PyObject *module_full(PyObject *Py_UNUSED(module), PyObject *args, PyObject *key
     return dtype_from_object(type, &result.dtype) && read_layout(shape, order, &result)
                ? array_filled(&result, value)
                : NULL;
+}
+
+PyObject *module_like(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *array = NULL, *type = NULL, *shape = NULL, *given = NULL;
+    NPY_ORDER order = NPY_KEEPORDER;
+    if (!PyArg_ParseTuple(args, "O!OO&O|O", &ArrayType, &array, &type, PyArray_OrderConverter,
+                          &order, &shape, &given))
+        return NULL;
+    const View *model = view_of(array);
+    View result;
+    view_copy(&result, model);
+    if (!dtype_from_object(type, &result.dtype) ||
+        (shape != Py_None && !read_layout(shape, NPY_CORDER, &result)) ||
+        !arrange_in_order(&result,
+                          order == NPY_KEEPORDER && result.ndim != model->ndim ? NPY_CORDER : order,
+                          model))
+        return NULL;
+    if (!given) return array_adopt(&result, expr_allocate(&result));
+    OWNED PyObject *value = on_device_if_shared(given);
+    return value ? array_filled(&result, value) : NULL;
+}
+
+// Gives `result`, which starts as the first piece, the shape of them all.
+static bool measure_pieces(PyObject *pieces, int axis, View *result) {
+    const View *first = view_of(PyTuple_GET_ITEM(pieces, 0));
+    i64 total = 0;
+    for (Py_ssize_t k = 0; k < PyTuple_GET_SIZE(pieces); k++) {
+        const View *piece = view_of(PyTuple_GET_ITEM(pieces, k));
+        result->dims[axis].extent = axis < piece->ndim ? piece->dims[axis].extent : 0;
+        if (!view_same_shape(result, piece))
+            return fail_with_shapes("shapes %R and %R must match except along the joined axis",
+                                    first, piece);
+        total += least(piece->dims[axis].extent, LLONG_MAX - total);
+    }
+    result->dims[axis].extent = total;
+    return view_arrange(result, NULL);
+}
+
+PyObject *module_join(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *pieces = NULL, *along = NULL;
+    if (!PyArg_ParseTuple(args, "O!O", &PyTuple_Type, &pieces, &along)) return NULL;
+    bool all_arrays = PyTuple_GET_SIZE(pieces);
+    for (Py_ssize_t k = 0; k < PyTuple_GET_SIZE(pieces); k++)
+        all_arrays &= is_array(PyTuple_GET_ITEM(pieces, k));
+    if (!all_arrays) return PyErr_Format(PyExc_TypeError, "the pieces must be arrays");
+    View result, part;
+    view_copy(&result, view_of(PyTuple_GET_ITEM(pieces, 0)));
+    if (!result.ndim)
+        return PyErr_Format(PyExc_ValueError, "zero-dimensional arrays cannot be concatenated");
+    int axis = 0;
+    if (!read_axis(along, result.ndim, &axis) || !measure_pieces(pieces, axis, &result))
+        return NULL;
+    bool made = expr_allocate(&result);
+    view_copy(&part, &result);
+    for (Py_ssize_t k = 0; made && k < PyTuple_GET_SIZE(pieces); k++) {
+        const View *piece = view_of(PyTuple_GET_ITEM(pieces, k));
+        part.dims[axis].extent = piece->dims[axis].extent;
+        made = expr_run(&(Job){.kind = JOB_COPY}, piece, &part);
+        part.offset += part.dims[axis].extent * part.dims[axis].stride;
+    }
+    return array_adopt(&result, made);
 }

@@ -15,9 +15,7 @@ static bool open_device(void) {
 // The view's strides are in bytes. Items that are not aligned are copied, as bytes.
 static PyObject *import_memory(View *view, char *data, PyObject *owner, i64 stream, bool may_copy) {
     const DType dtype = view->dtype;
-    i64 bytes = (i64)data;
-    for (int axis = 0; axis < view->ndim; axis++)
-        bytes |= view->dims[axis].extent > 1 ? view->dims[axis].stride : 0;
+    const i64 bytes = (i64)data | view_stride_bits(view);
     const bool aligned = bytes % dtype_size(dtype) == 0 || !view_size(view);
     if (!aligned && (!may_copy || view->ndim == MAX_DIMS))
         return PyErr_Format(PyExc_BufferError,
@@ -43,8 +41,7 @@ static bool read_tensor(const Tensor *tensor, View *view) {
                 PyExc_TypeError,
                 "DLPack's dtype of code %d%s and %d bits is not supported: convert the array first",
                 tensor->code, tensor->code == 4 ? " (bfloat)" : "", tensor->bits);
-    if (tensor->ndim < 0 || tensor->ndim > MAX_DIMS)
-        return FAIL(PyExc_ValueError, "an array has at most %d dimensions", MAX_DIMS);
+    if (!check_ndim(tensor->ndim, PyExc_ValueError)) return false;
     view->ndim = tensor->ndim;
     for (int axis = 0; axis < view->ndim; axis++) view->dims[axis].extent = tensor->shape[axis];
     if (!view_arrange(view, NULL)) return false;

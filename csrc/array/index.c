@@ -8,8 +8,7 @@ typedef struct {
 } Cursor;
 
 static bool push(Cursor *cursor, Dim dim) {
-    if (cursor->view->ndim == MAX_DIMS)
-        return FAIL(PyExc_IndexError, "an array has at most %d dimensions", MAX_DIMS);
+    if (!check_ndim(cursor->view->ndim + 1, PyExc_IndexError)) return false;
     cursor->view->dims[cursor->view->ndim++] = dim;
     return true;
 }

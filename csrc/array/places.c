@@ -1,4 +1,4 @@
-// The primitives behind indexing: arrays as raw memory, and reads and writes at computed places.
+// The primitives behind indexing: places in memory, and reads and writes at them.
 // Places count elements. The callers, in Python, have checked what users gave them.
 #include "array/array.h"
 
@@ -6,56 +6,82 @@
 
 enum { VIEWS_REMEMBERED = 16 };
 
-PyObject *module_count(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *shape = NULL, *strides = NULL;
-    i64 offset = 0;
+PyObject *module_numbered(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *shape = NULL;
     View places, result = {.dtype = I64};
-    if (!PyArg_ParseTuple(args, "OOL", &shape, &strides, &offset) ||
-        !read_layout(shape, NPY_CORDER, &result))
+    if (!PyArg_ParseTuple(args, "O", &shape) || !read_layout(shape, NPY_CORDER, &result))
         return NULL;
-
     view_copy(&places, &result);
-    places.offset = offset;
     expr_count(&places);
-    return read_strides(strides, &places)
-               ? array_adopt(&result, expr_fill(&(Argument){.view = &places}, &result))
-               : NULL;
+    return array_adopt(&result, expr_fill(&(Argument){.view = &places}, &result));
 }
 
-PyObject *module_flatten(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *array = NULL;
-    if (!PyArg_ParseTuple(args, "O!", &ArrayType, &array)) return NULL;
+typedef struct {
+    int count, axes[MAX_DIMS];
+    PyObject *indices[MAX_DIMS];
+    u64 bits;
+    View shape; // to which the indices broadcast
+} Picks;
+
+static bool read_picks(PyObject *given, int ndim, Picks *picks) {
+    PyObject *key = NULL, *index = NULL;
+    picks->count = picks->shape.ndim = 0, picks->bits = 0;
+    for (Py_ssize_t at = 0; PyDict_Next(given, &at, &key, &index); picks->count++) {
+        if (!is_array(index) || picks->count == ndim)
+            return FAIL(PyExc_TypeError, "an axis takes one index array");
+        if (!read_axis(key, ndim, &picks->axes[picks->count])) return false;
+        picks->indices[picks->count] = index, picks->bits |= 1ULL << picks->axes[picks->count];
+        if (!view_broadcast_with(&picks->shape, view_of(index)))
+            return FAIL(PyExc_IndexError,
+                        "the shapes of the index arrays cannot be broadcast together");
+    }
+    return picks->count || FAIL(PyExc_TypeError, "there must be an index array");
+}
+
+// Gives `rest` the places that the other axes add, and returns the count of them after the picks.
+static int count_rest(const Picks *picks, int position, View *rest) {
+    expr_count(rest);
+    if (position < 0) {
+        for (int k = 0; k < picks->count; k++) rest->dims[picks->axes[k]].extent = 1;
+        return 0;
+    }
+    view_drop_axes(rest, picks->bits);
+    const int after = (int)greatest(rest->ndim - position, 0);
+    if (!check_ndim(rest->ndim + picks->shape.ndim, PyExc_IndexError)) return -1;
+    view_insert_axes(rest, rest->ndim - after, picks->shape.ndim);
+    return after;
+}
+
+static PyObject *places_of(const View *from, const Picks *picks, int position) {
+    if (from->ndim == 1 && from->dims[0].stride == 1 && !from->offset)
+        return Py_NewRef(picks->indices[0]);
+    View rest, index;
+    view_copy(&rest, from);
+    const int after = count_rest(picks, position, &rest);
+    PyObject *places = NULL;
+    for (int k = 0; after >= 0 && k < picks->count && (places || !k); k++) {
+        view_copy(&index, view_of(picks->indices[k]));
+        view_insert_axes(&index, index.ndim, after);
+        const Argument arguments[] = {
+            {.view = places ? view_of(places) : &rest},
+            {.view = &index},
+            {.scalar = {.integer = from->dims[picks->axes[k]].stride, .dtype = I64}}};
+        Py_XSETREF(places, defer(&(Step){OP_advance, I64, {I64, I64, I64}, {0}}, arguments, 3));
+    }
+    return places;
+}
+
+PyObject *module_pick(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *array = NULL, *indices = NULL;
+    int position = 0;
+    Picks picks;
+    if (!PyArg_ParseTuple(args, "O!O!i", &ArrayType, &array, &PyDict_Type, &indices, &position) ||
+        !read_picks(indices, view_of(array)->ndim, &picks))
+        return NULL;
     View flat;
     expr_flatten(view_of(array), &flat);
-    return Py_BuildValue("(NL)", array_share(&flat), view_of(array)->offset);
-}
-
-PyObject *module_restride(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *array = NULL, *shape = NULL, *strides = NULL, *type = NULL;
-    int read_only = false;
-    View view = {0}, flat;
-    if (!PyArg_ParseTuple(args, "O!OOOp", &ArrayType, &array, &shape, &strides, &type,
-                          &read_only) ||
-        !dtype_from_object(type, &view.dtype) || !read_layout(shape, NPY_CORDER, &view) ||
-        !read_strides(strides, &view))
-        return NULL;
-    const View *from = view_of(array);
-    const i64 size = dtype_size(view.dtype), start = from->offset * dtype_size(from->dtype);
-    view.buffer = from->buffer, view.offset = start / size,
-    view.read_only = read_only || from->read_only;
-    i64 bytes = start, low = 0, high = 0;
-    for (Dim *dim = view.dims; dim < view.dims + view.ndim; dim++) {
-        bytes |= dim->extent > 1 ? dim->stride : 0;
-        dim->stride /= size;
-    }
-    view_reach(&view, &low, &high);
-    expr_flatten(&view, &flat);
-    if (view_size(&view) &&
-        (bytes % size || view.offset + low < 0 || view.offset + high >= view_size(&flat)))
-        return PyErr_Format(
-            PyExc_ValueError,
-            "this view would not be aligned to its %lld-byte items: copy the array first", size);
-    return array_share(&view);
+    OWNED PyObject *places = places_of(view_of(array), &picks, position);
+    return places ? Py_BuildValue("(NO)", array_share(&flat), places) : NULL;
 }
 
 PyObject *module_facts(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -77,23 +103,26 @@ static bool is_table(const View *view) {
 
 PyObject *module_step(PyObject *Py_UNUSED(module), PyObject *args) {
     const char *name = NULL;
-    PyObject *type = NULL, *first = NULL, *second = NULL;
+    PyObject *type = NULL, *given[MAX_ARITY] = {0};
     Step step = {.op = (Op)PUBLIC_OP_COUNT};
-    if (!PyArg_ParseTuple(args, "sOO!|O!", &name, &type, &ArrayType, &first, &ArrayType, &second) ||
+    if (!PyArg_ParseTuple(args, "sOO!|O!O!", &name, &type, &ArrayType, &given[0], &ArrayType,
+                          &given[1], &ArrayType, &given[2]) ||
         !dtype_from_object(type, &step.result))
         return NULL;
     while (step.op < OP_COUNT && strcmp(name, OPS[step.op].name) != 0) step.op++;
-    if (step.op == OP_COUNT || (OPS[step.op].arity > 1) != (second != NULL))
-        return PyErr_Format(PyExc_TypeError, "no such step: %s", name);
-    Argument arguments[MAX_ARITY] = {{.view = view_of(first)},
-                                     {.view = second ? view_of(second) : NULL}};
-    if (op_reads_table(step.op)) {
-        if (!is_table(view_of(first))) return NULL;
-        const i64 length = view_size(view_of(first));
-        arguments[2] = arguments[1], arguments[0].whole = true;
+    Argument arguments[MAX_ARITY] = {0};
+    int count = 0;
+    for (; count < MAX_ARITY && given[count]; count++)
+        arguments[count].view = view_of(given[count]);
+    if ((arguments[0].whole = op_reads_table(step.op)) && !is_table(arguments[0].view)) return NULL;
+    if (arguments[0].whole && count == 2) {
+        const i64 length = view_size(arguments[0].view);
+        arguments[count++] = arguments[1];
         arguments[1] =
             (Argument){.scalar = {.integer = length, .dtype = length > INT32_MAX ? I64 : I32}};
     }
+    if (step.op == OP_COUNT || OPS[step.op].arity != count)
+        return PyErr_Format(PyExc_TypeError, "no such step: %s", name);
     for (int k = 0; k < OPS[step.op].arity; k++)
         step.types[k] = arguments[k].view ? arguments[k].view->dtype : arguments[k].scalar.dtype;
     return defer(&step, arguments, OPS[step.op].arity);

@@ -1,4 +1,4 @@
-// Views in another shape, and of the parts of complex numbers.
+// Views in another shape or dtype, and of the parts of complex numbers.
 #include "array/array.h"
 
 // `x.reshape(2, 3)` and `x.reshape((2, 3))` mean the same.
@@ -120,6 +120,43 @@ PyObject *array_transpose(PyObject *self, PyObject *args) {
     View view;
     permute(&view, from, order);
     return array_share(&view);
+}
+
+// Gives the view, which counts items of `old` bytes, items of `size` bytes along its last axis.
+static bool resize_items(View *view, i64 old, i64 size) {
+    Dim *last = view->dims + view->ndim - 1;
+    if (!view->ndim || (view_size(view) && last->extent > 1 && last->stride != 1))
+        return FAIL(PyExc_ValueError,
+                    "To change to a dtype of a different size, the last axis must be contiguous");
+    if (last->extent * old % size)
+        return FAIL(PyExc_ValueError,
+                    "the bytes along the last axis are not a whole number of %lld-byte items",
+                    size);
+    *last = (Dim){last->extent * old / size, 0};
+    if (view_size(view) &&
+        ((view->offset | view_stride_bits(view)) * old % size || !expr_is_aligned(view, size)))
+        return FAIL(PyExc_ValueError,
+                    "this view would not be aligned to its %lld-byte items: copy the array first",
+                    size);
+    for (Dim *dim = view->dims; dim < last; dim++) dim->stride = dim->stride * old / size;
+    view->offset = view->offset * old / size, last->stride = 1;
+    return true;
+}
+
+PyObject *array_view(PyObject *self, PyObject *args, PyObject *keywords) {
+    OWNED PyArray_Descr *descr = NULL;
+    View view;
+    view_copy(&view, view_of(self));
+    const i64 old = dtype_size(view.dtype);
+    if (!PARSE("|O&:view", NAMES("dtype"), PyArray_DescrConverter2, &descr) ||
+        (descr && !dtype_from_descr(descr, &view.dtype)))
+        return NULL;
+    if (descr && !PyArray_ISNBO(descr->byteorder))
+        return PyErr_Format(PyExc_TypeError,
+                            "a GPUArray cannot be viewed in another byte order, as %S", descr);
+    return dtype_size(view.dtype) == old || resize_items(&view, old, dtype_size(view.dtype))
+               ? array_share(&view)
+               : NULL;
 }
 
 PyObject *array_get_part(PyObject *self, void *imaginary) {

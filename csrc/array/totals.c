@@ -42,21 +42,6 @@ static bool check_out(const View *result, PyObject *out) {
            warn_if_discarding(result->dtype, view_of(out)->dtype);
 }
 
-// As in NumPy, a 0-d array has an axis 0 to sum along.
-static bool read_summed_axes(PyObject *object, int ndim, u64 *bits) {
-    int axes[MAX_DIMS];
-    if (object == Py_None) return *bits = ~0ULL, true;
-    if (PyTuple_Check(object)) return read_axes(object, ndim, axes, bits);
-    return read_axis(object, (int)greatest(ndim, 1), axes) && (*bits = 1ULL << axes[0]);
-}
-
-static void drop_axes(View *view, u64 bits) {
-    const int ndim = view->ndim;
-    view->ndim = 0;
-    for (int axis = 0; axis < ndim; axis++)
-        if (!(bits >> axis & 1)) view->dims[view->ndim++] = view->dims[axis];
-}
-
 PyObject *module_reduce(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *given = NULL, *axis = NULL, *type = NULL, *out = NULL, *left_out = NULL;
     int keeps = false;
@@ -80,7 +65,7 @@ PyObject *module_reduce(PyObject *Py_UNUSED(module), PyObject *args) {
         if (job.axes >> k & 1) result.dims[k].extent = 1;
     if (!view_arrange(&result, source)) return NULL;
     const bool made = expr_run(&job, source, &result);
-    if (!keeps) drop_axes(&result, job.axes);
+    if (!keeps) view_drop_axes(&result, job.axes);
     return deliver(array_adopt(&result, made && check_out(&result, out)), out, NULL);
 }
 
@@ -161,14 +146,13 @@ PyObject *module_segments(PyObject *Py_UNUSED(module), PyObject *args) {
     OWNED PyObject *array = read_terms(given, type);
     if (!array) return NULL;
     const View *source = view_of(array);
-    View result, places;
+    View result;
     if (!read_axis(axis, source->ndim, &job.axis) ||
         !start_result(&job, source, type, NULL, &result))
         return NULL;
     OWNED PyObject *offsets = read_offsets(bounds);
     if (!offsets) return NULL;
     job.kind = running ? JOB_RAGGED_SCAN : JOB_SEGMENTS, job.offsets = view_of(offsets);
-    if (finds_place(job.reducer)) job.places = number_terms(source, 1ULL << job.axis, &places);
     const i64 length = source->dims[job.axis].extent;
     if (!running) result.dims[job.axis].extent = view_size(job.offsets) - 1;
     if (!arrange_segments(&result, source, job.axis)) return NULL;

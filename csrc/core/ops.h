@@ -31,10 +31,12 @@ enum { MAX_ARITY = 3, COSTLY_WEIGHT = 8 };
     X(bitwise_count, 1, 2) X(ldexp, 2, 10)         X(nextafter, 2, 7)    X(spacing, 1, 7)          \
     X(erf, 1, 25)          X(erfc, 1, 45)          X(real, 1, 0)         X(imag, 1, 0)
 
-// Those for composed functions, whose callers give the dtypes. The last three read a table.
+// Those for composed functions, whose callers give the dtypes. From gather on, they read a table.
 #define INNER_OPERATIONS(X)                                                                        \
     X(half_nextafter, 2, 7) X(half_spacing, 1, 7)  X(from_parts, 2, 0)   X(frexp_exponent, 1, 7)   \
-    X(gather, 3, 4)        X(search_left, 3, 60)   X(search_right, 3, 60)
+    X(advance, 3, 2)                                                                               \
+    X(gather, 3, 4)        X(search_left, 3, 60)   X(search_right, 3, 60)                           \
+    X(search_16_left, 3, 30)                       X(search_16_right, 3, 30)
 
 #define REDUCERS(X)                                                                                \
     X(add) X(multiply) X(minimum) X(maximum) X(fmin) X(fmax) X(bitwise_and) X(bitwise_or)          \

@@ -60,6 +60,8 @@ void expr_flatten(const View *view, View *flat) {
     flat->ndim = 1, flat->dims[0] = (Dim){buffer_bytes(view->buffer) / dtype_size(view->dtype), 1};
 }
 
+bool expr_is_aligned(const View *view, i64 bytes) { return (u64)view->buffer->data % bytes == 0; }
+
 PyObject *expr_facts(const View *view) {
     Buffer *buffer = view->buffer;
     if (buffer->shared) Py_CLEAR(buffer->facts);

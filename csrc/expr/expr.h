@@ -58,6 +58,9 @@ void expr_count(View *view);
 // Gives `flat` all of the view's buffer, along one axis.
 void expr_flatten(const View *view, View *flat);
 
+// Whether the view's buffer has, or will have, memory that is aligned to this many bytes.
+bool expr_is_aligned(const View *view, i64 bytes);
+
 // A borrowed dict, for facts about a buffer's contents. A write to the buffer drops it.
 PyObject *expr_facts(const View *view);
 

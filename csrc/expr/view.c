@@ -86,6 +86,26 @@ bool view_broadcast_with(View *shape, const View *view) {
     return true;
 }
 
+i64 view_stride_bits(const View *view) {
+    i64 bits = 0;
+    for (const Dim *dim = view->dims; dim < view->dims + view->ndim; dim++)
+        bits |= dim->extent > 1 ? dim->stride : 0;
+    return bits;
+}
+
+void view_drop_axes(View *view, u64 bits) {
+    const int ndim = view->ndim;
+    view->ndim = 0;
+    for (int axis = 0; axis < ndim; axis++)
+        if (!(bits >> axis & 1)) view->dims[view->ndim++] = view->dims[axis];
+}
+
+void view_insert_axes(View *view, int at, int count) {
+    memmove(view->dims + at + count, view->dims + at, (view->ndim - at) * sizeof(Dim));
+    for (int axis = at; axis < at + count; axis++) view->dims[axis] = (Dim){1, 0};
+    view->ndim += count;
+}
+
 void view_flip(View *view, int axis) {
     Dim *dim = &view->dims[axis];
     view->offset += greatest(dim->extent - 1, 0) * dim->stride;

@@ -61,6 +61,11 @@ bool view_same_layout(const View *a, const View *b);
 // Widens the extents of `shape` so that `view` broadcasts to it.
 bool view_broadcast_with(View *shape, const View *view);
 
+// The strides' bits, taken together: they are all multiples of a power of two if this is.
+i64 view_stride_bits(const View *view);
+
+void view_drop_axes(View *view, u64 bits);
+void view_insert_axes(View *view, int at, int count); // of one element
 void view_flip(View *view, int axis);
 void view_reverse_axes(View *view);
 
