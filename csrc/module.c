@@ -120,7 +120,8 @@ PyMODINIT_FUNC PyInit__core(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "pygpured._core",
                                      .m_size = -1, .m_methods = functions};
     OWNED PyObject *module = PyArray_ImportNumPyAPI() < 0 ? NULL : PyModule_Create(&definition);
-    return module && PyModule_AddType(module, &ArrayType) == 0 && add_ufuncs(module)
+    return module && PyModule_AddType(module, &ArrayType) == 0 && add_ufuncs(module) &&
+                   PyModule_AddIntConstant(module, "_SEARCH_NODE", SEARCH_NODE) == 0
                ? Py_NewRef(module)
                : NULL;
 }

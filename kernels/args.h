@@ -12,6 +12,7 @@ enum {
     CHAIN_COLUMNS = 64, // the widest tile that can look back, if it has four times as many runs
     CHAIN_BYTES = 512,  // and the most in one of its rows
     SCATTER_BIN_BYTES = 32768, // of shared memory, for a scatter with few places
+    SEARCH_NODE = 16,          // items of a sorted table for each one in the table above it
     FOLD = 16,                 // partial results that one thread of a split reduction folds
 };
 

@@ -27,6 +27,16 @@ template <class T> INLINE auto order_key(T value) {
     } else return Key(value) ^ (is_signed<T> ? TOP : 0);
 }
 
+// Joins each(0) to each(N - 1) in a balanced tree. N is a power of two.
+template <int N, class Each, class Join> INLINE auto join_all(Each each, Join join) {
+    if constexpr (N == 1) return each(0);
+    else {
+        decltype(each(0)) halves[N / 2];
+        FOR_UNROLLED (int k = 0; k < N / 2; k++) halves[k] = join(each(k), each(k + N / 2));
+        return join_all<N / 2>([&](int k) { return halves[k]; }, join);
+    }
+}
+
 namespace fold {
 
 struct overwrite {
@@ -128,18 +138,22 @@ struct variance : overwrite {
     // Any number of parts take one division.
     template <int N, class Each> static INLINE auto merge(Each each) {
         using T = decltype(each(0));
-        T parts[N], all = {-0.0F, 0, -0.0F, -0.0F};
-        FOR_UNROLLED (int k = N - 1; k >= 0; k--) {
-            parts[k] = each(k), all.count += parts[k].count;
-            if (k == N - 1 || parts[k].count) all.pivot = parts[k].pivot;
-        }
-        FOR_UNROLLED (T &part : parts)
-            part.mean += part.pivot - all.pivot, all.mean += part.count * part.mean;
-        all.mean /= greatest<decltype(T::count)>(all.count, 1);
-        FOR_UNROLLED (const T &part : parts)
-            all.squares +=
-                part.squares + part.count * (part.mean - all.mean) * (part.mean - all.mean);
-        return all;
+        using Real = decltype(T::count);
+        auto sum = [](auto terms) {
+            return join_all<N>(terms, [](Real a, Real b) { return a + b; });
+        };
+        T parts[N];
+        FOR_UNROLLED (int k = 0; k < N; k++) parts[k] = each(k);
+        Real pivot = parts[N - 1].pivot;
+        FOR_UNROLLED (int k = N - 2; k >= 0; k--) pivot = parts[k].count ? parts[k].pivot : pivot;
+        auto own_mean = [&](int k) { return parts[k].pivot - pivot + parts[k].mean; };
+        const Real count = sum([&](int k) { return parts[k].count; });
+        const Real mean =
+            sum([&](int k) { return parts[k].count * own_mean(k); }) / greatest<Real>(count, 1);
+        return T{count, pivot, mean, sum([&](int k) {
+                     const Real gap = own_mean(k) - mean;
+                     return parts[k].squares + parts[k].count * gap * gap;
+                 })};
     }
     template <class T> static INLINE T combine(T a, T b) {
         return merge<2>([&](int k) { return k ? b : a; });
@@ -169,6 +183,10 @@ template <bool LEAST> struct extreme_place : overwrite {
             return {key(value.re, is_nan), key(value.im, is_nan), 0, ~u64(place)};
         else if constexpr (sizeof(T) == 8) return {u64(key(value, is_nan)) << 32 | ~u32(place)};
         else return {key(value, is_nan), ~u64(place)};
+    }
+    template <class V> static INLINE bool beats(V later, V earlier) {
+        return !op::isnan(earlier) &&
+               !(LEAST ? op::less_equal(earlier, later) : op::less_equal(later, earlier));
     }
     template <class T> static INLINE T combine(T a, T b) {
         bool later_wins = false;
@@ -202,13 +220,23 @@ INLINE Part term_at(const Program &program, Index major, Index minor) {
     return term(program, program.fetch<1>(major, minor), 0);
 }
 
-// Combines each(0) to each(N - 1) in a balanced tree. N is a power of two.
-template <int N, class Each> INLINE auto combine_all(Each each) {
-    if constexpr (N == 1) return each(0);
-    else if constexpr (same<Part, Moments<Value>>) return fold::variance::merge<N>(each);
-    else {
-        decltype(each(0)) halves[N / 2];
-        FOR_UNROLLED (int k = 0; k < N / 2; k++) halves[k] = combine(each(k), each(k + N / 2));
-        return combine_all<N / 2>([&](int k) { return halves[k]; });
+// Combines the values each(first) to each(last) in turn. That of each(k) is at place `origin + k`.
+template <class R = Reducer, class Each>
+INLINE Part combine_values(i64 origin, int first, int last, Each each) {
+    if constexpr (same<R, fold::argmin> || same<R, fold::argmax>) {
+        auto best = each(first);
+        for (int k = first + 1; k <= last; k++)
+            if (R::beats(each(k), best)) best = each(k), first = k;
+        return R::template lift<Part>(best, origin + first);
+    } else {
+        Part total = identity<Part>();
+        for (int k = first; k <= last; k++)
+            total = combine(total, R::template lift<Part>(each(k), origin + k));
+        return total;
     }
+}
+
+template <int N, class Each> INLINE Part combine_all(Each each) {
+    if constexpr (N > 1 && same<Part, Moments<Value>>) return fold::variance::merge<N>(each);
+    else return join_all<N>(each, [](Part a, Part b) { return combine(a, b); });
 }

@@ -82,23 +82,41 @@ INLINE void store_lane(const Args &args, const Program &program, Shared &shared,
     for (Wrapping<Index> at = window.locate(tiling, cell); cell < end;
          cell += lanes(tiling) * PACK, at += sweep(tiling)) {
         const auto pack = (const Pack<Part, N> &)shared.tile.cells()[cell];
-        auto running = [&](int k) {
+        program.store<N>(0, Index(at), [&](int k) {
             Total value = cast<Total>(pack[k]);
             if (LEVELS && cell + k < open_cells)
                 FOR_UNROLLED (const auto &level : carries)
                     value = combine(level[k % SIDE_BY_SIDE], value);
             return Reducer::settle(value);
-        };
-#if SELECTS
-        const Part before = cell ? shared.tile.cells()[cell - 1] : Part{};
-        FOR_UNROLLED (int k = 0; k < N; k++)
-            if (pack[k] != (k ? pack[k - 1] : before) && running(k) <= args.room)
-                program.output.data[running(k) - 1] = i64(at) + k;
-#else
-        program.store<N>(0, Index(at), running);
-#endif
+        });
     }
 }
+
+INLINE void store_totals(const Args &args, const Program &program, Shared &shared,
+                         const Window &window, int open_cells) {
+    const int packed = window.packs(args.tiling) * PACK;
+    FOR_ROLLED (int cell = thread_index() * PACK; cell < least(lanes(args.tiling) * PACK, packed);
+                cell += THREADS * PACK)
+        store_lane<PACK>(args, program, shared, window, cell, packed, open_cells);
+    if (PACK > 1)
+        FOR_ROLLED (int cell = packed + thread_index(); cell < window.cells(); cell += THREADS)
+            store_lane<1>(args, program, shared, window, cell, cell + 1, open_cells);
+}
+
+#if SELECTS
+// Neighbouring threads take neighbouring rows, so that their writes share cache lines.
+INLINE void store_indices(const Args &args, const Program &program, Shared &shared,
+                          const Window &window) {
+    Total before = 0;
+    FOR_ROLLED (int level = 0; window.tile && level < int(args.tiling.levels); level++)
+        before += shared.chain.carries[level][0];
+    const Part *counts = shared.tile.cells();
+    const int room = int(greatest<i64>(least<i64>(args.room - before, window.rows), 0));
+    for (int row = thread_index(); row < window.rows; row += THREADS)
+        if (counts[row] != (row ? counts[row - 1] : 0) && counts[row] <= room)
+            program.output.data[before + counts[row] - 1] = window.top + row;
+}
+#endif
 
 INLINE Window window_of(const Args &args, u32 turn) {
     const Index height = Index(args.tiling.tile_items);
@@ -148,11 +166,9 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
 
     shared.chain.look_back(tiling, window, open.since, open.rows < window.rows, open.rows > 0);
 
-    const int packed = window.packs(tiling) * PACK, open_cells = open.rows * window.width;
-    FOR_ROLLED (int cell = thread_index() * PACK; cell < least(lanes(tiling) * PACK, packed);
-                cell += THREADS * PACK)
-        store_lane<PACK>(args, program, shared, window, cell, packed, open_cells);
-    if (PACK > 1)
-        FOR_ROLLED (int cell = packed + thread_index(); cell < window.cells(); cell += THREADS)
-            store_lane<1>(args, program, shared, window, cell, cell + 1, open_cells);
+#if SELECTS
+    store_indices(args, program, shared, window);
+#else
+    store_totals(args, program, shared, window, open.rows * window.width);
+#endif
 }

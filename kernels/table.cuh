@@ -30,26 +30,33 @@ template <class T> INLINE bool sorts_before(T a, T b) {
     } else return a < b || (isnan(b) && !isnan(a));
 }
 
-// How many items at the start of the table pass the test. Every thread takes the same steps.
-template <class N, class Test> INLINE N count_leading(N length, Test passes) {
-    N low = 0;
-    for (; length > 1; length -= length / 2)
-        if (passes(low + length / 2 - 1)) low += length / 2;
-    return low + passes(low);
-}
-template <class T, class N, class V> INLINE N search_left(Table<T> table, N length, V value) {
-    return count_leading(length, [&](N at) { return sorts_before(cast<V>(table[at]), value); });
-}
-template <class T, class N, class V> INLINE N search_right(Table<T> table, N length, V value) {
-    return count_leading(length, [&](N at) { return !sorts_before(value, cast<V>(table[at])); });
+// Whether a value goes after the table's item, which it does on the RIGHT if they are equal.
+template <bool RIGHT, class T, class V> INLINE bool passes(Table<T> table, i64 at, V value) {
+    const V item = cast<V>(table[at]);
+    return RIGHT ? !sorts_before(value, item) : sorts_before(item, value);
 }
 
-// The same among the 16 items from `first`.
-template <class T, class V> INLINE i64 search_16_left(Table<T> table, i64 first, V value) {
-    return first + search_left(Table<T>{table.items + first}, 16, value);
+// Every thread takes the same steps.
+template <bool RIGHT, class T, class N, class V>
+INLINE N search(Table<T> table, N length, V value) {
+    N low = 0;
+    for (; length > 1; length -= length / 2)
+        if (passes<RIGHT>(table, low + length / 2 - 1, value)) low += length / 2;
+    return low + passes<RIGHT>(table, low, value);
 }
-template <class T, class V> INLINE i64 search_16_right(Table<T> table, i64 first, V value) {
-    return first + search_right(Table<T>{table.items + first}, 16, value);
+
+// The same among the SEARCH_NODE - 1 items from `first`.
+template <bool RIGHT, class T, class V> INLINE i64 search_node(Table<T> table, i64 first, V value) {
+    const Table<T> node = {table.items + first};
+    int low = 0;
+    FOR_UNROLLED (int step = SEARCH_NODE / 2; step; step /= 2)
+        if (passes<RIGHT>(node, low + step - 1, value)) low += step;
+    return first + low;
 }
+
+template <class... A> INLINE auto search_left(A... all) { return search<false>(all...); }
+template <class... A> INLINE auto search_right(A... all) { return search<true>(all...); }
+template <class... A> INLINE auto search_node_left(A... all) { return search_node<false>(all...); }
+template <class... A> INLINE auto search_node_right(A... all) { return search_node<true>(all...); }
 
 } // namespace op

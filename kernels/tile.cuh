@@ -175,15 +175,12 @@ struct Tile {
 
     // The value that the scan of level 0 reaches at row `last`. The last head up to there, or else
     // the start of its run, is at `first`.
-    template <class T = Part> INLINE T run_total(const Window &window, int first, int last, int x) {
+    template <class R = Reducer>
+    INLINE auto run_total(const Window &window, int first, int last, int x) {
         const Cell *column = cells() + window.skew + x;
-        if constexpr (KEEPS_TERMS) {
-            T total = identity<T>();
-            for (int row = first; row <= last; row++)
-                total =
-                    combine(total, Reducer::lift<T>(column[row * window.width], window.top + row));
-            return total;
-        } else return column[last * window.width];
+        auto cell = [&](int row) { return column[row * window.width]; };
+        if constexpr (KEEPS_TERMS) return combine_values<R>(window.top, first, last, cell);
+        else return cell(last);
     }
 
     // Scans every level from LEVEL up. The caller has marked the heads of level 0.

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from pygpured._arguments import Data, along, along_or_flat, on_host
 from pygpured._core import (
+    _SEARCH_NODE,
     GPUArray,
     _facts,
     _numbered,
@@ -22,24 +23,26 @@ from pygpured._core import (
     where,
 )
 from pygpured._indexing import take
-from pygpured._places import bounds, gather, index_dtype, know_bounds, sums
+from pygpured._places import MANY, bounds, gather, index_dtype, know_bounds, sums
 from pygpured._pointwise import from_parts
 from pygpured._scans import cumsum
 from pygpured._shapes import broadcast_to, ndim, size
 
 __all__ = ["bincount", "histogram", "repeat", "searchsorted"]
 
-_MANY = 2**18  # values, enough to pay for more work on the host
 _CACHED_BYTES = 2**15  # a search of a larger table is bound by the cache lines that it touches
 
 
 def _search(table: GPUArray, values: GPUArray, side: str) -> GPUArray:
-    """Many values go through a tree of tables, each with every 16th item of the one below."""
+    """Many values go through a tree of tables, each with the last item of each node below."""
     table = table if table.strides == (table.itemsize,) else table.copy()
-    if table.nbytes <= _CACHED_BYTES or values.size < max(_MANY, table.size // 16):
+    if table.nbytes <= _CACHED_BYTES or values.size < max(MANY, table.size // _SEARCH_NODE):
         return _step(f"search_{side}", np.int64, table, values)
-    first = minimum(_search(table[15::16], values, side) * 16, table.size - 16)
-    return _step(f"search_16_{side}", np.int64, table, first, values)
+    first = minimum(
+        _search(table[_SEARCH_NODE - 1 :: _SEARCH_NODE], values, side) * _SEARCH_NODE,
+        table.size - _SEARCH_NODE + 1,
+    )
+    return _step(f"search_node_{side}", np.int64, table, first, values)
 
 
 def searchsorted(a: Data, v: Data, side: str = "left", sorter: Data | None = None) -> GPUArray:
@@ -145,7 +148,7 @@ def _even_edges(a: GPUArray, count: int, limits: Any) -> NDArray[Any]:
         ends = [a.min().get(), a.max().get()] if a.size else []
         return np.histogram_bin_edges(np.array(ends, a.dtype), count)
     low, high = map(on_host, limits)
-    remembers = count < _MANY and isinstance(low, int | float) and isinstance(high, int | float)
+    remembers = count < MANY and isinstance(low, int | float) and isinstance(high, int | float)
     return (_edges_between if remembers else _edges_between.__wrapped__)(a.dtype, count, low, high)
 
 
@@ -195,7 +198,7 @@ def histogram(
         edges, a = asarray(host), asarray(a, host.dtype)
         places = (
             _search_bins(a, edges, host[-1])
-            if a.size < _MANY
+            if a.size < MANY
             else _guess_bins(a, edges, host[0], host[-1])
         )
     else:

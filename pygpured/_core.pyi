@@ -274,6 +274,8 @@ def _borrow(
 # The flat indices of a mask's `count` true elements.
 def _select(mask: GPUArray, count: int, /) -> GPUArray: ...
 
+_SEARCH_NODE: int  # of kernels/args.h
+
 # One of the INNER_OPERATIONS of csrc/core/ops.h. A table's length is passed for it.
 def _step(name: str, dtype: DType, /, *operands: GPUArray) -> GPUArray: ...
 

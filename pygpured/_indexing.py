@@ -19,7 +19,7 @@ from pygpured._core import (
     ufunc,
     where,
 )
-from pygpured._places import bounds, gather, is_dense, know_bounds, last_at, sums
+from pygpured._places import MANY, bounds, gather, is_dense, know_bounds, last_at, sums
 from pygpured._pointwise import clip
 from pygpured._shapes import shape
 
@@ -204,7 +204,7 @@ class _Selection:
         facts["assigned"] = facts.get("assigned", 0) + 1
         if facts["assigned"] == 2 and _is_last(last, picks).all():  # reuse makes the wait pay
             facts["distinct"] = extents[0]
-        if len(axes) == view.ndim and is_dense(picks, last.size):
+        if len(axes) == view.ndim and picks.size >= MANY and is_dense(picks, last.size):
             last = last.reshape(extents)
             view[...] = where(last < 0, view, gather(values.ravel(), last))
         else:

@@ -20,6 +20,8 @@ from pygpured._core import (
     full,
 )
 
+MANY = 2**18  # elements, enough to pay for another launch or more work on the host
+
 # One limb of a term: the whole part of its scaled value, less the limbs above. A place with an
 # infinity counts the positive ones in its first limb, and the negative ones in the others.
 _LIMB = """

@@ -75,7 +75,7 @@ def _cumulative(
         return _scan(name, a, axis, dtype, out)
     extents = [extent + (k == axis) for k, extent in enumerate(a.shape)]
     result = empty(extents, total_dtype(name, a.dtype, dtype, out))
-    result[along(axis, 0)] = initial
+    result[along(axis, slice(1))] = initial
     _scan(name, a, axis, result.dtype, result[along(axis, slice(1, None))])
     return into(out, result)
 

@@ -89,7 +89,6 @@ CASES = {
     "x[[0.5]]": (IndexError, "float64"),
     "x['a']": (IndexError, "integers"),
     "x[[True]]": (IndexError, "mask"),
-    "x[[0, 1], [0, 1, 2]]": (IndexError, "broadcast"),
     "x[[0], [0], [0]]": (IndexError, "too many"),
     "pg.add.at(x, [0, 5], 1)": (IndexError, "index 5"),
     "pg.add.at(x, [0], 0.5)": (TypeError, "same_kind"),

@@ -76,6 +76,13 @@ def test_repeated_indices(dtype, size):
     assert_same(x, a)
 
 
+@pytest.mark.once
+@pytest.mark.parametrize("subscript", ["k % 500, k // 500", "k % 500, 3", ":2, k % 500"])
+def test_the_last_of_many_assignments_wins(subscript):
+    k = np.random.default_rng(0).integers(0, 250_000, 2**18)
+    run_both(f"x.T[::-1][{subscript}] = m.arange(len(k)); x", x=sample((500, 500)), k=k)
+
+
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
 def test_float_sums_are_accurate_in_each_bin_and_in_any_order(dtype):
     rng = np.random.default_rng(0)

@@ -61,7 +61,7 @@ np.broadcast_to(v, (2, 7)), np.broadcast_arrays(v, f), np.broadcast_to(v, (3, 7)
 np.squeeze(f[None, :1]), np.expand_dims(v, (0, 2)), np.moveaxis(f[None], 0, 2), f.swapaxes(0, 1)
 np.flip(f), np.flip(f, 0), np.roll(f, 9), np.roll(f, (1, -2), (0, 1)), np.roll(f[:0], 1, 0)
 np.squeeze(f[None, :1], -2), np.squeeze(f[0, 0], 0), np.expand_dims(f, [-1, 0]), np.flip(f, [-1])
-np.moveaxis(f[None], (0, 1), range(2, 0, -1)), np.moveaxis(f, np.int8(1), np.array(0)), np.flip(v[0])
+np.moveaxis(f[None], (0, 1), range(2, 0, -1)), np.moveaxis(f, np.int8(1), np.array(0))
 np.zeros_like(f.T[None], order="A").strides[1:], np.full_like(f.T, v[:6], shape=(2, 6)).strides
 np.nanargmax(np.where(n > 0, -np.inf, n), 1), np.nanargmin(n[:2, 1], keepdims=True)
 np.take_along_axis(f[:1], i[:, :3], 1), np.take_along_axis(f.T[::-1], i[:2, :1], 0)

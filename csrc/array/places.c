@@ -110,11 +110,11 @@ PyObject *module_step(PyObject *Py_UNUSED(module), PyObject *args) {
         !dtype_from_object(type, &step.result))
         return NULL;
     while (step.op < OP_COUNT && strcmp(name, OPS[step.op].name) != 0) step.op++;
-    Argument arguments[MAX_ARITY] = {0};
-    int count = 0;
+    Argument arguments[MAX_ARITY] = {{.view = view_of(given[0]), .whole = op_reads_table(step.op)}};
+    int count = 1;
     for (; count < MAX_ARITY && given[count]; count++)
         arguments[count].view = view_of(given[count]);
-    if ((arguments[0].whole = op_reads_table(step.op)) && !is_table(arguments[0].view)) return NULL;
+    if (arguments[0].whole && !is_table(arguments[0].view)) return NULL;
     if (arguments[0].whole && count == 2) {
         const i64 length = view_size(arguments[0].view);
         arguments[count++] = arguments[1];

@@ -36,7 +36,7 @@ enum { MAX_ARITY = 3, COSTLY_WEIGHT = 8 };
     X(half_nextafter, 2, 7) X(half_spacing, 1, 7)  X(from_parts, 2, 0)   X(frexp_exponent, 1, 7)   \
     X(advance, 3, 2)                                                                               \
     X(gather, 3, 4)        X(search_left, 3, 60)   X(search_right, 3, 60)                           \
-    X(search_16_left, 3, 30)                       X(search_16_right, 3, 30)
+    X(search_node_left, 3, 30)                     X(search_node_right, 3, 30)
 
 #define REDUCERS(X)                                                                                \
     X(add) X(multiply) X(minimum) X(maximum) X(fmin) X(fmax) X(bitwise_and) X(bitwise_or)          \

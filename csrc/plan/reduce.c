@@ -100,7 +100,9 @@ static bool split(Reduction *sum, const Spec *spec) {
     i64 each = batches;
     if (spec->spread == 1 && batches > TURNS &&
         tiles < (i64)device.units * table->busy_blocks * TURNS)
-        each = divide_up(batches * tiles, (i64)device.units * table->split_blocks);
+        each =
+            divide_up(batches * tiles, (i64)device.units * (spec->columns ? table->column_blocks
+                                                                          : table->split_blocks));
     each = least(each, MAX_BATCHES);
     args->span = each * stride, args->splits = divide_up(batches, each);
     if (args->splits == 1) return true;

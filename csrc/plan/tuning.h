@@ -13,6 +13,7 @@ typedef struct {
     int lean_resident; // and for one that has few bytes in flight
     int busy_blocks;   // for each multiprocessor: fewer leave it waiting for memory
     int split_blocks;  // for each multiprocessor, when sums are split
+    int column_blocks; // the same for sums of columns, whose blocks each leave many totals
     int lanes;         // the most packs of columns that a block sums side by side
     int short_row;     // a row of at most this many packs is summed with several others
     int tile_threads, tile_resident;
