@@ -34,8 +34,7 @@ enum { MAX_ARITY = 3, COSTLY_WEIGHT = 8 };
 // Those for composed functions, whose callers give the dtypes. From gather on, they read a table.
 #define INNER_OPERATIONS(X)                                                                        \
     X(half_nextafter, 2, 7) X(half_spacing, 1, 7)  X(from_parts, 2, 0)   X(frexp_exponent, 1, 7)   \
-    X(advance, 3, 2)                                                                               \
-    X(gather, 3, 4)        X(search_left, 3, 60)   X(search_right, 3, 60)                           \
+    X(advance, 3, 2)       X(gather, 3, 4)         X(search_left, 3, 60) X(search_right, 3, 60)    \
     X(search_node_left, 3, 30)                     X(search_node_right, 3, 30)
 
 #define REDUCERS(X)                                                                                \

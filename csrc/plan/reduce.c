@@ -97,12 +97,11 @@ static bool split(Reduction *sum, const Spec *spec) {
     ReduceArgs *args = &sum->args;
     const i64 tiles = args->tiles.value, stride = sum->depth * spec->batch,
               batches = divide_up(sum->packs, stride);
+    const int blocks = spec->columns ? table->column_blocks : table->split_blocks;
     i64 each = batches;
     if (spec->spread == 1 && batches > TURNS &&
         tiles < (i64)device.units * table->busy_blocks * TURNS)
-        each =
-            divide_up(batches * tiles, (i64)device.units * (spec->columns ? table->column_blocks
-                                                                          : table->split_blocks));
+        each = divide_up(batches * tiles, (i64)device.units * blocks);
     each = least(each, MAX_BATCHES);
     args->span = each * stride, args->splits = divide_up(batches, each);
     if (args->splits == 1) return true;
