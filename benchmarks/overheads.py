@@ -1,5 +1,6 @@
 """What is not a kernel: copies to and from the host, start-up, launches, and new offsets."""
 
+import compileall
 import os
 import statistics
 import subprocess
@@ -58,6 +59,7 @@ def _start_up(module: str) -> list[float]:
 
 
 def start_up(modules: Sequence[str]) -> Iterator[str]:
+    compileall.compile_dir(pg.__path__[0], quiet=2)  # as pip does, which a checkout may not
     yield heading(["new process (ms)", *modules])
     steps = ["import, beyond NumPy's", "first results, empty cache", "first results, warm cache"]
     for step, *times in zip(steps, *map(_start_up, modules), strict=True):
