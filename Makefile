@@ -17,7 +17,7 @@ build: $(ENVIRONMENT)
 
 demo: build
 	$(PYTHON) -m pygpured
-	for example in examples/*.py; do echo; echo $$example; PYTHONPATH=. $(PYTHON) $$example || exit; done
+	for example in examples/*.py; do echo; echo $$example; PYTHONPATH=.:$$PYTHONPATH $(PYTHON) $$example || exit; done
 
 test: test-device test-standin
 
