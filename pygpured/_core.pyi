@@ -347,7 +347,6 @@ greater: ufunc
 greater_equal: ufunc
 heaviside: ufunc
 hypot: ufunc
-
 invert: ufunc
 isfinite: ufunc
 isinf: ufunc
@@ -377,7 +376,6 @@ positive: ufunc
 power: ufunc
 rad2deg: ufunc
 radians: ufunc
-
 reciprocal: ufunc
 remainder: ufunc
 right_shift: ufunc

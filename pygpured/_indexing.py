@@ -71,8 +71,9 @@ def _unravel(rest: GPUArray, shape: Sequence[int]) -> tuple[GPUArray, ...]:
 
 
 def _within(index: Data, extent: int) -> GPUArray:
-    index = asarray(index).astype(np.int64, casting="same_kind")
-    low, high = bounds(index, 0, extent - 1)
+    given = asarray(index)  # its bounds are remembered, and a copy's would not be
+    index = given.astype(np.int64, casting="same_kind")
+    low, high = bounds(given, 0, extent - 1)
     if low < 0 or high >= extent:
         raise ValueError(f"index {low if low < 0 else high} is out of bounds for size {extent}")
     return index
@@ -185,10 +186,6 @@ class _Selection:
         """The view's memory as a table, and the selected places in it."""
         return _pick(self.view, self.indices, self.position)
 
-    def keys(self) -> GPUArray:
-        """The selected elements' indices in C order."""
-        return _pick(_numbered(self.view.shape), self.indices, self.position)[1]
-
     def assign(self, table: GPUArray, places: GPUArray, values: GPUArray) -> None:
         """Of the values for one element, the last wins."""
         view, axes = self.view, sorted(self.indices)
@@ -197,9 +194,7 @@ class _Selection:
         if self.distinct or facts.get("distinct") in (0, extents[0]):
             _scatter("overwrite", table, places, values)
             return
-        picks = _pick(_numbered(extents), dict(enumerate(map(self.indices.__getitem__, axes))), 0)[
-            1
-        ]
+        picks = _keys(extents, {k: self.indices[axis] for k, axis in enumerate(axes)}, 0)
         last = last_at(picks, math.prod(extents))
         facts["assigned"] = facts.get("assigned", 0) + 1
         if facts["assigned"] == 2 and _is_last(last, picks).all():  # reuse makes the wait pay
@@ -210,6 +205,11 @@ class _Selection:
         else:
             wins = _is_last(last, picks)[(..., *[None] * (view.ndim - len(axes) - self.position))]
             _scatter("overwrite", table, where(wins, places, -1), values)
+
+
+def _keys(shape: Sequence[int], indices: dict[int, GPUArray], position: int) -> GPUArray:
+    """The indices in C order of the elements that these select from an array of this shape."""
+    return _pick(_numbered(shape), indices, position)[1]
 
 
 def _is_last(last: GPUArray, picks: GPUArray) -> GPUArray:
@@ -236,7 +236,8 @@ def set_advanced(self: GPUArray, subscript: Any, value: Data) -> None:
 
 
 def _add_floats(selection: _Selection, terms: GPUArray) -> None:
-    view, keys = selection.view, selection.keys()
+    view = selection.view
+    keys = _keys(view.shape, selection.indices, selection.position)
     if is_dense(keys, view.size):
         view += sums(keys, terms, view.size, terms.dtype).reshape(view.shape)
         return

@@ -296,10 +296,11 @@ def roll(a: Data, shift: Any, axis: Axes = None) -> GPUArray:
         axis = normalize_axis_index(axis, a.ndim)
         cut = -shift % (a.shape[axis] or 1)
         return _join((a[along(axis, slice(cut, None))], a[along(axis, slice(cut))]), axis)
-    result = a.copy("K")
+    result = a
     for places, k in np.broadcast(shift, normalize_axis_tuple(axis, a.ndim, allow_duplicate=True)):
-        result = roll(result, int(places), int(k))
-    return result
+        if int(places):
+            result = roll(result, int(places), int(k))
+    return a.copy("K") if result is a else result
 
 
 def astype(x: Data, dtype: DType, /, *, copy: bool = True) -> GPUArray:
