@@ -52,7 +52,7 @@ typedef struct {
     u64 *slots;
     unsigned *counters;
     u64 epoch;
-} Board;
+} GridScratch;
 
 // The size of the major and the minor index.
 typedef struct {
@@ -70,12 +70,12 @@ typedef struct {
     i64 outputs, length;
     Divisor lanes, team;
     i64 depth, teams;
-    Divisor tiles; // blocks that cover the outputs once
-    i64 splits;    // blocks that share each output
-    i64 span;      // packs of terms for each of them
-    Board mail;    // where it has slots, the one result is also posted there
-    double count;  // for Reducer::finish
-    Board board;
+    Divisor tiles;        // blocks that cover the outputs once
+    i64 splits;           // blocks that share each output
+    i64 span;             // packs of terms for each of them
+    GridScratch readback; // where it has slots, the one result is also posted there
+    double count;         // for Reducer::finish
+    GridScratch board;
 } ReduceArgs;
 
 // Rows of `inner` elements, cut into strips of `width` columns and then into tiles.
@@ -88,7 +88,7 @@ typedef struct {
     i64 levels;       // of a chain's tree; 0 where no tile needs an earlier one
     i64 nodes;        // in that tree
     i64 lanes, sweep; // packs this many apart are in the same columns, and `sweep` elements apart
-    Board board;
+    GridScratch board;
 } Tiling;
 
 typedef struct {

@@ -14,7 +14,7 @@
 //   the types below, and the lists in program.cuh
 #pragma once
 #include PLATFORM
-#include "numbers.cuh"
+#include "math/numbers.cuh"
 
 using Index = INDEX_TYPE;
 using Value = VALUE_TYPE;

@@ -2,20 +2,21 @@
 
 import os as _os
 
-from pygpured import _core, _dispatch
-from pygpured._binning import *
+from pygpured import _core
 from pygpured._core import *
-from pygpured._creation import *
-from pygpured._indexing import *
-from pygpured._pointwise import *
-from pygpured._products import *
-from pygpured._pycuda import *
-from pygpured._reductions import *
-from pygpured._scans import *
-from pygpured._segmented import *
-from pygpured._shapes import *
-from pygpured._statistics import *
-from pygpured._vectorize import *
+from pygpured._folds.reductions import *
+from pygpured._folds.scans import *
+from pygpured._folds.segmented import *
+from pygpured._folds.statistics import *
+from pygpured._functions.binning import *
+from pygpured._functions.creation import *
+from pygpured._functions.indexing import *
+from pygpured._functions.pointwise import *
+from pygpured._functions.products import *
+from pygpured._functions.pycuda import *
+from pygpured._functions.shapes import *
+from pygpured._interop import dispatch as _dispatch
+from pygpured._language.vectorize import *
 
 __version__ = "0.1.0"
 

@@ -19,7 +19,7 @@ from pygpured import (
     _shapes,
     _statistics,
 )
-from pygpured._arguments import Axes, Casting, DType, Order, Out, Shape
+from pygpured._functions.arguments import Axes, Casting, DType, Order, Out, Shape
 
 _Item: TypeAlias = SupportsIndex | ArrayLike | slice | EllipsisType | None
 

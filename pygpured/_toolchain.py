@@ -32,7 +32,8 @@ def find_nvrtc(needs_cuda_12: bool) -> bytes:
 
 
 def kernel_headers() -> dict[str, bytes]:
-    return {path.name: path.read_bytes() for path in sorted(_KERNELS.glob("*.*h"))}
+    paths = sorted(_KERNELS.glob("**/*.*h"))
+    return {path.relative_to(_KERNELS).as_posix(): path.read_bytes() for path in paths}
 
 
 def make_cache_folder() -> bytes:

@@ -11,7 +11,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import NDArray
 
 import pygpured as pg
-from pygpured._arguments import Data, DType
+from pygpured._functions.arguments import Data, DType
 
 __all__ = ["segmented_sum"]
 

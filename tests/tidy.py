@@ -27,7 +27,9 @@ def kernel_sources(folder):
     sources, compile_for_host = {}, _toolchain.compile_for_host
 
     def record(source):
-        sources.setdefault(re.search(rb'FAMILY "(\w+)', source)[1].decode(), source.decode())
+        sources.setdefault(
+            re.search(rb'FAMILY "families/(\w+)', source)[1].decode(), source.decode()
+        )
         return compile_for_host(source)
 
     os.environ.update(PYGPURED_DEVICE="cpu", PYGPURED_CACHE_DIR=str(folder))
@@ -49,11 +51,13 @@ def jobs(folder):
     for family, source in sources.items():
         (folder / f"{family}.cpp").write_text(source)
         yield folder / f"{family}.cpp", ["-std=c++17", "-Ikernels"]
-    simulated = sources["map"].replace("platform_cpu", str(HERE / "platform"))
+    simulated = sources["map"].replace("platform/cpu", str(HERE / "platform/gpu"))
     (folder / "simulated.cpp").write_text(simulated)
     yield folder / "simulated.cpp", ["-std=c++17", "-Ikernels"]
     on_device = "#pragma clang force_cuda_host_device begin\n"  # as NVRTC's -default-device
-    (folder / "gpu.cu").write_text(on_device + sources["map"].replace("platform_cpu", "platform"))
+    (folder / "gpu.cu").write_text(
+        on_device + sources["map"].replace("platform/cpu", "platform/gpu")
+    )
     yield folder / "gpu.cu", [*CUDA, "-Ikernels"]
 
 

@@ -3,7 +3,7 @@
 #include "device/transfer.h"
 
 #include "device/driver.h"
-#include "device/mail.h"
+#include "device/readback.h"
 #include "device/workers.h"
 
 #include <sched.h>
@@ -94,13 +94,13 @@ bool transfer_wait(void) {
 
 bool transfer_up(void *data, const void *host, i64 bytes) {
     IN_CONTEXT;
-    mail_discard();
+    readback_discard();
     return (bytes < STAGE_BYTES || transfer_wait()) &&
            move((Transfer){.host = (char *)host, .data = (CUdeviceptr)data, .up = true}, bytes);
 }
 
 bool transfer_down(void *host, const void *data, i64 bytes) {
     IN_CONTEXT;
-    return mail_collect(host, data, bytes) ||
+    return readback_collect(host, data, bytes) ||
            (transfer_wait() && move((Transfer){.host = host, .data = (CUdeviceptr)data}, bytes));
 }

@@ -89,7 +89,7 @@ static void write_call(FILE *text, const Spec *spec, int k) {
 static void write_routines(FILE *text, const Spec *spec, const Routine *const *routines) {
     for (int k = 0; k < spec->step_count; k += step_length(spec, k))
         if (call_at(spec, k))
-            fprintf(text, "#include \"routine.cuh\"\nnamespace op::routine%d {\n%s}\n",
+            fprintf(text, "#include \"math/routine.cuh\"\nnamespace op::routine%d {\n%s}\n",
                     FIRST_STEP + k, PyBytes_AS_STRING((*routines++)->text));
 }
 
@@ -119,8 +119,8 @@ PyObject *spec_source(const Spec *spec, const Routine *const *routines, bool for
     size_t size = 0;
     FILE *text = open_memstream(&bytes, &size);
     if (!text) return PyErr_NoMemory();
-    fprintf(text, "#define PLATFORM \"%s.cuh\"\n#define FAMILY \"%s.cuh\"\n",
-            for_gpu ? "platform" : "platform_cpu", FAMILY_FILES[spec->family]);
+    fprintf(text, "#define PLATFORM \"platform/%s.cuh\"\n#define FAMILY \"families/%s.cuh\"\n",
+            for_gpu ? "gpu" : "cpu", FAMILY_FILES[spec->family]);
     fprintf(text, "#define REDUCER %s\n", REDUCER_NAMES[spec->reducer]);
     write_settings(text, spec);
     write_program(text, spec);

@@ -117,7 +117,7 @@ bool launch(Program *program, const Layout *layout, i64 blocks, const void *args
         return (*program->source = spec_source(spec, program->routines, device.is_gpu));
     if (!jit_kernel(spec, program->routines, &call.kernel)) return false;
     if (!device.backend->launch(&call))
-        return board_release(), false; // its counters may be left halfway
+        return grid_scratch_release(), false; // its counters may be left halfway
     device.launches++;
     return true;
 }

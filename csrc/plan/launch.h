@@ -10,6 +10,6 @@ Divisor divisor(i64 value);
 bool launch(Program *program, const Layout *layout, i64 blocks, const void *args, size_t args_size);
 
 // A board for the next launch, with room for `totals` of that dtype and `counters` counters.
-bool board_prepare(i64 totals, DType dtype, i64 counters, Board *board);
+bool grid_scratch_prepare(i64 totals, DType dtype, i64 counters, GridScratch *board);
 
 #endif

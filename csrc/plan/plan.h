@@ -77,6 +77,6 @@ bool segments_prefer_outermost(i64 stack_size);
 bool offsets_check(const Offsets *offsets, i64 length);
 
 // Gives back the memory through which blocks talk.
-void board_release(void);
+void grid_scratch_release(void);
 
 #endif

@@ -1,6 +1,6 @@
 // Reductions over any axes (kernels/reduce.cuh).
 #include "device/device.h"
-#include "device/mail.h"
+#include "device/readback.h"
 #include "plan/launch.h"
 #include "plan/tuning.h"
 
@@ -111,7 +111,7 @@ static bool split(Reduction *sum, const Spec *spec) {
         totals += tiles * nodes * sum->lanes * args->teams * (spec->columns ? spec->pack : 1);
         nodes = divide_up(nodes, sum->depth * FOLD);
     }
-    return board_prepare(totals, spec->total, counters, &args->board);
+    return grid_scratch_prepare(totals, spec->total, counters, &args->board);
 }
 
 bool plan_reduce(Program *program, u64 summed, double lost) {
@@ -142,7 +142,8 @@ bool plan_reduce(Program *program, u64 summed, double lost) {
     args->depth = sum.depth, args->teams = teams_of(&sum, spec);
     args->tiles = divisor(tiles_of(&sum, spec));
     if (device.is_gpu && kept->size == 1 &&
-        !mail_expect(program->operands[0].data, dtype_size(spec->operands[0].dtype), &args->mail))
+        !readback_expect(program->operands[0].data, dtype_size(spec->operands[0].dtype),
+                         &args->readback))
         return false;
     return split(&sum, spec) &&
            launch(program, &sum.layout, args->tiles.value * args->splits, args, sizeof *args);

@@ -69,6 +69,6 @@ bool tiling_chain(Tiling *tiling, Spec *spec, i64 stacks, i64 tiles, bool looks_
     while (looks_back && (tiles - 1) >> tiling->levels * CHAIN_BITS)
         tiling->nodes += (tiles >> tiling->levels++ * CHAIN_BITS) + 1;
     spec->levels = round_up(tiling->levels, FEW_LEVELS);
-    return !tiling->levels || board_prepare(chains * tiling->nodes * tiling->width.value,
-                                            spec->total, 1, &tiling->board);
+    return !tiling->levels || grid_scratch_prepare(chains * tiling->nodes * tiling->width.value,
+                                                   spec->total, 1, &tiling->board);
 }

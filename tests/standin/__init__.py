@@ -14,7 +14,9 @@ SOURCES = {"libcuda.so.1": ["driver.c", "simulator.c"], "libnvrtc.so": ["nvrtc.c
 @functools.cache
 def folder():
     """Where the libraries are. It is named after their sources, so it is never stale."""
-    sources = sorted([*HERE.glob("*.[ch]*"), *ROOT.glob("csrc/*/*_api.h")])
+    sources = sorted(
+        [*HERE.glob("**/*.[ch]"), *HERE.glob("**/*.cuh"), *ROOT.glob("csrc/*/*_api.h")]
+    )
     digest = hashlib.sha256(b"".join([bytes(HERE), *map(Path.read_bytes, sources)])).hexdigest()
     built = ROOT / "build" / f"standin-{digest[:12]}"
     built.mkdir(parents=True, exist_ok=True)

@@ -1,10 +1,11 @@
-// A stand-in for NVRTC, which compiles with the host's c++ and this folder's platform.cuh.
+// A stand-in for NVRTC, which compiles with the host's c++ and this folder's platform/gpu.cuh.
 // STANDIN_FOLDER is this folder's path.
 #include "image.h"
 #include "jit/nvrtc_api.h"
 
 #include <fcntl.h>
 #include <ftw.h>
+#include <libgen.h>
 #include <limits.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -26,12 +27,14 @@ typedef struct {
     char folder[PATH_MAX / 2], path[PATH_MAX];
 } Program;
 
-static const char *path_in(Program *program, const char *name) {
+static char *path_in(Program *program, const char *name) {
     snprintf(program->path, sizeof program->path, "%s/%s", program->folder, name);
     return program->path;
 }
 
+// The name may start with one folder.
 static int write_file(Program *program, const char *name, const char *text) {
+    mkdir(dirname(path_in(program, name)), S_IRWXU);
     FILE *file = fopen(path_in(program, name), "w");
     return file && (fputs(text, file) >= 0) + (fclose(file) == 0) == 2;
 }
@@ -67,7 +70,7 @@ nvrtcResult nvrtcCreateProgram(nvrtcProgram *program, const char *source, const 
     snprintf(made->folder, sizeof made->folder, "%s/standin-XXXXXX", P_tmpdir);
     int written = mkdtemp(made->folder) && write_file(made, "kernel.cpp", source);
     for (int k = 0; written && k < header_count; k++)
-        written = strcmp(header_names[k], "platform.cuh") == 0 ||
+        written = strcmp(header_names[k], "platform/gpu.cuh") == 0 ||
                   write_file(made, header_names[k], headers[k]);
     return written ? 0 : INTERNAL_ERROR;
 }

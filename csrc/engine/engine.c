@@ -1,0 +1,125 @@
+// Creating and evaluating buffers.
+#include "device/memory.h"
+#include "engine/foreign.h"
+#include "engine/fuse.h"
+#include "engine/job.h"
+#include "engine/lock.h"
+#include "engine/pressure.h"
+
+bool engine_allocate(View *result) {
+    IN_ENGINE;
+    return relieve_pressure(result, NULL) && allocate_result(result);
+}
+
+static bool defer_work(const Work *work, const Argument *arguments, View *result) {
+    IN_ENGINE;
+    if (!buffer_create(result)) return false;
+    Buffer *buffer = result->buffer;
+    if (!buffer->size) return true;
+    if (!buffer_defer(result, work, arguments)) return false;
+    return buffer->node->cost.reads_shared && !foreign_held_back ? buffer_store(buffer)
+                                                                 : fuse_bound(buffer);
+}
+
+bool engine_defer(const Step *step, const Argument *arguments, View *result) {
+    return defer_work(&(Work){*step, OPS[step->op].arity, OPS[step->op].weight, NULL}, arguments,
+                      result);
+}
+
+bool engine_defer_routine(PyObject *routine, const Argument *arguments, int count, View *result) {
+    const Routine *code = PyCapsule_GetPointer(routine, NULL);
+    const Step step = {.op = OP_routine, .result = result->dtype};
+    return defer_work(&(Work){step, count, code->loops ? LOOP_WEIGHT : code->weight, routine},
+                      arguments, result);
+}
+
+bool engine_zeros(View *result) {
+    IN_ENGINE;
+    return allocate_result(result) &&
+           device.backend->clear(view_data(result), buffer_bytes(result->buffer));
+}
+
+PyObject *engine_explain(const View *view) {
+    if (!view->buffer->node)
+        return PyUnicode_FromString("// This array is not deferred, so no kernel is behind it.\n");
+    IN_ENGINE;
+    OWNED PyObject *source = buffer_explain(view->buffer);
+    return source ? PyUnicode_FromString(PyBytes_AS_STRING(source)) : NULL;
+}
+
+bool engine_fill(const Argument *value, View *result) {
+    return engine_defer(
+        &(Step){.op = OP_positive, .result = result->dtype, .types = {result->dtype}}, value,
+        result);
+}
+
+void engine_count(View *view) { view->buffer = &counter, view->dtype = I64; }
+
+void engine_flatten(const View *view, View *flat) {
+    flat->buffer = view->buffer, flat->offset = 0, flat->dtype = view->dtype,
+    flat->read_only = view->read_only;
+    flat->ndim = 1, flat->dims[0] = (Dim){buffer_bytes(view->buffer) / dtype_size(view->dtype), 1};
+}
+
+bool engine_is_aligned(const View *view, i64 bytes) { return (u64)view->buffer->data % bytes == 0; }
+
+PyObject *engine_facts(const View *view) {
+    Buffer *buffer = view->buffer;
+    if (buffer->shared) Py_CLEAR(buffer->facts);
+    return buffer->facts ? buffer->facts : (buffer->facts = PyDict_New());
+}
+
+bool engine_evaluate(const View *view) {
+    if (!view->buffer->node || !view_size(view)) return true;
+    IN_ENGINE;
+    return buffer_store(view->buffer);
+}
+
+// Storing a buffer frees only its own node and older ones.
+static bool store_all_held(void) {
+    IN_ENGINE;
+    for (Node *node = oldest_node, *next = NULL; node; node = next) {
+        next = node->newer;
+        if (node->result->holders && !buffer_store(node->result)) return false;
+    }
+    return true;
+}
+
+bool engine_synchronize(void) {
+    return store_all_held() && device.backend->wait() && (foreign_release_owners(), true);
+}
+
+// An element picked from a stored array is read where it lies, with no launch.
+static const char *find_lone_element(const View *view) {
+    const Node *node = view->buffer->node;
+    if (!node || node->rank || node->work.step.op != OP_positive) return NULL;
+    const Edge *edge = node->edges;
+    const bool plain = edge->buffer && edge->buffer != &counter && edge->buffer->data &&
+                       edge->dtype == view->dtype && view->buffer->dtype == view->dtype;
+    return plain ? edge->buffer->data + edge->offset * dtype_size(edge->dtype) : NULL;
+}
+
+bool engine_download(const View *source, void *host) {
+    const i64 bytes = view_size(source) * dtype_size(source->dtype);
+    if (!bytes) return true;
+    IN_ENGINE;
+    const char *element = find_lone_element(source);
+    if (element) return device.backend->download(host, element, bytes);
+    if (!source->buffer->node || bytes == buffer_bytes(source->buffer))
+        return buffer_store(source->buffer) &&
+               device.backend->download(host, view_data(source), bytes);
+
+    // Of a pending buffer, only the part that is read is computed.
+    HELD View part;
+    view_copy(&part, source);
+    part.buffer = NULL, part.offset = 0;
+    return run_job(&(Job){.kind = JOB_COPY}, source, &part) &&
+           device.backend->download(host, view_data(&part), bytes);
+}
+
+bool engine_release_memory(void) {
+    if (!device.backend) return true;
+    IN_ENGINE;
+    grid_scratch_release();
+    return memory_release();
+}

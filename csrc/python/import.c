@@ -1,0 +1,182 @@
+// Other libraries' memory, through DLPack or __cuda_array_interface__.
+#include "python/array.h"
+
+#include "device/device.h"
+#include "device/streams.h"
+#include "engine/foreign.h"
+#include "engine/lock.h"
+#include "python/dlpack.h"
+
+static bool open_device(void) {
+    IN_ENGINE;
+    return true;
+}
+
+// The view's strides are in bytes. Items that are not aligned are copied, as bytes.
+static PyObject *import_memory(View *view, char *data, PyObject *owner, i64 stream, bool may_copy) {
+    const DType dtype = view->dtype;
+    const i64 bytes = (i64)data | view_stride_bits(view);
+    const bool aligned = bytes % dtype_size(dtype) == 0 || !view_size(view);
+    if (!aligned && (!may_copy || view->ndim == MAX_DIMS))
+        return PyErr_Format(PyExc_BufferError,
+                            "the items are not aligned to their %d bytes, so they cannot be shared",
+                            dtype_size(dtype));
+    if (!aligned) view->dims[view->ndim++] = (Dim){dtype_size(dtype), 1}, view->dtype = U8;
+    for (int axis = 0; axis < view->ndim; axis++)
+        view->dims[axis].stride /= dtype_size(view->dtype);
+    view->buffer = NULL;
+    OWNED PyObject *array = array_adopt(view, foreign_import(view, data, owner, stream));
+    return aligned || !array ? Py_XNewRef(array)
+                             : call_python("pygpured._interop.exchange", "from_bytes", "(OO)",
+                                           array, dtype_descr(dtype));
+}
+
+static bool read_tensor(const Tensor *tensor, View *view) {
+    const char kind =
+        tensor->code < strlen(DL_KINDS) && tensor->lanes == 1 ? DL_KINDS[tensor->code] : '-';
+    for (view->dtype = 0;
+         DTYPES[view->dtype].kind != kind || 8 * dtype_size(view->dtype) != tensor->bits;)
+        if (++view->dtype == DTYPE_COUNT)
+            return FAIL(
+                PyExc_TypeError,
+                "DLPack's dtype of code %d%s and %d bits is not supported: convert the array first",
+                tensor->code, tensor->code == 4 ? " (bfloat)" : "", tensor->bits);
+    if (!check_ndim(tensor->ndim, PyExc_ValueError)) return false;
+    view->ndim = tensor->ndim;
+    for (int axis = 0; axis < view->ndim; axis++) view->dims[axis].extent = tensor->shape[axis];
+    if (!view_arrange(view, NULL)) return false;
+    for (int axis = 0; axis < view->ndim; axis++)
+        view->dims[axis].stride =
+            (tensor->strides ? tensor->strides[axis] : view->dims[axis].stride) *
+            dtype_size(view->dtype);
+    return true;
+}
+
+static void delete_legacy(PyObject *owner) {
+    LegacyTensor *managed = PyCapsule_GetPointer(owner, NULL);
+    if (managed->deleter) managed->deleter(managed);
+}
+
+static void delete_versioned(PyObject *owner) {
+    VersionedTensor *managed = PyCapsule_GetPointer(owner, NULL);
+    if (managed->deleter) managed->deleter(managed);
+}
+
+static bool is_ours(int type, int number) {
+    return device.is_gpu ? (type == DL_CUDA || type == DL_CUDA_MANAGED) && number == device.ordinal
+                         : type == DL_CPU || type == DL_CUDA_HOST;
+}
+
+static PyObject *refuse_device(int type, int number) {
+    return PyErr_Format(
+        PyExc_BufferError,
+        "the array is on %s:%d, but pygpured runs on %s: move it, or see PYGPURED_DEVICE",
+        type == DL_CUDA ? "cuda" : "a device", number, device.name);
+}
+
+// Until it is renamed, the capsule frees the tensor itself.
+static PyObject *import_capsule(PyObject *capsule, bool may_copy) {
+    const bool versioned = PyCapsule_IsValid(capsule, "dltensor_versioned");
+    if (!versioned && !PyCapsule_IsValid(capsule, "dltensor"))
+        return PyErr_Format(PyExc_BufferError, "%R is not an unused DLPack capsule", capsule);
+    void *managed = PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule));
+    if (!managed) return NULL;
+    const VersionedTensor *modern = versioned ? managed : NULL;
+    if (modern && modern->major != 1)
+        return PyErr_Format(PyExc_BufferError, "DLPack version %u is not supported", modern->major);
+    const Tensor *tensor = modern ? &modern->tensor : &((const LegacyTensor *)managed)->tensor;
+    if (!is_ours(tensor->device_type, tensor->device_number))
+        return refuse_device(tensor->device_type, tensor->device_number);
+    View view;
+    OWNED PyObject *owner =
+        read_tensor(tensor, &view)
+            ? PyCapsule_New(managed, NULL, versioned ? delete_versioned : delete_legacy)
+            : NULL;
+    if (!owner) return NULL;
+    PyCapsule_SetName(capsule, versioned ? "used_dltensor_versioned" : "used_dltensor");
+    view.read_only = modern && modern->flags & DL_READ_ONLY;
+    return import_memory(&view, (char *)((uintptr_t)tensor->data + tensor->byte_offset), owner,
+                         OUR_STREAM, may_copy);
+}
+
+static PyObject *ask_for_capsule(PyObject *source) {
+    static PyObject *method, *names, *older_names, *version, *stream;
+    if (!stream && !((method = PyUnicode_InternFromString("__dlpack__")) &&
+                     (names = Py_BuildValue("(NN)", PyUnicode_InternFromString("stream"),
+                                            PyUnicode_InternFromString("max_version"))) &&
+                     (older_names = PyTuple_GetSlice(names, 0, 1)) &&
+                     (version = Py_BuildValue("(ii)", 1, 0)) &&
+                     (stream = device.is_gpu ? PyLong_FromLong(OUR_STREAM) : Py_None)))
+        return NULL;
+    PyObject *arguments[] = {source, stream, version},
+             *capsule = PyObject_VectorcallMethod(method, arguments, 1, names);
+    if (capsule || !PyErr_ExceptionMatches(PyExc_TypeError)) return capsule;
+    PyErr_Clear();
+    return PyObject_VectorcallMethod(method, arguments, 1, older_names);
+}
+
+// Gives None for host memory, when we run on a GPU.
+static PyObject *import_dlpack(PyObject *source, bool may_copy) {
+    if (!open_device()) return NULL;
+    if (PyCapsule_CheckExact(source)) return import_capsule(source, may_copy);
+    OWNED PyObject *where = PyObject_CallMethod(source, "__dlpack_device__", NULL);
+    int type = 0, number = 0;
+    if (!where || !PyArg_Parse(where, "(ii)", &type, &number)) return NULL;
+    if (!is_ours(type, number))
+        return type == DL_CPU || type == DL_CUDA_HOST ? Py_NewRef(Py_None)
+                                                      : refuse_device(type, number);
+    OWNED PyObject *capsule = ask_for_capsule(source);
+    return capsule ? import_capsule(capsule, may_copy) : NULL;
+}
+
+PyObject *module_from_dlpack(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords) {
+    PyObject *source = NULL, *copy = Py_None;
+    if (!PARSE("O|$O:from_dlpack", NAMES("", "copy"), &source, &copy)) return NULL;
+    if (is_array(source)) return array_convert(source, Py_None, copy);
+    if (!PyCapsule_CheckExact(source) && !PyObject_HasAttrString(source, "__dlpack__"))
+        return PyErr_Format(PyExc_TypeError, "a %s has no __dlpack__: use asarray",
+                            Py_TYPE(source)->tp_name);
+    OWNED PyObject *array = import_dlpack(source, copy != Py_False);
+    if (array != Py_None) return array ? array_convert(array, Py_None, copy) : NULL;
+    if (copy == Py_False)
+        return PyErr_Format(PyExc_BufferError,
+                            "copy=False, but host memory reaches the GPU only as a copy");
+    OWNED PyObject *host = call_python("numpy", "from_dlpack", "(O)", source);
+    return host ? array_from(host) : NULL;
+}
+
+PyObject *module_borrow(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *owner = NULL, *shape = NULL, *strides = NULL, *type = NULL;
+    u64 address = 0;
+    i64 stream = 0;
+    int read_only = false;
+    View view = {0};
+    if (!PyArg_ParseTuple(args, "OKOOOpL", &owner, &address, &shape, &strides, &type, &read_only,
+                          &stream) ||
+        !dtype_from_object(type, &view.dtype) || !read_layout(shape, NPY_CORDER, &view) ||
+        !open_device())
+        return NULL;
+    if (!device.is_gpu) return refuse_device(DL_CUDA, 0);
+    for (int axis = 0; axis < view.ndim; axis++) view.dims[axis].stride *= dtype_size(view.dtype);
+    view.read_only = read_only;
+    if ((strides != Py_None && !read_strides(strides, &view)) ||
+        !streams_check_context(view_size(&view) ? (void *)address : NULL))
+        return NULL;
+    return import_memory(&view, (char *)address, owner, stream, true);
+}
+
+bool is_plain_host(PyObject *source) {
+    return PyArray_Check(source) || is_weak(source) || PyList_CheckExact(source) ||
+           PyTuple_CheckExact(source) || PyBool_Check(source) || PyArray_IsScalar(source, Generic);
+}
+
+PyObject *on_device_if_shared(PyObject *source) {
+    if (is_array(source) || is_plain_host(source)) return Py_NewRef(source);
+    // Arrow's arrays are host containers, whose missing values DLPack cannot carry.
+    PyObject *type = (PyObject *)Py_TYPE(source);
+    if (PyObject_HasAttrString(type, "__dlpack__") && !PyObject_HasAttrString(type, "null_count")) {
+        OWNED PyObject *array = import_dlpack(source, true);
+        return Py_XNewRef(array == Py_None ? source : array);
+    }
+    return call_python("pygpured._interop.exchange", "from_interface", "(O)", source);
+}

@@ -1,0 +1,127 @@
+// The extension module, pygpured._core.
+#define IMPORTS_NUMPY
+#include "python/array.h"
+
+#include "device/memory.h"
+#include "engine/lock.h"
+#include "jit/jit.h"
+#include "lang/text.h"
+
+static PyObject *none_if(bool done) { return done ? Py_NewRef(Py_None) : NULL; }
+
+static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *const *arrays, Py_ssize_t count) {
+    for (Py_ssize_t k = 0; k < count; k++)
+        if (!is_array(arrays[k]))
+            return PyErr_Format(PyExc_TypeError, "evaluate() takes GPUArrays, not %s",
+                                Py_TYPE(arrays[k])->tp_name);
+    for (Py_ssize_t k = 0; k < count; k++)
+        if (!engine_evaluate(view_of(arrays[k]))) return NULL;
+    Py_RETURN_NONE;
+}
+
+static PyObject *explain(PyObject *Py_UNUSED(module), PyObject *array) {
+    if (is_array(array)) return engine_explain(view_of(array));
+    return PyErr_Format(PyExc_TypeError, "explain() takes a GPUArray, not %s",
+                        Py_TYPE(array)->tp_name);
+}
+
+#define NO_ARGUMENTS(name)                                                                         \
+    static PyObject *name(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused))
+
+NO_ARGUMENTS(synchronize) { return none_if(engine_synchronize()); }
+NO_ARGUMENTS(release_memory) { return none_if(engine_release_memory()); }
+NO_ARGUMENTS(lock) { return none_if(engine_lock()); }
+NO_ARGUMENTS(unlock) { return engine_unlock(), none_if(true); }
+
+NO_ARGUMENTS(device_name) {
+    IN_ENGINE;
+    return PyUnicode_FromString(device.name);
+}
+
+NO_ARGUMENTS(describe) {
+    IN_ENGINE;
+    PyObject *compiler = jit_compiler();
+    return compiler ? Py_BuildValue("(siO)", device.model, device.driver_version, compiler) : NULL;
+}
+
+NO_ARGUMENTS(stats) {
+    return Py_BuildValue("{sLsLsLsLsL}", "launches", device.launches, "compiles", device.compiles,
+                         "kernels_loaded", jit_loaded_count(), "bytes_in_use", memory_use.in_use,
+                         "peak_bytes_in_use", memory_use.peak);
+}
+
+// Methods that are composed from the primitives are written in Python.
+static PyObject *add_methods(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyTypeObject *type = NULL;
+    PyObject *methods = NULL;
+    if (!PyArg_ParseTuple(args, "O!O!", &PyType_Type, &type, &PyDict_Type, &methods) ||
+        PyDict_Update(type->tp_dict, methods) < 0)
+        return NULL;
+    PyType_Modified(type);
+    Py_RETURN_NONE;
+}
+
+static PyMethodDef functions[] = {
+    {"to_gpu", module_to_gpu, METH_O,
+     "to_gpu(a, /)\n--\n\nCopy anything that NumPy reads to a new array on the device.\n\n"
+     ">>> pg.to_gpu([1, 2])\nGPUArray([1, 2])"},
+    {"asarray", KEYWORDS(module_asarray),
+     "asarray(a, dtype=None, copy=None)\n--\n\n"
+     "Share any library's device array if its dtype suits, and copy anything else there.\n\n"
+     ">>> pg.asarray([1, 2], dtype='float32')\nGPUArray([1., 2.], dtype=float32)"},
+    {"from_dlpack", KEYWORDS(module_from_dlpack),
+     "from_dlpack(x, /, *, copy=None)\n--\n\nShare the memory of an array on our device, or copy "
+     "one that is on the host.\n\n"
+     ">>> pg.from_dlpack(np.arange(2))\nGPUArray([0, 1])"},
+    {"empty", KEYWORDS(module_empty),
+     "empty(shape, dtype=None, order='C')\n--\n\nA new array with unspecified contents.\n\n"
+     ">>> pg.empty((2, 3)).shape\n(2, 3)"},
+    {"full", KEYWORDS(module_full),
+     "full(shape, fill_value, dtype=None, order='C')\n--\n\nA new array filled with a value.\n\n"
+     ">>> pg.full(2, 7)\nGPUArray([7, 7])"},
+    {"elementwise", AS_METHOD(text_evaluate), METH_FASTCALL | METH_KEYWORDS,
+     "elementwise(expr, /, *, out=None, **operands)\n--\n\n"
+     "Evaluate an expression or statements, in Python's syntax and with NumPy's meaning, on named "
+     "operands.\n\n"
+     ">>> pg.elementwise('a if a > b else 0', a=[1, 5], b=2)\nGPUArray([0, 5])"},
+    {"evaluate", AS_METHOD(evaluate), METH_FASTCALL,
+     "evaluate(*arrays)\n--\n\nStart computing these deferred arrays, and do not wait.\n\n"
+     ">>> pg.evaluate(pg.ones(3) * 2)"},
+    {"explain", explain, METH_O,
+     "explain(array, /)\n--\n\nThe source of the kernel that would compute a deferred array.\n\n"
+     ">>> 'sin' in pg.explain(pg.sin(pg.to_gpu([1.0])))\nTrue"},
+    {"synchronize", synchronize, METH_NOARGS,
+     "synchronize()\n--\n\nCompute every array that the program still holds, and wait.\n\n>>> "
+     "pg.synchronize()"},
+    {"device", device_name, METH_NOARGS,
+     "device()\n--\n\nThe device that this process uses: 'cuda:N' or 'cpu'.\n\n"
+     ">>> pg.device().startswith(('cuda', 'cpu'))\nTrue"},
+    {"stats", stats, METH_NOARGS,
+     "stats()\n--\n\nCounts of launches, compiles, kernels_loaded, bytes_in_use and "
+     "peak_bytes_in_use.\n\n"
+     ">>> pg.stats()['launches'] >= 0\nTrue"},
+    {"release_memory", release_memory, METH_NOARGS,
+     "release_memory()\n--\n\nGive back the device memory that is kept for reuse.\n\n>>> "
+     "pg.release_memory()"},
+#define X(name) {"_" #name, module_##name, METH_VARARGS, NULL},
+    PRIMITIVES(X)
+#undef X
+        {"_add_methods", add_methods, METH_VARARGS, NULL},
+    {"_lower", module_lower, METH_O, NULL},
+    {"_call", module_call, METH_VARARGS, NULL},
+    {"_describe", describe, METH_NOARGS, NULL},
+    {"_lock", lock, METH_NOARGS, NULL},
+    {"_unlock", unlock, METH_NOARGS, NULL},
+    {NULL},
+};
+
+// The device and the graph belong to the process, so the module has one instance.
+PyMODINIT_FUNC PyInit__core(void) {
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "pygpured._core",
+                                     .m_size = -1, .m_methods = functions};
+    OWNED PyObject *module = PyArray_ImportNumPyAPI() < 0 ? NULL : PyModule_Create(&definition);
+    return module && PyModule_AddType(module, &ArrayType) == 0 && add_ufuncs(module) &&
+                   PyModule_AddIntConstant(module, "_SEARCH_NODE", SEARCH_NODE) == 0
+               ? Py_NewRef(module)
+               : NULL;
+}

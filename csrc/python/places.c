@@ -1,0 +1,163 @@
+// The primitives behind indexing: places in memory, and reads and writes at them.
+// Places count elements. The callers, in Python, have checked what users gave them.
+#include "python/array.h"
+
+#include "engine/foreign.h"
+
+enum { VIEWS_REMEMBERED = 16 };
+
+PyObject *module_numbered(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *shape = NULL;
+    View places, result = {.dtype = I64};
+    if (!PyArg_ParseTuple(args, "O", &shape) || !read_layout(shape, NPY_CORDER, &result))
+        return NULL;
+    view_copy(&places, &result);
+    engine_count(&places);
+    return array_adopt(&result, engine_fill(&(Argument){.view = &places}, &result));
+}
+
+typedef struct {
+    int count, axes[MAX_DIMS];
+    PyObject *indices[MAX_DIMS];
+    u64 bits;
+    View shape; // to which the indices broadcast
+} Picks;
+
+static bool read_picks(PyObject *given, int ndim, Picks *picks) {
+    PyObject *key = NULL, *index = NULL;
+    picks->count = picks->shape.ndim = 0, picks->bits = 0;
+    for (Py_ssize_t at = 0; PyDict_Next(given, &at, &key, &index); picks->count++) {
+        if (!is_array(index) || picks->count == ndim)
+            return FAIL(PyExc_TypeError, "an axis takes one index array");
+        if (!read_axis(key, ndim, &picks->axes[picks->count])) return false;
+        picks->indices[picks->count] = index, picks->bits |= 1ULL << picks->axes[picks->count];
+        if (!view_broadcast_with(&picks->shape, view_of(index)))
+            return FAIL(PyExc_IndexError,
+                        "the shapes of the index arrays cannot be broadcast together");
+    }
+    return picks->count || FAIL(PyExc_TypeError, "there must be an index array");
+}
+
+// Gives `rest` the places that the other axes add, and returns the count of them after the picks.
+static int count_rest(const Picks *picks, int position, View *rest) {
+    engine_count(rest);
+    if (position < 0) {
+        for (int k = 0; k < picks->count; k++) rest->dims[picks->axes[k]].extent = 1;
+        return 0;
+    }
+    view_drop_axes(rest, picks->bits);
+    const int after = (int)greatest(rest->ndim - position, 0);
+    if (!check_ndim(rest->ndim + picks->shape.ndim, PyExc_IndexError)) return -1;
+    view_insert_axes(rest, rest->ndim - after, picks->shape.ndim);
+    return after;
+}
+
+static PyObject *places_of(const View *from, const Picks *picks, int position) {
+    if (from->ndim == 1 && from->dims[0].stride == 1 && !from->offset)
+        return Py_NewRef(picks->indices[0]);
+    View rest, index;
+    view_copy(&rest, from);
+    const int after = count_rest(picks, position, &rest);
+    PyObject *places = NULL;
+    for (int k = 0; after >= 0 && k < picks->count && (places || !k); k++) {
+        view_copy(&index, view_of(picks->indices[k]));
+        view_insert_axes(&index, index.ndim, after);
+        const Argument arguments[] = {
+            {.view = places ? view_of(places) : &rest},
+            {.view = &index},
+            {.scalar = {.integer = from->dims[picks->axes[k]].stride, .dtype = I64}}};
+        Py_XSETREF(places, defer(&(Step){OP_advance, I64, {I64, I64, I64}, {0}}, arguments, 3));
+    }
+    return places;
+}
+
+PyObject *module_pick(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *array = NULL, *indices = NULL;
+    int position = 0;
+    Picks picks;
+    if (!PyArg_ParseTuple(args, "O!O!i", &ArrayType, &array, &PyDict_Type, &indices, &position) ||
+        !read_picks(indices, view_of(array)->ndim, &picks))
+        return NULL;
+    View flat;
+    engine_flatten(view_of(array), &flat);
+    OWNED PyObject *places = places_of(view_of(array), &picks, position);
+    return places ? Py_BuildValue("(NO)", array_share(&flat), places) : NULL;
+}
+
+PyObject *module_facts(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *array = NULL;
+    if (!PyArg_ParseTuple(args, "O!", &ArrayType, &array)) return NULL;
+    const View *view = view_of(array);
+    OWNED PyObject *key = Py_BuildValue("(Liy#)", view->offset, view->dtype, view->dims,
+                                        (Py_ssize_t)(view->ndim * sizeof(Dim)));
+    OWNED PyObject *fresh = key ? PyDict_New() : NULL;
+    PyObject *views = fresh ? engine_facts(view) : NULL;
+    if (views && PyDict_GET_SIZE(views) > VIEWS_REMEMBERED) PyDict_Clear(views);
+    return views ? Py_XNewRef(PyDict_SetDefault(views, key, fresh)) : NULL;
+}
+
+static bool is_table(const View *view) {
+    return (view->ndim == 1 && (view->dims[0].stride == 1 || view->dims[0].extent < 2)) ||
+           FAIL(PyExc_ValueError, "a table is contiguous along one axis");
+}
+
+PyObject *module_step(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *name = NULL;
+    PyObject *type = NULL, *given[MAX_ARITY] = {0};
+    Step step = {.op = (Op)PUBLIC_OP_COUNT};
+    if (!PyArg_ParseTuple(args, "sOO!|O!O!", &name, &type, &ArrayType, &given[0], &ArrayType,
+                          &given[1], &ArrayType, &given[2]) ||
+        !dtype_from_object(type, &step.result))
+        return NULL;
+    while (step.op < OP_COUNT && strcmp(name, OPS[step.op].name) != 0) step.op++;
+    Argument arguments[MAX_ARITY] = {{.view = view_of(given[0]), .whole = op_reads_table(step.op)}};
+    int count = 1;
+    for (; count < MAX_ARITY && given[count]; count++)
+        arguments[count].view = view_of(given[count]);
+    if (arguments[0].whole && !is_table(arguments[0].view)) return NULL;
+    if (arguments[0].whole && count == 2) {
+        const i64 length = view_size(arguments[0].view);
+        arguments[count++] = arguments[1];
+        arguments[1] =
+            (Argument){.scalar = {.integer = length, .dtype = length > INT32_MAX ? I64 : I32}};
+    }
+    if (step.op == OP_COUNT || OPS[step.op].arity != count)
+        return PyErr_Format(PyExc_TypeError, "no such step: %s", name);
+    for (int k = 0; k < OPS[step.op].arity; k++)
+        step.types[k] = arguments[k].view ? arguments[k].view->dtype : arguments[k].scalar.dtype;
+    return defer(&step, arguments, OPS[step.op].arity);
+}
+
+PyObject *module_select(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *mask = NULL, *count = NULL;
+    View result = {.dtype = I64};
+    if (!PyArg_ParseTuple(args, "O!O!", &ArrayType, &mask, &PyLong_Type, &count) ||
+        !read_layout(count, NPY_CORDER, &result))
+        return NULL;
+    return array_adopt(&result, engine_run(&(Job){.kind = JOB_SELECT}, view_of(mask), &result));
+}
+
+// A pending reader of the target is stored before the target is written.
+static PyObject *apart_from(const View *target, PyObject *array) {
+    const View *view = view_of(array);
+    return foreign_may_alias(view, target) ? array_cast(view, view->dtype, NPY_KEEPORDER)
+                                           : Py_NewRef(array);
+}
+
+PyObject *module_scatter(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *table = NULL, *given_places = NULL, *given_values = NULL;
+    Job job = {.kind = JOB_SCATTER};
+    if (!PyArg_ParseTuple(args, "O&O!O!O!", read_reducer, &job.reducer, &ArrayType, &table,
+                          &ArrayType, &given_places, &ArrayType, &given_values) ||
+        !is_table(view_of(table)))
+        return NULL;
+    OWNED PyObject *places = apart_from(view_of(table), given_places);
+    OWNED PyObject *values = places ? apart_from(view_of(table), given_values) : NULL;
+    if (!values) return NULL;
+    View source;
+    view_copy(&source, view_of(values));
+    if (!view_broadcast_with(&source, job.places = view_of(places))) return NULL;
+    for (int axis = 0; axis < source.ndim; axis++)
+        source.dims[axis].stride = view_broadcast_stride(view_of(values), source.ndim, axis);
+    return engine_run(&job, &source, view_of(table)) ? Py_NewRef(Py_None) : NULL;
+}

@@ -1,0 +1,139 @@
+// The element-wise functions, as pg.sin and as np.sin.
+#include "python/array.h"
+
+#include "core/typing.h"
+#include "engine/foreign.h"
+
+typedef struct {
+    PyObject ob_base;
+    vectorcallfunc call;
+    Op op;
+} Ufunc;
+
+typedef struct {
+    PyObject *out, *type, *where;
+} Options;
+
+// Returns false, with no error, for a keyword that is left to pygpured._functions.ufunc_options.
+static bool read_option(PyObject *name, PyObject *value, Options *options) {
+    if (PyUnicode_CompareWithASCIIString(name, "out") == 0) return options->out = value, true;
+    if (PyUnicode_CompareWithASCIIString(name, "dtype") == 0) return options->type = value, true;
+    if (PyUnicode_CompareWithASCIIString(name, "where") == 0) return options->where = value, true;
+    return false;
+}
+
+// `args` has the operands, then perhaps the output.
+static PyObject *call_operation(Op op, PyObject *const *args, Py_ssize_t count, Options options) {
+    const int arity = OPS[op].arity;
+    if (count != arity && (count != arity + 1 || options.out != Py_None))
+        return PyErr_Format(PyExc_TypeError,
+                            "%s() takes %d operand(s) and an optional output, but %zd were given",
+                            OPS[op].name, arity, count);
+    DType dtype = F64;
+    PyObject *out = NULL;
+    if (!read_out(count > arity ? args[arity] : options.out, &out) ||
+        !dtype_from_object(options.type, &dtype))
+        return NULL;
+    HOLD_BACK;
+    PyObject *result = apply_to_objects(op, args, options.type == Py_None ? NULL : &dtype);
+    if (!result || !out || options.where == Py_True) return deliver(result, out, OPS[op].name);
+    OWNED PyObject *everywhere = result;
+    if (!check_output_cast(OPS[op].name, view_of(everywhere)->dtype, view_of(out)->dtype))
+        return NULL;
+    return deliver(apply_to_objects(OP_where, (PyObject *[]){options.where, everywhere, out},
+                                    &view_of(out)->dtype),
+                   out, NULL);
+}
+
+static PyObject *ufunc_call(PyObject *self, PyObject *const *args, size_t flagged_count,
+                            PyObject *names) {
+    const Op op = ((Ufunc *)self)->op;
+    const Py_ssize_t count = PyVectorcall_NARGS(flagged_count);
+    if (op == OP_where && count == 1 && !names)
+        return call_python("pygpured", "nonzero", "(O)", args[0]);
+    Options options = {Py_None, Py_None, Py_True};
+    for (Py_ssize_t k = 0; names && k < PyTuple_GET_SIZE(names); k++) {
+        if (read_option(PyTuple_GET_ITEM(names, k), args[count + k], &options)) continue;
+        OWNED PyObject *general =
+            import_name("pygpured._functions.ufunc_options", "call_operation");
+        OWNED PyObject *bound = general ? PyMethod_New(general, self) : NULL;
+        return bound ? PyObject_Vectorcall(bound, args, flagged_count, names) : NULL;
+    }
+    return call_operation(op, args, count, options);
+}
+
+bool find_operation(PyObject *function, Op *op) {
+    for (*op = 0; *op < (Op)PUBLIC_OP_COUNT; ++*op) {
+        PyObject *ufunc = numpy_ufunc(*op);
+        if (!ufunc || ufunc == function) return ufunc;
+    }
+    return false;
+}
+
+PyObject *array_ufunc(PyObject *Py_UNUSED(self), PyObject *args, PyObject *keywords) {
+    PyObject *const *items = PySequence_Fast_ITEMS(args);
+    const Py_ssize_t count = PyTuple_GET_SIZE(args);
+    if (count < 2 || !PyUnicode_Check(items[1]))
+        return PyErr_Format(PyExc_TypeError,
+                            "__array_ufunc__ takes a ufunc and the name of its method");
+    for (Py_ssize_t k = 2; k < count; k++)
+        if (is_foreign(items[k])) Py_RETURN_NOTIMPLEMENTED;
+    Op op = 0;
+    bool is_plain = PyUnicode_CompareWithASCIIString(items[1], "__call__") == 0 &&
+                    find_operation(items[0], &op);
+    Options options = {Py_None, Py_None, Py_True};
+    PyObject *name = NULL, *value = NULL;
+    for (Py_ssize_t at = 0; is_plain && keywords && PyDict_Next(keywords, &at, &name, &value);)
+        is_plain = read_option(name, value, &options);
+    if (is_plain) return call_operation(op, items + 2, count - 2, options);
+    OWNED PyObject *composed =
+        PyErr_Occurred() ? NULL : import_name("pygpured._interop.dispatch", "call_ufunc");
+    return composed ? PyObject_Call(composed, args, keywords) : NULL;
+}
+
+static PyObject *ufunc_name(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyUnicode_FromString(OPS[((Ufunc *)self)->op].name);
+}
+
+static PyObject *ufunc_arity(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyLong_FromLong(OPS[((Ufunc *)self)->op].arity);
+}
+
+static PyObject *ufunc_doc(PyObject *self, void *Py_UNUSED(closure)) {
+    return call_python("pygpured._interop.display", "describe_ufunc", "(O)", self);
+}
+
+static PyObject *ufunc_repr(PyObject *self) {
+    return PyUnicode_FromFormat("<pygpured.ufunc '%s'>", OPS[((Ufunc *)self)->op].name);
+}
+
+// A function is pickled by its name.
+static PyObject *ufunc_reduce(PyObject *self, PyObject *Py_UNUSED(unused)) {
+    return ufunc_name(self, NULL);
+}
+
+static PyTypeObject UfuncType = {
+    .ob_base = {PyObject_HEAD_INIT(NULL) 0},
+    .tp_name = "pygpured.ufunc",
+    .tp_basicsize = sizeof(Ufunc),
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_HAVE_VECTORCALL,
+    .tp_vectorcall_offset = offsetof(Ufunc, call),
+    .tp_call = PyVectorcall_Call,
+    .tp_repr = ufunc_repr,
+    .tp_methods = (PyMethodDef[]){{"__reduce__", ufunc_reduce, METH_NOARGS, NULL}, {NULL}},
+    .tp_getset = (PyGetSetDef[]){{"__name__", ufunc_name, NULL, NULL, NULL},
+                                 {"nin", ufunc_arity, NULL, "The number of operands.", NULL},
+                                 {"__doc__", ufunc_doc, NULL, NULL, NULL},
+                                 {NULL}},
+};
+
+bool add_ufuncs(PyObject *module) {
+    if (PyModule_AddType(module, &UfuncType) < 0) return false;
+    for (int op = 0; op < UFUNC_COUNT; op++) {
+        OWNED Ufunc *ufunc = PyObject_New(Ufunc, &UfuncType);
+        if (!ufunc) return false;
+        ufunc->call = ufunc_call, ufunc->op = op;
+        if (PyModule_AddObjectRef(module, OPS[op].name, (PyObject *)ufunc) < 0) return false;
+    }
+    return true;
+}

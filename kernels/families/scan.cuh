@@ -1,0 +1,174 @@
+// Running totals along any axis, in one pass. The array is a stack of rows with a head at every
+// `length`-th, so one kernel serves short and long scans and any number of columns.
+//
+// A RAGGED scan has its heads at offsets. One that SELECTS counts true terms, and writes the index
+// of each at its count.
+#pragma once
+#include "block/look_back.cuh"
+
+constexpr int CACHE_LINE = 128;
+
+using Args = ScanArgs;
+struct Shared {
+    Tile tile;
+    Chain chain;
+};
+
+// Rows from `row` to the next head.
+INLINE Index until_head(const Args &args, Index row) {
+    const Index past = split_off(row, args.length);
+    return past ? Index(args.length.value) - past : 0;
+}
+
+// The rows of a tile that come before its first head, and the tile that has the head before them.
+struct Opening {
+    int rows;
+    Index since;
+};
+
+INLINE Opening mark_even_heads(const Args &args, Tile &tile, Index top, int rows) {
+    FOR_ROLLED (int run = thread_index(); run * RUN < rows; run += THREADS) {
+        const Index gap = until_head(args, top + run * RUN);
+        const int count = least(RUN, rows - run * RUN);
+        tile.heads[run] = gap < count ? u32(args.restarts) << gap & ((1U << count) - 1) : 0;
+    }
+    return {int(least<Index>(until_head(args, top), rows)),
+            quotient(quotient(top, args.length) * Index(args.length.value), args.tile_rows)};
+}
+
+INLINE Opening mark_ragged_heads(const Segments &segments, Tile &tile, const Cut *cut, i64 top,
+                                 int rows) {
+    constexpr int AT_ONCE = 8;
+    const i64 open = cut->segment, last = cut[1].segment;
+    auto row_of = [&](i64 k) { return u64(offset_at(segments, least(k, last))) - top; };
+
+    FOR_ROLLED (i64 first = open + thread_index(); first <= last; first += THREADS * AT_ONCE) {
+        u64 found[AT_ONCE];
+        FOR_UNROLLED (int j = 0; j < AT_ONCE; j++) found[j] = row_of(first + j * THREADS);
+        FOR_UNROLLED (int j = 0; j < AT_ONCE; j++)
+            if (first + j * THREADS <= last && found[j] < u64(rows)) tile.mark_head(u32(found[j]));
+    }
+    return {int(least(least(row_of(open), row_of(open + 1)), u64(rows))), Index(cut->since)};
+}
+
+// Adds the carries from within the tile. An exclusive scan also moves each value down a row.
+INLINE void finish_run(Part *values, int stride, int count, u32 heads,
+                       const Tile::Carries &carries) {
+    const u32 open = (heads & -heads) - 1;
+    Part above = identity<Part>();
+    rewrite<RUN>(values, stride, count, [&](int j, Part own) {
+        Part value = EXCLUSIVE ? above : own;
+        above = own;
+        if (open >> j & 1) value = carries.onto(value);
+        return EXCLUSIVE && heads >> j & 1 ? empty_total() : value;
+    });
+}
+
+// Writes one lane's packs of N cells, from `cell` to `end`. Those before `open_cells` take the
+// carries from earlier tiles.
+template <int N>
+INLINE void store_lane(const Args &args, const Program &program, Shared &shared,
+                       const Window &window, int cell, int end, int open_cells) {
+    constexpr int SIDE_BY_SIDE = COLUMNS ? N : 1;
+    const Tiling &tiling = args.tiling;
+    int row = cell, x = window.split_column(tiling, row);
+    if (x >= window.valid) return;
+    Total carries[LEVELS + !LEVELS][SIDE_BY_SIDE];
+    FOR_UNROLLED (int k = 0; k < SIDE_BY_SIDE; k++, x = x + 1 < window.width ? x + 1 : 0)
+        FOR_UNROLLED (int level = 0; level < LEVELS; level++)
+            carries[level][k] = open_cells && level < int(tiling.levels)
+                                    ? shared.chain.carries[level][x]
+                                    : identity<Total>();
+    for (Wrapping<Index> at = window.locate(tiling, cell); cell < end;
+         cell += lanes(tiling) * PACK, at += sweep(tiling)) {
+        const auto pack = (const Pack<Part, N> &)shared.tile.cells()[cell];
+        program.store<N>(0, Index(at), [&](int k) {
+            Total value = cast<Total>(pack[k]);
+            if (LEVELS && cell + k < open_cells)
+                FOR_UNROLLED (const auto &level : carries)
+                    value = combine(level[k % SIDE_BY_SIDE], value);
+            return Reducer::settle(value);
+        });
+    }
+}
+
+INLINE void store_totals(const Args &args, const Program &program, Shared &shared,
+                         const Window &window, int open_cells) {
+    const int packed = window.packs(args.tiling) * PACK;
+    FOR_ROLLED (int cell = thread_index() * PACK; cell < least(lanes(args.tiling) * PACK, packed);
+                cell += THREADS * PACK)
+        store_lane<PACK>(args, program, shared, window, cell, packed, open_cells);
+    if (PACK > 1)
+        FOR_ROLLED (int cell = packed + thread_index(); cell < window.cells(); cell += THREADS)
+            store_lane<1>(args, program, shared, window, cell, cell + 1, open_cells);
+}
+
+#if SELECTS
+// Neighbouring threads take neighbouring rows, so that their writes share cache lines.
+INLINE void store_indices(const Args &args, const Program &program, Shared &shared,
+                          const Window &window) {
+    Total before = 0;
+    FOR_ROLLED (int level = 0; window.tile && level < int(args.tiling.levels); level++)
+        before += shared.chain.carries[level][0];
+    const Part *counts = shared.tile.cells();
+    const int room = int(greatest<i64>(least<i64>(args.room - before, window.rows), 0));
+    for (int row = thread_index(); row < window.rows; row += THREADS)
+        if (counts[row] != (row ? counts[row - 1] : 0) && counts[row] <= room)
+            program.output.data[before + counts[row] - 1] = window.top + row;
+}
+#endif
+
+INLINE Window window_of(const Args &args, u32 turn) {
+    const Index height = Index(args.tiling.tile_items);
+    Window window(args.tiling, turn);
+    window.top = window.tile * height;
+    window.cover(args.tiling, args.rows, int(least(height, Index(args.rows - window.top))));
+    return window;
+}
+
+// Starts moving a tile's input to the cache. Several inputs would not all stay there until needed.
+INLINE void prefetch_input(const Args &args, const Program &program, u32 turn) {
+    if (WARP == 1 || Program::INPUT_COUNT != 1) return;
+    const Window window = window_of(args, turn);
+    program.each_input<1>([&](const auto &input, auto) {
+        constexpr int STEP = CACHE_LINE / sizeof *input.data;
+        if (input.role != ROLE_PLAIN) return;
+        FOR_ROLLED (int cell = thread_index() * STEP; cell < window.cells(); cell += THREADS * STEP)
+            prefetch(&input.at(program.space, 0, window.locate(args.tiling, cell), 0));
+    });
+}
+
+INLINE void run(const Args &args, const Program &program, Shared &shared, u32 block) {
+    const Tiling &tiling = args.tiling;
+    Tile &tile = shared.tile;
+    // A block's turn is usually near its index.
+    const u32 turn = tile.begin(tiling, block, [&] { prefetch_input(args, program, block); });
+    const Window window = window_of(args, turn);
+    const Index top = Index(window.top);
+    const int runs = (window.rows + RUN - 1) / RUN;
+
+    tile.load(program, tiling, window);
+    const Opening open = RAGGED
+                             ? mark_ragged_heads(args.segments, tile,
+                                                 args.segments.cuts + window.tile, top, window.rows)
+                             : mark_even_heads(args, tile, top, window.rows);
+    sync_block();
+    tile.scan(tiling, window, window.rows,
+              [&](int x, Part tail) { shared.chain.post_tail(tiling, window, x, tail); });
+    FOR_ROLLED (int task = thread_index(); task < runs * window.width; task += THREADS) {
+        int run = task;
+        const int x = window.split_column(tiling, run), count = window.rows - run * RUN;
+        Part *values = tile.cells() + run * RUN * window.width + x;
+        const Tile::Carries carries = tile.carries(run, x, window.width);
+        if (count >= RUN) finish_run(values, window.width, RUN, tile.heads[run], carries);
+        else finish_run(values, window.width, count, tile.heads[run], carries);
+    }
+
+    shared.chain.look_back(tiling, window, open.since, open.rows < window.rows, open.rows > 0);
+
+#if SELECTS
+    store_indices(args, program, shared, window);
+#else
+    store_totals(args, program, shared, window, open.rows * window.width);
+#endif
+}

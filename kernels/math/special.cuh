@@ -1,0 +1,98 @@
+// The less usual element-wise operations, and those on the parts of a float.
+#pragma once
+#include "math/ops.cuh"
+
+namespace op {
+
+template <class T> INLINE T float_power(T a, T b) { return power(a, b); }
+template <class T> INLINE T deg2rad(T a) { return a * (T(HALF_PI) / 90); }
+template <class T> INLINE T rad2deg(T a) { return a * (90 / T(HALF_PI)); }
+template <class T> INLINE T radians(T a) { return deg2rad(a); }
+template <class T> INLINE T degrees(T a) { return rad2deg(a); }
+template <class T> INLINE T fmin(T a, T b) { return where(isnan(b), a, where(less(a, b), a, b)); }
+template <class T> INLINE T fmax(T a, T b) { return where(isnan(b), a, where(less(b, a), a, b)); }
+template <class T> INLINE T heaviside(T a, T at_zero) {
+    return a == 0 ? at_zero : isnan(a) ? a : T(a > 0);
+}
+template <class T> INLINE bool signbit(T a) {
+    return reinterpret<Wrapping<T>>(a) >> (8 * sizeof(T) - 1);
+}
+template <class T> INLINE Complex<T> from_parts(T re, T im) { return {re, im}; }
+template <class T> INLINE c128 exp2(Complex<T> z) { return exp(c128{z.re * LN_2, z.im * LN_2}); }
+
+template <class T> INLINE auto real(T a) {
+    if constexpr (is_complex<T>) return a.re;
+    else return a;
+}
+template <class T> INLINE auto imag(T a) {
+    if constexpr (is_complex<T>) return a.im;
+    else return T{};
+}
+
+template <class T> INLINE T sign(T a) {
+    if constexpr (is_complex<T>) {
+        if (isinf(a.re) && isinf(a.im)) return cast<T>(c128{not_a_number(), not_a_number()});
+        if (isinf(a.re)) return {sign(a.re), 0};
+        if (isinf(a.im)) return {0, sign(a.im)};
+        const auto norm = absolute(a);
+        return norm == 0 ? T{} : T{a.re / norm, a.im / norm};
+    } else return isnan(a) ? a : T(less(T(0), a) - less(a, T(0)));
+}
+
+template <class T> COSTLY T logaddexp(T a, T b) {
+    return a == b ? a + T(LN_2) : maximum(a, b) + log1p(exp(-fabs(a - b)));
+}
+template <class T> COSTLY T logaddexp2(T a, T b) {
+    return a == b ? a + 1 : maximum(a, b) + log1p(exp2(-fabs(a - b))) * T(1 / LN_2);
+}
+
+template <class T> INLINE Wrapping<T> magnitude(T a) {
+    return less(a, T(0)) ? 0 - Wrapping<T>(a) : Wrapping<T>(a);
+}
+template <class T> INLINE T fmod(T a, T b) {
+    return b == 0 || (is_signed<T> && b == T(-1)) ? 0 : a % b;
+}
+template <class T> COSTLY T common_divisor(T a, T b) {
+    while (a) {
+        const T rest = b % a;
+        b = a, a = rest;
+    }
+    return b;
+}
+template <class T> INLINE T gcd(T a, T b) { return T(common_divisor(magnitude(a), magnitude(b))); }
+template <class T> INLINE T lcm(T a, T b) {
+    return a == 0 ? 0 : T(magnitude(a) / common_divisor(magnitude(a), magnitude(b)) * magnitude(b));
+}
+template <class T> INLINE int bitwise_count(T a) { return count_bits(u64(magnitude(a))); }
+
+template <class T, class N> COSTLY T ldexp(T a, N exponent) {
+    const int bounded = int(greatest<N>(least<N>(exponent, 9999), -9999));
+    if constexpr (same<T, f32>) return LIBM(ldexpf)(a, bounded);
+    else return LIBM(ldexp)(a, bounded);
+}
+template <class T> INLINE int frexp_exponent(T a) {
+    int exponent = 0;
+    if constexpr (same<T, f32>) LIBM(frexpf)(a, &exponent);
+    else LIBM(frexp)(a, &exponent);
+    return isfinite(a) ? exponent : 0;
+}
+
+// The neighbour of `a`, in the type S, on the side of `toward`.
+template <class S, class T> INLINE T neighbour(T a, T toward) {
+    using Bits = Pick<sizeof(S) == 2, u16, Wrapping<S>>;
+    if (isnan(a) || isnan(toward)) return a + toward;
+    if (a == toward) return toward;
+    if (a == 0) return copysign(cast<T>(reinterpret<S>(Bits(1))), toward);
+    return cast<T>(
+        reinterpret<S>(Bits(reinterpret<Bits>(cast<S>(a)) + ((a < toward) == (a > 0) ? 1 : -1))));
+}
+template <class T> INLINE T nextafter(T a, T b) { return neighbour<T>(a, b); }
+template <class T> INLINE T spacing(T a) {
+    return neighbour<T>(a, T(a < 0 ? -infinity() : infinity())) - a;
+}
+template <class T> INLINE T half_nextafter(T a, T b) { return neighbour<f16>(a, b); }
+template <class T> INLINE T half_spacing(T a) {
+    return isinf(a) ? a * 0 : neighbour<f16>(a, T(infinity())) - a;
+}
+
+} // namespace op

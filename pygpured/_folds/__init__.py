@@ -1,0 +1,1 @@
+"""Reductions, scans and segments, with NumPy's keywords."""

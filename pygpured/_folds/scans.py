@@ -1,0 +1,134 @@
+"""Running totals."""
+
+from numpy.lib.array_utils import normalize_axis_index
+
+from pygpured._core import GPUArray, _scan, asarray, empty, ufunc
+from pygpured._folds.reductions import reducer, total_dtype, without_nan
+from pygpured._functions.arguments import Data, DType, Out, along, into
+from pygpured._functions.shapes import atleast_1d
+
+__all__ = ["cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "nancumprod", "nancumsum"]
+
+
+def cumsum(
+    a: Data,
+    axis: int | None = None,
+    dtype: DType = None,
+    out: Out = None,
+    *,
+    exclusive: bool = False,
+    reverse: bool = False,
+) -> GPUArray:
+    """Running sums along an axis, or of the flattened array.
+
+    An exclusive sum leaves out the element itself, and a reverse one runs from the end.
+
+    >>> pg.cumsum([1, 2, 3], reverse=True)
+    GPUArray([6, 5, 3])
+    """
+    return _scan("add", a, axis, dtype, out, exclusive, reverse)
+
+
+def cumprod(
+    a: Data,
+    axis: int | None = None,
+    dtype: DType = None,
+    out: Out = None,
+    *,
+    exclusive: bool = False,
+    reverse: bool = False,
+) -> GPUArray:
+    """Running products, with the options of `cumsum`.
+
+    >>> pg.cumprod([2, 3, 4], exclusive=True)
+    GPUArray([1, 2, 6])
+    """
+    return _scan("multiply", a, axis, dtype, out, exclusive, reverse)
+
+
+def nancumsum(a: Data, axis: int | None = None, dtype: DType = None, out: Out = None) -> GPUArray:
+    """`cumsum`, with NaN as zero.
+
+    >>> pg.nancumsum([1, np.nan, 2])
+    GPUArray([1., 1., 3.])
+    """
+    return cumsum(without_nan(a, 0), axis, dtype, out)
+
+
+def nancumprod(a: Data, axis: int | None = None, dtype: DType = None, out: Out = None) -> GPUArray:
+    """`cumprod`, with NaN as one.
+
+    >>> pg.nancumprod([2, np.nan, 3])
+    GPUArray([2., 2., 6.])
+    """
+    return cumprod(without_nan(a, 1), axis, dtype, out)
+
+
+def _cumulative(
+    name: str, x: Data, axis: int | None, dtype: DType, out: Out, initial: int | None
+) -> GPUArray:
+    a = atleast_1d(x)
+    if axis is None and a.ndim > 1:
+        raise ValueError("For arrays which have more than one dimension `axis` is required")
+    axis = normalize_axis_index(axis or 0, a.ndim)
+    if initial is None:
+        return _scan(name, a, axis, dtype, out)
+    extents = [extent + (k == axis) for k, extent in enumerate(a.shape)]
+    result = empty(extents, total_dtype(name, a.dtype, dtype, out))
+    result[along(axis, slice(1))] = initial
+    _scan(name, a, axis, result.dtype, result[along(axis, slice(1, None))])
+    return into(out, result)
+
+
+def cumulative_sum(
+    x: Data,
+    /,
+    *,
+    axis: int | None = None,
+    dtype: DType = None,
+    out: Out = None,
+    include_initial: bool = False,
+) -> GPUArray:
+    """Running sums, which can start with a zero. That turns counts into offsets.
+
+    >>> pg.cumulative_sum([2, 3], include_initial=True)
+    GPUArray([0, 2, 5])
+    """
+    return _cumulative("add", x, axis, dtype, out, 0 if include_initial else None)
+
+
+def cumulative_prod(
+    x: Data,
+    /,
+    *,
+    axis: int | None = None,
+    dtype: DType = None,
+    out: Out = None,
+    include_initial: bool = False,
+) -> GPUArray:
+    """Running products, which can start with a one.
+
+    >>> pg.cumulative_prod([2, 3], include_initial=True)
+    GPUArray([1, 2, 6])
+    """
+    return _cumulative("multiply", x, axis, dtype, out, 1 if include_initial else None)
+
+
+def accumulate(
+    self: ufunc, array: Data, axis: int = 0, dtype: DType = None, out: Out = None
+) -> GPUArray:
+    """Running results along an axis. The operation must be associative.
+
+    >>> pg.maximum.accumulate([1, 3, 2])
+    GPUArray([1, 3, 3])
+    """
+    a = asarray(array)
+    if not a.ndim:
+        raise TypeError("cannot accumulate on a scalar")
+    name, dtype = reducer(self.__name__, a, dtype)
+    first = along(normalize_axis_index(axis, a.ndim), slice(1))
+    if name not in ("gcd", "lcm", "hypot"):
+        return _scan(name, a, axis, dtype, out)
+    result = _scan(name, a, axis, dtype, None)
+    result[first] = a[first]  # combining with the identity dropped its sign
+    return into(out, result)

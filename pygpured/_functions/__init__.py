@@ -1,0 +1,1 @@
+"""NumPy's functions that are composed from the extension's primitives."""

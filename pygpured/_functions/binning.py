@@ -1,0 +1,216 @@
+"""Counting values into bins, finding their bins, and spreading bins back into values."""
+
+import functools
+import operator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pygpured._core import (
+    _SEARCH_NODE,
+    GPUArray,
+    _facts,
+    _numbered,
+    _scan,
+    _scatter,
+    _step,
+    asarray,
+    elementwise,
+    full,
+    minimum,
+    where,
+)
+from pygpured._folds.scans import cumsum
+from pygpured._functions.arguments import Data, along, along_or_flat, on_host
+from pygpured._functions.indexing import take
+from pygpured._functions.places import MANY, bounds, gather, index_dtype, know_bounds, sums
+from pygpured._functions.pointwise import from_parts
+from pygpured._functions.shapes import broadcast_to, ndim, size
+
+__all__ = ["bincount", "histogram", "repeat", "searchsorted"]
+
+_CACHED_BYTES = 2**15  # a search of a larger table is bound by the cache lines that it touches
+
+
+def _search(table: GPUArray, values: GPUArray, side: str) -> GPUArray:
+    """Many values go through a tree of tables, each with the last item of each node below."""
+    table = table if table.strides == (table.itemsize,) else table.copy()
+    if table.nbytes <= _CACHED_BYTES or values.size < max(MANY, table.size // _SEARCH_NODE):
+        return _step(f"search_{side}", np.int64, table, values)
+    first = minimum(
+        _search(table[_SEARCH_NODE - 1 :: _SEARCH_NODE], values, side) * _SEARCH_NODE,
+        table.size - _SEARCH_NODE + 1,
+    )
+    return _step(f"search_node_{side}", np.int64, table, first, values)
+
+
+def searchsorted(a: Data, v: Data, side: str = "left", sorter: Data | None = None) -> GPUArray:
+    """Where each value would go in a sorted vector: before its equals, or to their "right".
+
+    >>> pg.searchsorted([10, 20, 30], [20, 25])
+    GPUArray([1, 2])
+    """
+    table, v = asarray(a), asarray(v)
+    if table.ndim != 1 or side not in ("left", "right"):
+        raise ValueError(
+            f"searchsorted takes a vector, and 'left' or 'right'; got {table.shape} and {side!r}"
+        )
+    if sorter is not None:
+        table = table[asarray(sorter)]
+    if not table.size:
+        return full(v.shape, 0)
+    v = asarray(v, np.promote_types(table.dtype, v.dtype))
+    return know_bounds(_search(table, v, side), 0, table.size)
+
+
+def _counts(array: Data, name: str) -> GPUArray:
+    counts = asarray(array)
+    if counts.size and counts.dtype.kind not in "biu":
+        raise TypeError(f"{name} takes integers, not {counts.dtype}")
+    if bounds(counts, 0, 2**63 - 1)[0] < 0:
+        raise ValueError(f"{name} takes no negative integers, but got {counts.min()}")
+    return counts
+
+
+def repeat(a: Data, repeats: Data, axis: int | None = None) -> GPUArray:
+    """Repeat each element along an axis, or of the flattened array, its own number of times.
+
+    >>> pg.repeat([5, 6, 7], [2, 0, 1])
+    GPUArray([5, 5, 7])
+    """
+    a, axis = along_or_flat(a, axis)
+    before, extent, after = a.shape[:axis], a.shape[axis], a.shape[axis + 1 :]
+    if size(repeats) == 1:
+        times = operator.index(np.asarray(repeats).item())
+        copies = broadcast_to(a[along(axis + 1, None)], (*before, extent, times, *after)).copy()
+        return copies.reshape(*before, extent * times, *after)
+    counts = _counts(repeats, "repeat")
+    if counts.shape != (extent,):
+        raise ValueError(f"counts of shape {counts.shape} do not match an axis of {extent}")
+    facts = _facts(counts)
+    if "sum" not in facts:
+        facts["sum"] = int(counts.sum())
+    starts = where(counts, cumsum(counts, dtype=np.int64, exclusive=True), -1)
+    marks = full(facts["sum"], 0, index_dtype(extent))
+    _scatter("overwrite", marks, starts, _numbered(extent))
+    owners = _scan("maximum", marks, 0, None, None)
+    return take(a, know_bounds(owners, 0, extent - 1), axis)
+
+
+def _add_up(places: GPUArray, weights: GPUArray | None, count: int) -> GPUArray:
+    """Places out of range are skipped."""
+    if weights is None or weights.dtype.kind in "biu":
+        totals = full(count, 0, np.int64)
+        _scatter("add", totals, places, full((), True, bool) if weights is None else weights)
+        return totals
+    if weights.dtype.kind == "c":
+        return from_parts(
+            _add_up(places, weights.real, count), _add_up(places, weights.imag, count)
+        )
+    return sums(places, weights, count, np.dtype(float)) + 0.0
+
+
+def _weights(weights: Data | None, like: GPUArray) -> GPUArray | None:
+    terms = None if weights is None else asarray(weights)
+    if terms is not None and terms.shape != like.shape:
+        raise ValueError(
+            f"weights of shape {terms.shape} do not match values of shape {like.shape}"
+        )
+    return terms
+
+
+def bincount(x: Data, /, weights: Data | None = None, minlength: int = 0) -> GPUArray:
+    """How often each integer from 0 up appears, or the sum of its weights.
+
+    >>> pg.bincount([0, 2, 2], weights=[0.5, 1, 2])
+    GPUArray([0.5, 0. , 3. ])
+    """
+    x = _counts(x, "bincount")
+    if x.ndim != 1 or operator.index(minlength) < 0:
+        raise ValueError(
+            f"bincount takes a vector and minlength >= 0; got shape {x.shape} and {minlength}"
+        )
+    count = max(bounds(x, 0, minlength - 1)[1] + 1, minlength)
+    terms = _weights(weights, x)
+    if terms is not None and terms.dtype.kind != "f":
+        terms = terms.astype(float, casting="safe")
+    return _add_up(x.astype(np.int64, copy=False), terms, count)
+
+
+@functools.lru_cache(8, typed=True)
+def _edges_between(dtype: np.dtype[Any], count: int, low: Any, high: Any) -> NDArray[Any]:
+    return np.histogram_bin_edges(np.empty(0, dtype), count, (low, high))
+
+
+def _even_edges(a: GPUArray, count: int, limits: Any) -> NDArray[Any]:
+    if limits is None:
+        ends = [a.min().get(), a.max().get()] if a.size else []
+        return np.histogram_bin_edges(np.array(ends, a.dtype), count)
+    low, high = map(on_host, limits)
+    remembers = count < MANY and isinstance(low, int | float) and isinstance(high, int | float)
+    return (_edges_between if remembers else _edges_between.__wrapped__)(a.dtype, count, low, high)
+
+
+def _guess_bins(a: GPUArray, edges: GPUArray, low: Any, high: Any) -> GPUArray:
+    """Each value's bin among even ones, or -1. Next to an edge, the edge itself decides."""
+    count = edges.size - 1
+    guess = elementwise(
+        "minimum(int32((a - low) / (high - low) * n), n - 1)", a=a, low=low, high=high, n=count
+    )
+    return asarray(
+        elementwise(
+            "(guess - (a < below) + (a >= above and guess < n - 1)) if low <= a <= high else -1",
+            guess=guess,
+            a=a,
+            below=gather(edges, guess),
+            above=gather(edges[1:], guess),
+            low=low,
+            high=high,
+            n=count,
+        )
+    )
+
+
+def _search_bins(a: GPUArray, edges: GPUArray, high: Any) -> GPUArray:
+    """Each value's bin, or -1."""
+    return where(a <= high, _search(edges[:-1], a, "right") - 1, -1)
+
+
+def histogram(
+    a: Data,
+    bins: Any = 10,
+    range: Any = None,
+    density: bool | None = None,
+    weights: Data | None = None,
+) -> tuple[GPUArray, GPUArray]:
+    """The count or weight in each bin, and the bins' edges. `bins` is their number or their edges.
+
+    >>> pg.histogram([1, 2, 4], bins=[0, 2, 4])[0]
+    GPUArray([1, 2])
+    """
+    a = asarray(a)
+    a, terms = a.astype("u1") if a.dtype == bool else a, _weights(weights, a)
+    if isinstance(bins, str) or a.dtype.kind == "c":
+        raise TypeError("histogram takes real values, and the number of bins or their edges")
+    if isinstance(bins, int) or ndim(bins) == 0:
+        host = _even_edges(a, operator.index(bins), range)
+        edges, a = asarray(host), asarray(a, host.dtype)
+        places = (
+            _search_bins(a, edges, host[-1])
+            if a.size < MANY
+            else _guess_bins(a, edges, host[0], host[-1])
+        )
+    else:
+        edges = asarray(bins)
+        if edges.ndim != 1 or (edges[:-1] > edges[1:]).any():
+            raise ValueError("`bins` must be a vector that never falls")
+        places = (
+            _search_bins(asarray(a, np.promote_types(a.dtype, edges.dtype)), edges, edges[-1])
+            if edges.size > 1
+            else full(a.shape, -1)
+        )
+    totals = _add_up(places, terms, edges.size - 1)
+    if density:
+        return totals / (edges[1:] - edges[:-1]).astype(float) / totals.sum(), edges
+    return totals if terms is None else totals.astype(terms.dtype, copy=False), edges

@@ -1,0 +1,327 @@
+"""Subscripts with integer arrays and masks. A read is deferred, and a write runs at the call."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pygpured._core import (
+    GPUArray,
+    _facts,
+    _numbered,
+    _pick,
+    _scatter,
+    _select,
+    asarray,
+    full,
+    ufunc,
+    where,
+)
+from pygpured._functions.arguments import Data, Out, along_or_flat, into, operand
+from pygpured._functions.places import MANY, bounds, gather, is_dense, know_bounds, last_at, sums
+from pygpured._functions.pointwise import clip
+from pygpured._functions.shapes import shape
+
+__all__ = [
+    "flatnonzero",
+    "nonzero",
+    "ravel_multi_index",
+    "take",
+    "take_along_axis",
+    "unravel_index",
+]
+
+_INTEGER_REDUCERS = ("add", "multiply", "bitwise_and", "bitwise_or", "bitwise_xor")
+
+
+def flatnonzero(a: Data) -> GPUArray:
+    """The indices of the true elements in the flattened array. It waits for their count.
+
+    >>> pg.flatnonzero([0, 7, 7])
+    GPUArray([1, 2])
+    """
+    mask = asarray(a).astype(bool, copy=False)
+    facts = _facts(mask)
+    if "true" not in facts:
+        facts["true"] = int(mask.sum())
+    result = know_bounds(_select(mask, facts["true"]), 0, mask.size - 1)
+    _facts(result)["distinct"] = 0
+    return result
+
+
+def nonzero(a: Data) -> tuple[GPUArray, ...]:
+    """The indices of the true elements, along each axis.
+
+    >>> pg.nonzero([[0, 7], [7, 0]])
+    (GPUArray([0, 1]), GPUArray([1, 0]))
+    """
+    a = asarray(a)
+    if not a.ndim:
+        raise ValueError("Calling nonzero on 0d arrays is not allowed")
+    return _unravel(flatnonzero(a), a.shape)
+
+
+def _unravel(rest: GPUArray, shape: Sequence[int]) -> tuple[GPUArray, ...]:
+    indices = []
+    for extent in shape[:0:-1]:
+        rest, index = divmod(rest, extent)
+        indices.append(know_bounds(index, 0, extent - 1))
+    return know_bounds(rest, 0, shape[0] - 1), *reversed(indices)
+
+
+def _within(index: Data, extent: int) -> GPUArray:
+    given = asarray(index)  # its bounds are remembered, and a copy's would not be
+    index = given.astype(np.int64, casting="same_kind")
+    low, high = bounds(given, 0, extent - 1)
+    if low < 0 or high >= extent:
+        raise ValueError(f"index {low if low < 0 else high} is out of bounds for size {extent}")
+    return index
+
+
+def unravel_index(indices: Data, shape: Sequence[int]) -> tuple[GPUArray, ...]:
+    """Indices into the flattened array, as indices along each axis.
+
+    >>> pg.unravel_index(5, (2, 3))
+    (GPUArray(1), GPUArray(2))
+    """
+    return _unravel(_within(indices, math.prod(shape)), shape)
+
+
+def ravel_multi_index(multi_index: Sequence[Data], dims: Sequence[int]) -> GPUArray:
+    """Indices along each axis, as indices into the flattened array.
+
+    >>> pg.ravel_multi_index((1, 2), (2, 3))
+    GPUArray(5)
+    """
+    total = full((), 0)
+    for index, extent in zip(multi_index, dims, strict=True):
+        total = total * extent + _within(index, extent)
+    return total
+
+
+def _as_item(item: Any) -> Any:
+    """An integer or boolean array on the device, or else an item of a plain subscript."""
+    if not isinstance(item, GPUArray):
+        if not isinstance(item, bool | np.bool_) and not hasattr(item, "__len__"):
+            return item
+        host = item if hasattr(item, "dtype") else np.asarray(item)
+        if isinstance(host, np.ndarray) and host.dtype.kind not in "biu":
+            if host.size or host is item:
+                raise IndexError(f"an index array must be of integers or bool, not {host.dtype}")
+            host = host.astype(int)
+        item = asarray(host)
+        if isinstance(host, np.ndarray) and host.size and host.dtype != bool:
+            know_bounds(item, int(host.min()), int(host.max()))
+    if item.dtype.kind not in "biu":
+        raise IndexError(f"an index array must be of integers or bool, not {item.dtype}")
+    return item
+
+
+def _is_mask(item: Any) -> bool:
+    return isinstance(item, GPUArray) and item.dtype == bool
+
+
+def _checked(index: GPUArray, axis: int, extent: int) -> GPUArray:
+    """As int64, with negative indices counted from the end."""
+    low, high = bounds(index, -extent, extent - 1)
+    if low < -extent or high >= extent:
+        bad = high if high >= extent else low
+        raise IndexError(f"index {bad} is out of bounds for axis {axis} with size {extent}")
+    index = asarray(index, np.int64)
+    return where(index < 0, index + extent, index) if low < 0 else index
+
+
+class _Selection:
+    """The plain part of a subscript as a view, and index arrays for some of that view's axes."""
+
+    def __init__(self, x: GPUArray, subscript: Any) -> None:
+        items = list(map(_as_item, subscript if isinstance(subscript, tuple) else [subscript]))
+        self.given: dict[int, GPUArray] = {}
+        self.distinct = False
+        self.view, self.position = x, 0
+        if len(items) == 1 and isinstance(items[0], GPUArray) and items[0].dtype != bool and x.ndim:
+            self.given[0], self.indices = items[0], {0: _checked(items[0], 0, len(x))}
+            return
+        self._read(x, items)
+        picks_any = all(index.size for index in self.given.values())
+        self.indices = {
+            axis: _checked(index, axis, self.view.shape[axis]) if picks_any else index
+            for axis, index in self.given.items()
+        }
+
+    def _read(self, x: GPUArray, items: list[Any]) -> None:
+        def width(item: Any) -> int:
+            return item.ndim if _is_mask(item) else int(item is not None and item is not ...)
+
+        plain: list[Any] = []
+        masks: dict[int, GPUArray] = {}
+        starts: dict[int, int] = {}  # for each item that picks, the view's axis at which it is
+        axis = 0
+        for k, item in enumerate(items):
+            if item is None or item is ... or isinstance(item, slice):
+                plain.append(item)
+                axis += x.ndim - sum(map(width, items)) if item is ... else 1
+                continue
+            starts[k] = axis
+            if not isinstance(item, GPUArray):
+                plain.append(item)
+                continue
+            (masks if item.dtype == bool else self.given)[axis] = item
+            plain += [slice(None)] * width(item) or [None]
+            axis += width(item) or 1
+        self.view = x[(*plain, ...) if ... not in plain else tuple(plain)]
+        for axis, mask in masks.items():
+            covered = self.view.shape[axis : axis + mask.ndim]
+            if covered != mask.shape:
+                raise IndexError(
+                    f"a mask of shape {mask.shape} does not match axes of shape {covered}"
+                )
+            self.given.update(enumerate(nonzero(mask if mask.ndim else mask[None]), axis))
+            self.distinct = len(masks) == 1 and len(self.given) == max(mask.ndim, 1)
+        together = starts and max(starts) - min(starts) + 1 == len(starts)
+        self.position = min(starts.values()) if together else 0
+
+    def in_memory(self) -> tuple[GPUArray, GPUArray]:
+        """The view's memory as a table, and the selected places in it."""
+        return _pick(self.view, self.indices, self.position)
+
+    def assign(self, table: GPUArray, places: GPUArray, values: GPUArray) -> None:
+        """Of the values for one element, the last wins."""
+        view, axes = self.view, sorted(self.indices)
+        extents = [view.shape[axis] for axis in axes]
+        facts = _facts(*self.given.values()) if len(axes) == 1 else {}
+        if self.distinct or facts.get("distinct") in (0, extents[0]):
+            _scatter("overwrite", table, places, values)
+            return
+        picks = _keys(extents, {k: self.indices[axis] for k, axis in enumerate(axes)}, 0)
+        last = last_at(picks, math.prod(extents))
+        facts["assigned"] = facts.get("assigned", 0) + 1
+        if facts["assigned"] == 2 and _is_last(last, picks).all():  # reuse makes the wait pay
+            facts["distinct"] = extents[0]
+        if len(axes) == view.ndim and picks.size >= MANY and is_dense(picks, last.size):
+            last = last.reshape(extents)
+            view[...] = where(last < 0, view, gather(values.ravel(), last))
+        else:
+            wins = _is_last(last, picks)[(..., *[None] * (view.ndim - len(axes) - self.position))]
+            _scatter("overwrite", table, where(wins, places, -1), values)
+
+
+def _keys(shape: Sequence[int], indices: dict[int, GPUArray], position: int) -> GPUArray:
+    """The indices in C order of the elements that these select from an array of this shape."""
+    return _pick(_numbered(shape), indices, position)[1]
+
+
+def _is_last(last: GPUArray, picks: GPUArray) -> GPUArray:
+    return gather(last, picks) == _numbered(picks.shape)
+
+
+def get_advanced(self: GPUArray, subscript: Any) -> GPUArray:
+    return gather(*_Selection(self, subscript).in_memory())
+
+
+def set_advanced(self: GPUArray, subscript: Any, value: Data) -> None:
+    is_scalar = isinstance(value, int | float) or math.prod(shape(value)) == 1
+    subscript = subscript if isinstance(subscript, tuple) else _as_item(subscript)
+    if is_scalar and _is_mask(subscript) and subscript.shape == self.shape:
+        self[...] = where(subscript, full((), value, self.dtype), self)
+        return
+    selection = _Selection(self, subscript)
+    table, places = selection.in_memory()
+    values = full(places.shape, value, self.dtype)
+    if is_scalar or not values.size:
+        _scatter("overwrite", table, places, values)
+    else:
+        selection.assign(table, places, values)
+
+
+def _add_floats(selection: _Selection, terms: GPUArray) -> None:
+    view = selection.view
+    keys = _keys(view.shape, selection.indices, selection.position)
+    if is_dense(keys, view.size):
+        view += sums(keys, terms, view.size, terms.dtype).reshape(view.shape)
+        return
+    keys, (table, places) = gather(last_at(keys, view.size), keys), selection.in_memory()
+    totals = gather(sums(keys, terms, keys.size, terms.dtype), keys)
+    _scatter("overwrite", table, places, gather(table, places) + totals)
+
+
+def at(self: ufunc, a: GPUArray, indices: Any, b: Data, /) -> None:
+    """Combine `b` into `a[indices]` in place, once for each time that an index appears.
+
+    >>> x = pg.zeros(2); pg.add.at(x, [1, 1], 2.5); x
+    GPUArray([0., 5.])
+    """
+    if not isinstance(a, GPUArray):
+        raise TypeError(f"the array to update must be a GPUArray, not {type(a).__name__}")
+    name, kind, b = self.__name__, a.dtype.kind, operand(b)
+    working = self(full((), 0, a.dtype), b).dtype
+    if (
+        working.kind != kind
+        and not np.can_cast(working, a.dtype, "same_kind")
+        and not {working.kind, kind} <= {"i", "u"}
+    ):
+        raise TypeError(
+            f"{name}.at cannot cast its result to {a.dtype} with casting rule 'same_kind'"
+        )
+    selection = _Selection(a, indices)
+    if not selection.given:
+        self(selection.view, b, out=selection.view)
+        return
+    is_extreme = name in ("minimum", "maximum", "fmin", "fmax")
+    if is_extreme and kind in "iu" and isinstance(b, GPUArray) and b.itemsize > a.itemsize:
+        b = clip(b, int(np.iinfo(a.dtype).min), int(np.iinfo(a.dtype).max))
+    table, places = selection.in_memory()
+    terms = full(places.shape, b, working if kind in "fc" and not is_extreme else a.dtype)
+    if name == "subtract":
+        name, terms = "add", -terms
+    if name == "add" and kind in "fc":
+        for part in ("real", "imag")[: 1 + (kind == "c")]:
+            _add_floats(
+                _Selection(getattr(a, part), indices) if kind == "c" else selection,
+                getattr(terms, part),
+            )
+    elif (is_extreme and kind != "c") or (name in _INTEGER_REDUCERS and kind in "biu"):
+        _scatter("bitwise_or" if (name, kind) == ("add", "b") else name, table, places, terms)
+    else:
+        raise TypeError(f"{name}.at is not supported on a GPUArray of {a.dtype}")
+
+
+def take(
+    a: Data, indices: Data, axis: int | None = None, out: Out = None, mode: str = "raise"
+) -> GPUArray:
+    """The elements at these indices along an axis, or of the flattened array.
+
+    `mode` says what an index out of range does: "raise", "wrap" or "clip".
+
+    >>> pg.take([5, 6, 7], [2, 9], mode="clip")
+    GPUArray([7, 7])
+    """
+    a, axis = along_or_flat(a, axis)
+    is_scalar = not isinstance(indices, GPUArray) and np.isscalar(indices)
+    index, extent = _as_item([indices] if is_scalar else indices), a.shape[axis]
+    index = index.astype(int) if index.dtype == bool else index
+    if mode not in ("raise", "wrap", "clip"):
+        raise ValueError(f"mode must be 'raise', 'wrap' or 'clip', not {mode!r}")
+    if mode != "raise" and extent:
+        index = index.astype(int) % extent if mode == "wrap" else clip(index, 0, extent - 1)
+        know_bounds(index, 0, extent - 1)
+    index = _checked(index, axis, extent)
+    return into(out, gather(*_pick(a, {axis: index.reshape(()) if is_scalar else index}, axis)))
+
+
+def take_along_axis(arr: Data, indices: Data, axis: int | None = -1) -> GPUArray:
+    """For each line along an axis, the elements at that line's own indices.
+
+    >>> pg.take_along_axis([[5, 6], [7, 8]], [[1], [0]], 1).ravel()
+    GPUArray([6, 7])
+    """
+    (a, axis), index = along_or_flat(arr, axis), asarray(indices)
+    if index.ndim != a.ndim:
+        raise ValueError("`indices` and `arr` must have the same number of dimensions")
+    if index.dtype.kind not in "iu":
+        raise IndexError("`indices` must be an integer array")
+    try:
+        return gather(*_pick(a, {axis: _checked(index, axis, a.shape[axis])}, -1))
+    except ValueError:
+        raise IndexError(f"indices of shape {index.shape} do not match {a.shape}") from None

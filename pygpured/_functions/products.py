@@ -1,0 +1,144 @@
+"""Products in which one side is a vector. Each is a fused sum."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, cast
+
+import numpy as np
+
+from pygpured._core import GPUArray, asarray, conjugate
+from pygpured._functions.arguments import Data, Out, into
+from pygpured._functions.shapes import expand_dims, moveaxis
+from pygpured._functions.ufunc_options import call_as
+
+__all__ = ["dot", "inner", "matmul", "matvec", "outer", "vdot", "vecdot", "vecmat"]
+
+
+def _contract(a: GPUArray, b: GPUArray, axis: int, out: Out) -> GPUArray:
+    """Sum the products along an axis, counted from the end, in which the extents must agree."""
+    if min(a.ndim, b.ndim) < -axis or a.shape[axis] != b.shape[axis]:
+        raise ValueError(f"shapes {a.shape} and {b.shape} are not aligned along axis {axis}")
+    dtype = np.promote_types(a.dtype, b.dtype)
+    products = a.astype("f4") * b if dtype == np.float16 else a * b
+    total = products.sum(axis, products.dtype)
+    return into(out, total.astype(dtype, copy=False), "same_kind")
+
+
+def _with_options(product: Callable[..., GPUArray], *arguments: Any, **options: Any) -> GPUArray:
+    return cast(GPUArray, call_as(np.matmul, product, arguments, **options))
+
+
+def _refuse(name: str, a: GPUArray, b: GPUArray) -> TypeError:
+    return TypeError(
+        f"{name} of shapes {a.shape} and {b.shape} is a product of matrices, and pygpured needs "
+        "one side to be a vector. Use CuPy or PyTorch, which can share the arrays' memory"
+    )
+
+
+def matmul(x1: Data, x2: Data, /, out: Out = None, **options: Any) -> GPUArray:
+    """`x1 @ x2`, where one side is a vector, or is a matrix of one row or one column.
+
+    >>> pg.to_gpu([[1, 2], [3, 4]]) @ [1, 1]
+    GPUArray([3, 7])
+    """
+    if options:
+        return _with_options(matmul, x1, x2, out, **options)
+    a, b = asarray(x1), asarray(x2)
+    if b.ndim < 2 or not a.ndim:
+        return _contract(a, b, -1, out)
+    if a.ndim == 1:
+        return _contract(a[:, None], b, -2, out)
+    if 1 not in (*a.shape[-2:], b.shape[-1]):
+        raise _refuse("matmul", a, b)
+    return _contract(a[..., None], b[..., None, :, :], -2, out)
+
+
+def dot(a: Data, b: Data, out: Out = None) -> GPUArray:
+    """NumPy's `dot`, where one side is a vector or a scalar.
+
+    >>> pg.dot([1, 2], [3, 4])
+    GPUArray(11)
+    """
+    a, b = asarray(a), asarray(b)
+    if not a.ndim or not b.ndim:
+        return into(out, a * b, "same_kind")
+    if a.ndim > 1 and b.ndim > 2:
+        raise _refuse("dot", a, b)
+    return matmul(a, b, out)
+
+
+def inner(a: Data, b: Data, /) -> GPUArray:
+    """Sums of products along the last axes, where one side is a vector or a scalar.
+
+    >>> pg.inner([1, 2], [[3, 4], [5, 6]])
+    GPUArray([11, 17])
+    """
+    a, b = asarray(a), asarray(b)
+    if a.ndim > 1 and b.ndim > 1:
+        raise _refuse("inner", a, b)
+    return _contract(a, b, -1, None) if a.ndim and b.ndim else a * b
+
+
+def vecdot(
+    x1: Data,
+    x2: Data,
+    /,
+    out: Out = None,
+    *,
+    axis: int = -1,
+    keepdims: bool = False,
+    **options: Any,
+) -> GPUArray:
+    """Dot products along an axis, with the first side conjugated. The other axes broadcast.
+
+    >>> pg.vecdot([[1, 2], [3, 4]], [[1, 2], [3, 4]])
+    GPUArray([ 5, 25])
+    """
+    if options:
+        return _with_options(partial(vecdot, axis=axis, keepdims=keepdims), x1, x2, out, **options)
+    result = _contract(_conjugated(moveaxis(x1, axis, -1)), moveaxis(x2, axis, -1), -1, None)
+    return into(out, expand_dims(result, axis) if keepdims else result, "same_kind")
+
+
+def _conjugated(a: GPUArray) -> GPUArray:
+    return conjugate(a) if a.dtype.kind == "c" else a
+
+
+def vdot(a: Data, b: Data, /) -> GPUArray:
+    """The dot product of the flattened arrays, with the first conjugated.
+
+    >>> pg.vdot([1j], [1j])
+    GPUArray(1.+0.j)
+    """
+    return vecdot(asarray(a).ravel(), asarray(b).ravel())
+
+
+def matvec(x1: Data, x2: Data, /, out: Out = None, **options: Any) -> GPUArray:
+    """Each matrix of a stack times each vector of a stack.
+
+    >>> pg.matvec([[1, 2], [3, 4]], [1, 1])
+    GPUArray([3, 7])
+    """
+    if options:
+        return _with_options(matvec, x1, x2, out, **options)
+    return _contract(asarray(x1), asarray(x2)[..., None, :], -1, out)
+
+
+def vecmat(x1: Data, x2: Data, /, out: Out = None, **options: Any) -> GPUArray:
+    """Each conjugated vector of a stack times each matrix of a stack.
+
+    >>> pg.vecmat([1, 1], [[1, 2], [3, 4]])
+    GPUArray([4, 6])
+    """
+    if options:
+        return _with_options(vecmat, x1, x2, out, **options)
+    return _contract(_conjugated(asarray(x1))[..., None], asarray(x2), -2, out)
+
+
+def outer(a: Data, b: Data, out: Out = None) -> GPUArray:
+    """Every element of `a` times every element of `b`.
+
+    >>> pg.outer([2], [3, 4])
+    GPUArray([[6, 8]])
+    """
+    return into(out, asarray(a).ravel()[:, None] * asarray(b).ravel(), "same_kind")

@@ -1,0 +1,62 @@
+"""The names of PyCUDA's `gpuarray` that NumPy lacks."""
+
+from pygpured._core import GPUArray, asarray, where
+from pygpured._functions.arguments import Data, DType, Out
+from pygpured._functions.indexing import take
+
+__all__ = ["if_positive", "mul_add", "subset_dot", "subset_max", "subset_min", "subset_sum"]
+
+
+def if_positive(criterion: Data, then_: Data, else_: Data, out: Out = None) -> GPUArray:
+    """`then_` where the criterion is above zero, and `else_` elsewhere.
+
+    >>> pg.if_positive([1, 0], 5, 6)
+    GPUArray([5, 6])
+    """
+    return where(asarray(criterion) > 0, then_, else_, out=out)
+
+
+def mul_add(self: GPUArray, selffac: Data, other: Data, otherfac: Data) -> GPUArray:
+    """`selffac * self + otherfac * other`.
+
+    >>> pg.ones(1).mul_add(2, pg.ones(1), 3)
+    GPUArray([5.])
+    """
+    return asarray(self) * selffac + asarray(other) * otherfac
+
+
+def subset_sum(subset: Data, a: Data, dtype: DType = None) -> GPUArray:
+    """The sum of the elements at the flat indices `subset`.
+
+    >>> pg.subset_sum([0, 2], [5, 6, 7])
+    GPUArray(12)
+    """
+    return take(a, subset).sum(dtype=dtype)
+
+
+def subset_min(subset: Data, a: Data) -> GPUArray:
+    """The least of the elements at the flat indices `subset`.
+
+    >>> pg.subset_min([1, 2], [5, 6, 7])
+    GPUArray(6)
+    """
+    return take(a, subset).min()
+
+
+def subset_max(subset: Data, a: Data) -> GPUArray:
+    """The greatest of the elements at the flat indices `subset`.
+
+    >>> pg.subset_max([0, 1], [5, 6, 7])
+    GPUArray(6)
+    """
+    return take(a, subset).max()
+
+
+def subset_dot(subset: Data, a: Data, b: Data, dtype: DType = None) -> GPUArray:
+    """The dot product of the elements at the flat indices `subset`.
+
+    >>> pg.subset_dot([1], [5, 6], [7, 2])
+    GPUArray(12)
+    """
+    subset = asarray(subset).ravel()
+    return asarray(take(a, subset), dtype) @ asarray(take(b, subset), dtype)

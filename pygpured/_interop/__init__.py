@@ -1,0 +1,1 @@
+"""Protocols through which NumPy, other libraries and the prompt see an array."""

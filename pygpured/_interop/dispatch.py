@@ -1,0 +1,126 @@
+"""Routes NumPy's functions and the arrays' methods to ours."""
+
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import pygpured as pg
+from pygpured import _core
+from pygpured._core import GPUArray, asarray, ufunc
+from pygpured._folds import reductions, scans
+from pygpured._functions import indexing, pointwise, shapes
+from pygpured._functions.arguments import Data, Out, into
+from pygpured._interop import exchange
+
+_METHODS = """
+    all any argmax argmin cumprod cumsum dot max mean min mul_add nonzero prod repeat round
+    searchsorted segmented_argmax segmented_argmin segmented_cumsum segmented_max segmented_mean
+    segmented_min segmented_sum squeeze std sum swapaxes take var
+"""
+# These look only at dtypes.
+_ON_DTYPES = (np.result_type, np.can_cast, np.iscomplexobj, np.isrealobj)
+
+
+def _unsupported(name: str) -> TypeError:
+    return TypeError(
+        f"{name} is not supported on a GPUArray. To run it on the host, pass the array's .get()"
+    )
+
+
+def _single_out(options: dict[str, Any]) -> dict[str, Any]:
+    out = options.get("out")
+    return {**options, "out": out[0]} if isinstance(out, tuple) and len(out) == 1 else options
+
+
+def call_ufunc(function: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+    """Whatever is not a plain call of one of the extension's operations."""
+    name = function.__name__
+    ours = (
+        getattr(pg, name, None)
+        if getattr(np, name, None) is function or name in ("erf", "erfc")
+        else None
+    )
+    if not (call := getattr(ours, method, None)):
+        raise _unsupported(name if method == "__call__" else f"{name}.{method}")
+    return call(*inputs, **_single_out(options))
+
+
+def array_function(
+    self: GPUArray, function: Callable[..., Any], types: Collection[type], args: Any, options: Any
+) -> Any:
+    if any(hasattr(kind, "__dask_graph__") for kind in types):  # a wrapper, as in is_foreign
+        return NotImplemented
+    name = function.__name__
+    if function in _ON_DTYPES:
+        return function(
+            *(np.empty(0, a.dtype) if isinstance(a, GPUArray) else a for a in args), **options
+        )
+    if getattr(np, name, None) is not function or not hasattr(pg, name):
+        raise _unsupported(f"{function.__module__}.{name}")
+    return getattr(pg, name)(*args, **options)
+
+
+def _clip(
+    self: GPUArray, min: Any = None, max: Any = None, out: Out = None, **options: Any
+) -> GPUArray:
+    """Limit values to an interval. Either end may be None.
+
+    >>> pg.arange(3).clip(max=1)
+    GPUArray([0, 1, 1])
+    """
+    return pointwise.clip(self, min, max, out, **options)
+
+
+def _conjugate(self: GPUArray, out: Out = None) -> GPUArray:
+    """The complex conjugate.
+
+    >>> pg.to_gpu([1j]).conj()
+    GPUArray([0.-1.j])
+    """
+    return _core.conjugate(self, out=out) if self.dtype != bool else into(out, self.copy())
+
+
+def _outer(self: ufunc, a: Data, b: Data, /, **options: Any) -> GPUArray:
+    """The operation on every pair of an element of `a` and one of `b`.
+
+    >>> pg.subtract.outer([5], [1, 2])
+    GPUArray([[4, 3]])
+    """
+    b = asarray(b)
+    return self(asarray(a)[(..., *[None] * b.ndim)], b, **options)
+
+
+class Flags(NamedTuple):
+    c_contiguous: bool
+    f_contiguous: bool
+    writeable: bool
+
+
+def install() -> None:
+    methods = {name: getattr(pg, name) for name in _METHODS.split()}
+    methods |= {
+        "clip": _clip,
+        "conj": _conjugate,
+        "conjugate": _conjugate,
+        "flatten": shapes.flatten,
+        "__array_function__": array_function,
+        "_get_advanced": indexing.get_advanced,
+        "_set_advanced": indexing.set_advanced,
+        "__dlpack__": exchange.dlpack,
+        "__dlpack_device__": exchange.dlpack_device,
+        "__cuda_array_interface__": property(exchange.cuda_array_interface),
+        "gpudata": property(exchange.gpudata),
+        "__dask_tokenize__": exchange.dask_token,
+        "__sizeof__": exchange.size_of,
+    }
+    _core._add_methods(GPUArray, methods)
+    _core._add_methods(
+        ufunc,
+        {
+            "reduce": reductions.reduce,
+            "accumulate": scans.accumulate,
+            "at": indexing.at,
+            "outer": _outer,
+        },
+    )

@@ -1,0 +1,1 @@
+"""What the language of `elementwise` and `vectorize` needs from Python: source text and names."""

@@ -1,0 +1,18 @@
+// Takes the place of kernels/platform/gpu.cuh: the GPU's geometry, on the simulator's fibers.
+#pragma once
+#include "platform/host.cuh"
+#include "simulator.h"
+
+constexpr int WARP = 32;
+
+INLINE int thread_index() { return simulated_thread; }
+INLINE void sync_block() { simulated_barrier(); }
+INLINE unsigned shuffle(unsigned word, int lane) { return simulated_shuffle(word, lane); }
+INLINE void pause_briefly() { simulated_pause(); }
+
+#define ENTRY_POINT                                                                                \
+    static_assert(sizeof(Shared) <= SHARED_BYTES && sizeof(Params) <= PARAM_BYTES);                \
+    extern "C" void kernel(const void *bytes, void *shared, unsigned block) {                      \
+        const Params &params = *(const Params *)bytes;                                             \
+        run(params.args, params.program, *(Shared *)shared, block);                                \
+    }
