@@ -2,7 +2,7 @@
 
 import os as _os
 
-from pygpured import _core
+from pygpured import _core, _hooks
 from pygpured._core import *
 from pygpured._folds.reductions import *
 from pygpured._folds.scans import *
@@ -33,6 +33,7 @@ acosh, asinh, atanh = _core.arccosh, _core.arcsinh, _core.arctanh
 bitwise_left_shift, bitwise_right_shift = _core.left_shift, _core.right_shift
 bitwise_invert = bitwise_not = _core.invert
 
+_core._set_hooks(_hooks.MODULES)
 _dispatch.install()
 
 # Pickled arrays name this function, so they must name it by its public path.

@@ -52,6 +52,7 @@ static inline int log2_up(i64 n) { return n <= 1 ? 0 : 64 - __builtin_clzll(n - 
 static inline i64 power_above(i64 n) { return 1LL << log2_up(n); }
 static inline i64 power_below(i64 n) { return power_above(n / 2 + 1); }
 
+// For other libraries. Our own package is reached through core/hooks.h.
 PyObject *import_name(const char *module, const char *name);
 
 // Imports a module and calls one of its functions. `format` is Py_BuildValue's, for a tuple.

@@ -1,4 +1,5 @@
 // The CPU device. Kernels are shared objects, and everything has finished when it returns.
+#include "core/hooks.h"
 #include "device/device.h"
 #include "device/workers.h"
 
@@ -47,8 +48,7 @@ static bool copy(void *to, const void *from, i64 bytes) {
 }
 
 static bool load(const char *image, i64 bytes, Kernel *kernel) {
-    OWNED PyObject *handle =
-        call_python("pygpured._toolchain", "load_shared_object", "(y#)", image, (Py_ssize_t)bytes);
+    OWNED PyObject *handle = hook_call(HOOK_load_shared_object, "(y#)", image, (Py_ssize_t)bytes);
     if (!handle) return false;
     kernel->module = PyLong_AsVoidPtr(handle);
     kernel->function = dlsym(kernel->module, "kernel");

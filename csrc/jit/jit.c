@@ -1,11 +1,10 @@
 #include "jit/jit.h"
 
+#include "core/hooks.h"
 #include "jit/disk_cache.h"
 #include "jit/nvrtc.h"
 
 enum { MAX_LOADED = 1024 };
-
-static const char TOOLCHAIN[] = "pygpured._toolchain";
 
 static PyObject *loaded; // a Spec's bytes -> a Kernel's bytes
 static PyObject *compiler, *headers, *folder;
@@ -13,16 +12,14 @@ static PyObject *salt; // the digest of the compiler and the headers
 
 PyObject *jit_compiler(void) {
     if (!compiler)
-        compiler =
-            device.is_gpu ? nvrtc_open() : call_python(TOOLCHAIN, "describe_host_compiler", "()");
+        compiler = device.is_gpu ? nvrtc_open() : hook_call(HOOK_describe_host_compiler, "()");
     return compiler;
 }
 
 static bool open_toolchain(void) {
     if (salt) return true;
-    if (!jit_compiler() ||
-        !(headers || (headers = call_python(TOOLCHAIN, "kernel_headers", "()"))) ||
-        !(folder || (folder = call_python(TOOLCHAIN, "make_cache_folder", "()"))))
+    if (!jit_compiler() || !(headers || (headers = hook_call(HOOK_kernel_headers, "()"))) ||
+        !(folder || (folder = hook_call(HOOK_make_cache_folder, "()"))))
         return false;
     OWNED PyObject *both = PyUnicode_FromFormat("%A %A", compiler, headers);
     OWNED PyObject *bytes = both ? PyUnicode_AsASCIIString(both) : NULL;
@@ -37,9 +34,8 @@ static PyObject *find_image(const Spec *spec, const Routine *const *routines) {
         name ? disk_cache_read(PyBytes_AS_STRING(folder), PyBytes_AS_STRING(name)) : NULL;
     if (stored != Py_None) return Py_XNewRef(stored);
 
-    OWNED PyObject *image = device.is_gpu
-                                ? nvrtc_compile(PyBytes_AS_STRING(source), headers)
-                                : call_python(TOOLCHAIN, "compile_for_host", "(O)", source);
+    OWNED PyObject *image = device.is_gpu ? nvrtc_compile(PyBytes_AS_STRING(source), headers)
+                                          : hook_call(HOOK_compile_for_host, "(O)", source);
     if (!image) return NULL;
     device.compiles++;
     return disk_cache_write(PyBytes_AS_STRING(folder), PyBytes_AS_STRING(name), image)

@@ -1,5 +1,6 @@
 #include "jit/nvrtc.h"
 
+#include "core/hooks.h"
 #include "device/device.h"
 #include "jit/nvrtc_api.h"
 
@@ -64,8 +65,8 @@ static bool load_library(const char *path) {
 }
 
 PyObject *nvrtc_open(void) {
-    OWNED PyObject *found = call_python("pygpured._toolchain", "find_nvrtc", "(i)",
-                                        device.driver_version < 13000 || device.architecture < 75);
+    OWNED PyObject *found = hook_call(HOOK_find_nvrtc, "(i)",
+                                      device.driver_version < 13000 || device.architecture < 75);
     const char *path = found ? PyBytes_AsString(found) : NULL;
     if (!path || !load_library(path) || !choose_target(path)) return NULL;
     struct stat file = {0}; // its size tells patch releases apart

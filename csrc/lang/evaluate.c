@@ -1,6 +1,7 @@
 // The entry points. A plain expression runs on a stack of operands, and so builds a graph.
 #include "lang/text.h"
 
+#include "core/hooks.h"
 #include "engine/foreign.h"
 #include "python/array.h"
 
@@ -11,7 +12,7 @@ static PyObject *find_expression(PyObject *text) {
     if (!known && !(known = PyDict_New())) return NULL;
     PyObject *hit = PyDict_GetItemWithError(known, text);
     if (hit || PyErr_Occurred()) return Py_XNewRef(hit);
-    OWNED PyObject *source = call_python("pygpured._language.source", "Source", "(O)", text);
+    OWNED PyObject *source = hook_call(HOOK_Source, "(O)", text);
     OWNED PyObject *lowered = source ? lower_source(source) : NULL;
     if (PyDict_GET_SIZE(known) >= EXPRESSIONS_KEPT) PyDict_Clear(known);
     return lowered && PyDict_SetItem(known, text, lowered) == 0 ? Py_NewRef(lowered) : NULL;

@@ -1,6 +1,7 @@
 // What a graph and a routine both do with terms: errors, names, and arithmetic on constants.
 #include "lang/terms.h"
 
+#include "core/hooks.h"
 #include "python/array.h"
 
 bool raise_returned(PyObject *error) {
@@ -59,7 +60,6 @@ PyObject *operate_on_host(const Term *term, PyObject *const *values) {
         return PyObject_Vectorcall(term->object, values, count, NULL);
     OWNED PyObject *scalars = PyTuple_New(count);
     for (int k = 0; scalars && k < count; k++) PyTuple_SET_ITEM(scalars, k, Py_NewRef(values[k]));
-    return scalars ? call_python("pygpured._language.source", "compute_on_host", "(OOi)",
-                                 term->object, scalars, term->manner)
+    return scalars ? hook_call(HOOK_compute_on_host, "(OOi)", term->object, scalars, term->manner)
                    : NULL;
 }

@@ -1,6 +1,7 @@
 // The type's life cycle, its attributes, and its table of methods.
 #include "python/array.h"
 
+#include "core/hooks.h"
 #include "lang/text.h"
 
 PyObject *array_adopt(const View *result, bool made) {
@@ -43,10 +44,10 @@ GETTER(size, PyLong_FromLongLong(view_size(view)))
 GETTER(itemsize, PyLong_FromLong(dtype_size(view->dtype)))
 GETTER(nbytes, PyLong_FromLongLong(view_size(view) * dtype_size(view->dtype)))
 
-GETTER(flags, call_python("pygpured._interop.dispatch", "Flags", "(NNN)",
-                          PyBool_FromLong(!view_size(view) || is_in_order(view, NPY_CORDER)),
-                          PyBool_FromLong(!view_size(view) || is_in_order(view, NPY_FORTRANORDER)),
-                          PyBool_FromLong(!view->read_only)))
+GETTER(flags, hook_call(HOOK_Flags, "(NNN)",
+                        PyBool_FromLong(!view_size(view) || is_in_order(view, NPY_CORDER)),
+                        PyBool_FromLong(!view_size(view) || is_in_order(view, NPY_FORTRANORDER)),
+                        PyBool_FromLong(!view->read_only)))
 
 static PyGetSetDef attributes[] = {
     {"shape", get_shape, NULL, "The extent of each axis.", NULL},

@@ -1,6 +1,8 @@
 // Between NumPy's arrays and the device's. Either side keeps its order of axes in memory.
 #include "python/array.h"
 
+#include "core/hooks.h"
+
 PyArrayObject *host_array(PyObject *source, const DType *dtype) {
     if (PyArray_Check(source) && !PyArray_CheckExact(source) &&
         PyObject_HasAttrString(source, "mask")) {
@@ -10,10 +12,9 @@ PyArrayObject *host_array(PyObject *source, const DType *dtype) {
         return NULL;
     }
     // The data's own dtype is checked first, since a cast would turn None or text into a number.
-    OWNED PyObject *found = is_plain_host(source)
-                                ? PyArray_FROM_OF(source, NPY_ARRAY_ENSUREARRAY)
-                                : call_python("pygpured._interop.exchange", "from_container",
-                                              "(Oi)", source, !dtype || dtype_is_inexact(*dtype));
+    OWNED PyObject *found = is_plain_host(source) ? PyArray_FROM_OF(source, NPY_ARRAY_ENSUREARRAY)
+                                                  : hook_call(HOOK_from_container, "(Oi)", source,
+                                                              !dtype || dtype_is_inexact(*dtype));
     DType own = F64;
     const bool huge_number = dtype && PyLong_CheckExact(source);
     if (!found || !(huge_number || dtype_from_descr(PyArray_DESCR((PyArrayObject *)found), &own)))

@@ -1,6 +1,7 @@
 // Other libraries' memory, through DLPack or __cuda_array_interface__.
 #include "python/array.h"
 
+#include "core/hooks.h"
 #include "device/device.h"
 #include "device/streams.h"
 #include "engine/foreign.h"
@@ -27,8 +28,7 @@ static PyObject *import_memory(View *view, char *data, PyObject *owner, i64 stre
     view->buffer = NULL;
     OWNED PyObject *array = array_adopt(view, foreign_import(view, data, owner, stream));
     return aligned || !array ? Py_XNewRef(array)
-                             : call_python("pygpured._interop.exchange", "from_bytes", "(OO)",
-                                           array, dtype_descr(dtype));
+                             : hook_call(HOOK_from_bytes, "(OO)", array, dtype_descr(dtype));
 }
 
 static bool read_tensor(const Tensor *tensor, View *view) {
@@ -178,5 +178,5 @@ PyObject *on_device_if_shared(PyObject *source) {
         OWNED PyObject *array = import_dlpack(source, true);
         return Py_XNewRef(array == Py_None ? source : array);
     }
-    return call_python("pygpured._interop.exchange", "from_interface", "(O)", source);
+    return hook_call(HOOK_from_interface, "(O)", source);
 }

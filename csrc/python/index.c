@@ -1,6 +1,8 @@
 // Subscripts: integers, slices, None and the ellipsis. pygpured/_indexing.py has arrays and masks.
 #include "python/array.h"
 
+#include "core/hooks.h"
+
 typedef struct {
     const View *from;
     int axis; // the next of its axes
@@ -97,7 +99,7 @@ static bool is_advanced(PyObject *subscript) {
 
 // An element is a copy, as NumPy's scalar is.
 static PyObject *get_items(PyObject *self, PyObject *subscript) {
-    if (is_advanced(subscript)) return PyObject_CallMethod(self, "_get_advanced", "(O)", subscript);
+    if (is_advanced(subscript)) return hook_call(HOOK_get_advanced, "(OO)", self, subscript);
     View view;
     bool is_element = false;
     if (!select_view(view_of(self), subscript, &view, &is_element)) return NULL;
@@ -107,7 +109,7 @@ static PyObject *get_items(PyObject *self, PyObject *subscript) {
 static int set_items(PyObject *self, PyObject *subscript, PyObject *value) {
     if (!value) return PyErr_Format(PyExc_ValueError, "cannot delete array elements"), -1;
     if (is_advanced(subscript)) {
-        OWNED PyObject *done = PyObject_CallMethod(self, "_set_advanced", "OO", subscript, value);
+        OWNED PyObject *done = hook_call(HOOK_set_advanced, "(OOO)", self, subscript, value);
         return done ? 0 : -1;
     }
     View view;

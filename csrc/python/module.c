@@ -2,6 +2,7 @@
 #define IMPORTS_NUMPY
 #include "python/array.h"
 
+#include "core/hooks.h"
 #include "device/memory.h"
 #include "engine/lock.h"
 #include "jit/jit.h"
@@ -48,6 +49,10 @@ NO_ARGUMENTS(stats) {
     return Py_BuildValue("{sLsLsLsLsL}", "launches", device.launches, "compiles", device.compiles,
                          "kernels_loaded", jit_loaded_count(), "bytes_in_use", memory_use.in_use,
                          "peak_bytes_in_use", memory_use.peak);
+}
+
+static PyObject *set_hooks(PyObject *Py_UNUSED(module), PyObject *modules) {
+    return none_if(hooks_install(modules));
 }
 
 // Methods that are composed from the primitives are written in Python.
@@ -107,6 +112,7 @@ static PyMethodDef functions[] = {
     PRIMITIVES(X)
 #undef X
         {"_add_methods", add_methods, METH_VARARGS, NULL},
+    {"_set_hooks", set_hooks, METH_O, NULL},
     {"_lower", module_lower, METH_O, NULL},
     {"_call", module_call, METH_VARARGS, NULL},
     {"_describe", describe, METH_NOARGS, NULL},

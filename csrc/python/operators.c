@@ -1,6 +1,7 @@
 // Python's operators.
 #include "python/array.h"
 
+#include "core/hooks.h"
 #include "engine/foreign.h"
 
 // A wrapper of arrays, such as Dask's or xarray's, decides what an operation with it means. So does
@@ -63,7 +64,7 @@ static PyObject *binary_divmod(PyObject *left, PyObject *right) {
 
 static PyObject *binary_matmul(PyObject *left, PyObject *right) {
     if (is_foreign(left) || is_foreign(right)) Py_RETURN_NOTIMPLEMENTED;
-    return call_python("pygpured", "matmul", "(OO)", left, right);
+    return hook_call(HOOK_matmul, "(OO)", left, right);
 }
 
 PyNumberMethods array_as_number = {.nb_matrix_multiply = binary_matmul,

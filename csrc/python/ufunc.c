@@ -1,6 +1,7 @@
 // The element-wise functions, as pg.sin and as np.sin.
 #include "python/array.h"
 
+#include "core/hooks.h"
 #include "core/typing.h"
 #include "engine/foreign.h"
 
@@ -49,13 +50,11 @@ static PyObject *ufunc_call(PyObject *self, PyObject *const *args, size_t flagge
                             PyObject *names) {
     const Op op = ((Ufunc *)self)->op;
     const Py_ssize_t count = PyVectorcall_NARGS(flagged_count);
-    if (op == OP_where && count == 1 && !names)
-        return call_python("pygpured", "nonzero", "(O)", args[0]);
+    if (op == OP_where && count == 1 && !names) return hook_call(HOOK_nonzero, "(O)", args[0]);
     Options options = {Py_None, Py_None, Py_True};
     for (Py_ssize_t k = 0; names && k < PyTuple_GET_SIZE(names); k++) {
         if (read_option(PyTuple_GET_ITEM(names, k), args[count + k], &options)) continue;
-        OWNED PyObject *general =
-            import_name("pygpured._functions.ufunc_options", "call_operation");
+        OWNED PyObject *general = hook_function(HOOK_call_operation);
         OWNED PyObject *bound = general ? PyMethod_New(general, self) : NULL;
         return bound ? PyObject_Vectorcall(bound, args, flagged_count, names) : NULL;
     }
@@ -86,8 +85,7 @@ PyObject *array_ufunc(PyObject *Py_UNUSED(self), PyObject *args, PyObject *keywo
     for (Py_ssize_t at = 0; is_plain && keywords && PyDict_Next(keywords, &at, &name, &value);)
         is_plain = read_option(name, value, &options);
     if (is_plain) return call_operation(op, items + 2, count - 2, options);
-    OWNED PyObject *composed =
-        PyErr_Occurred() ? NULL : import_name("pygpured._interop.dispatch", "call_ufunc");
+    OWNED PyObject *composed = PyErr_Occurred() ? NULL : hook_function(HOOK_call_ufunc);
     return composed ? PyObject_Call(composed, args, keywords) : NULL;
 }
 
@@ -100,7 +98,7 @@ static PyObject *ufunc_arity(PyObject *self, void *Py_UNUSED(closure)) {
 }
 
 static PyObject *ufunc_doc(PyObject *self, void *Py_UNUSED(closure)) {
-    return call_python("pygpured._interop.display", "describe_ufunc", "(O)", self);
+    return hook_call(HOOK_describe_ufunc, "(O)", self);
 }
 
 static PyObject *ufunc_repr(PyObject *self) {

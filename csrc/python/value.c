@@ -1,6 +1,8 @@
 // An array as a Python value. Where it has one element, NumPy's array of that element answers.
 #include "python/array.h"
 
+#include "core/hooks.h"
+
 static PyObject *fetch_lone_element(PyObject *self) {
     if (view_size(view_of(self)) != 1)
         return PyErr_Format(PyExc_TypeError,
@@ -87,12 +89,8 @@ PyObject *array_round(PyObject *self, PyObject *args) {
 // A pickle is a call of pygpured.to_gpu on a NumPy array. Later versions must keep reading that.
 PyObject *array_reduce(PyObject *self, PyObject *Py_UNUSED(unused)) {
     OWNED PyObject *host = array_get(self, NULL);
-    return host ? Py_BuildValue("(N(O))", import_name("pygpured", "to_gpu"), host) : NULL;
+    return host ? Py_BuildValue("(N(O))", hook_function(HOOK_to_gpu), host) : NULL;
 }
 
-PyObject *array_repr(PyObject *self) {
-    return call_python("pygpured._interop.display", "represent", "(O)", self);
-}
-PyObject *array_str(PyObject *self) {
-    return call_python("pygpured._interop.display", "show", "(O)", self);
-}
+PyObject *array_repr(PyObject *self) { return hook_call(HOOK_represent, "(O)", self); }
+PyObject *array_str(PyObject *self) { return hook_call(HOOK_show, "(O)", self); }

@@ -105,8 +105,6 @@ def install() -> None:
         "conjugate": _conjugate,
         "flatten": shapes.flatten,
         "__array_function__": array_function,
-        "_get_advanced": indexing.get_advanced,
-        "_set_advanced": indexing.set_advanced,
         "__dlpack__": exchange.dlpack,
         "__dlpack_device__": exchange.dlpack_device,
         "__cuda_array_interface__": property(exchange.cuda_array_interface),

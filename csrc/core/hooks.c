@@ -1,0 +1,37 @@
+#include "core/hooks.h"
+
+static struct {
+    const char *name;
+    PyObject *module_name, *module;
+} hooks[HOOK_COUNT] = {
+#define X(hook) {.name = #hook},
+    HOOKS(X)
+#undef X
+};
+
+bool hooks_install(PyObject *modules) {
+    for (int hook = 0; hook < HOOK_COUNT; hook++) {
+        PyObject *module_name = PyMapping_GetItemString(modules, hooks[hook].name);
+        if (!module_name) return false;
+        Py_XSETREF(hooks[hook].module_name, module_name);
+    }
+    return true;
+}
+
+PyObject *hook_function(Hook hook) {
+    if (!hooks[hook].module) {
+        PyObject *module = PyImport_Import(hooks[hook].module_name);
+        if (!module) return NULL;
+        Py_XSETREF(hooks[hook].module, module);
+    }
+    return PyObject_GetAttrString(hooks[hook].module, hooks[hook].name);
+}
+
+PyObject *hook_call(Hook hook, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    OWNED PyObject *arguments = Py_VaBuildValue(format, values);
+    va_end(values);
+    OWNED PyObject *function = arguments ? hook_function(hook) : NULL;
+    return function ? PyObject_CallObject(function, arguments) : NULL;
+}

@@ -1,0 +1,22 @@
+"""The module that defines each function that C calls. csrc/core/hooks.h lists the same names."""
+
+_FUNCTIONS = {
+    "pygpured._core": ["to_gpu"],
+    "pygpured._functions.indexing": ["get_advanced", "nonzero", "set_advanced"],
+    "pygpured._functions.products": ["matmul"],
+    "pygpured._functions.ufunc_options": ["call_operation"],
+    "pygpured._interop.dispatch": ["Flags", "call_ufunc"],
+    "pygpured._interop.display": ["describe_ufunc", "represent", "show"],
+    "pygpured._interop.exchange": ["from_bytes", "from_container", "from_interface"],
+    "pygpured._language.source": ["Source", "compute_on_host"],
+    "pygpured._toolchain": [
+        "compile_for_host",
+        "describe_host_compiler",
+        "find_nvrtc",
+        "kernel_headers",
+        "load_shared_object",
+        "make_cache_folder",
+    ],
+}
+
+MODULES = {name: module for module, names in _FUNCTIONS.items() for name in names}
