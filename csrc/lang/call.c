@@ -3,7 +3,10 @@
 
 #include "core/typing.h"
 #include "lang/generate.h"
+#include "python/apply.h"
 #include "python/array.h"
+#include "python/assign.h"
+#include "python/parse.h"
 
 enum { SHORT_ROW = 8 }; // the checks of literal subscripts into such a row cost nothing
 
@@ -181,8 +184,9 @@ PyObject *call_routine(const Code *code, PyObject *operands, PyObject *out) {
     if (!results || !find_routine(&call, operands) || !bind(&call, operands, &result) ||
         !run(&call, &result, results))
         return NULL;
-    if (code->gives_tuple) return deliver_several(results, out);
+    if (code->gives_tuple) return assign_deliver_several(results, out);
     PyObject *only = Py_NewRef(PyTuple_GET_ITEM(results, 0));
     Py_CLEAR(results);
-    return read_out(out, &out) ? deliver(only, out, "elementwise") : (Py_DECREF(only), NULL);
+    return parse_out(out, &out) ? assign_deliver(only, out, "elementwise")
+                                : (Py_DECREF(only), NULL);
 }

@@ -3,7 +3,12 @@
 
 #include "core/hooks.h"
 #include "engine/foreign.h"
+#include "python/apply.h"
 #include "python/array.h"
+#include "python/assign.h"
+#include "python/create.h"
+#include "python/host.h"
+#include "python/parse.h"
 
 enum { EXPRESSIONS_KEPT = 256 };
 
@@ -22,7 +27,7 @@ static PyObject *operate(const Term *term, PyObject *const *values) {
     bool on_host = true;
     for (int k = 0; k < term_arity(term); k++) on_host = on_host && !is_array(values[k]);
     if (on_host) return operate_on_host(term, values);
-    if (term->kind == TERM_CAST) return array_cast(view_of(values[0]), term->dtype, NPY_KEEPORDER);
+    if (term->kind == TERM_CAST) return create_cast(view_of(values[0]), term->dtype, NPY_KEEPORDER);
     return term->kind == TERM_FUNCTION ? apply_to_objects(term->op, values, NULL)
                                        : apply_operator(term->op, values);
 }
@@ -46,11 +51,11 @@ static bool run_term(const Code *code, const Term *term, PyObject *operands, PyO
 static PyObject *spread(PyObject *value, PyObject *operands) {
     OWNED PyArrayObject *host = host_array(value, NULL);
     View result;
-    if (!host || !view_of_host(host, &result)) return NULL;
+    if (!host || !host_view(host, &result)) return NULL;
     PyObject *operand = NULL;
     for (Py_ssize_t at = 0; PyDict_Next(operands, &at, NULL, &operand);)
         if (is_array(operand) && !view_broadcast_with(&result, view_of(operand))) return NULL;
-    return view_arrange(&result, NULL) ? array_filled(&result, (PyObject *)host) : NULL;
+    return view_arrange(&result, NULL) ? create_filled(&result, (PyObject *)host) : NULL;
 }
 
 static PyObject *run_expression(const Code *code, PyObject *operands) {
@@ -60,7 +65,7 @@ static PyObject *run_expression(const Code *code, PyObject *operands) {
     if (!stack) return NULL;
     PyObject *value = PyList_GET_ITEM(stack, 0);
     if (!is_array(value)) return spread(value, operands);
-    return code->term_count == 1 ? array_cast(view_of(value), view_of(value)->dtype, NPY_KEEPORDER)
+    return code->term_count == 1 ? create_cast(view_of(value), view_of(value)->dtype, NPY_KEEPORDER)
                                  : Py_NewRef(value);
 }
 
@@ -68,7 +73,8 @@ static PyObject *run_code(PyObject *capsule, PyObject *operands, PyObject *out) 
     const Code *code = PyCapsule_GetPointer(capsule, NULL);
     HOLD_BACK;
     if (!code || code->needs_routine) return code ? call_routine(code, operands, out) : NULL;
-    return read_out(out, &out) ? deliver(run_expression(code, operands), out, "elementwise") : NULL;
+    return parse_out(out, &out) ? assign_deliver(run_expression(code, operands), out, "elementwise")
+                                : NULL;
 }
 
 PyObject *module_lower(PyObject *Py_UNUSED(module), PyObject *source) {

@@ -2,7 +2,8 @@
 #include "lang/scope.h"
 
 #include "core/typing.h"
-#include "python/array.h"
+#include "python/apply.h"
+#include "python/ufunc.h"
 
 // A class of the syntax tree, its operation, and its function in the module `operator`.
 static const struct {
@@ -122,7 +123,7 @@ static bool lower_call(Scope *scope, PyObject *node, int *count) {
                  .name = name == Py_None ? NULL : name,
                  .object = function};
     if (PyType_Check(function) ? !dtype_from_object(function, &term.dtype)
-                               : !find_operation(function, &term.op))
+                               : !ufunc_find_operation(function, &term.op))
         return false;
     if (PyList_GET_SIZE(arguments) != OPS[term.op].arity)
         return fail_at(scope->source, node, PyExc_TypeError,

@@ -2,7 +2,7 @@
 // Only our own names, and numbers, are written.
 #include "lang/typed_stack.h"
 
-#include "python/array.h"
+#include "python/apply.h"
 
 enum { INLINED_WEIGHT = 2000 };
 

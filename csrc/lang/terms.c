@@ -2,7 +2,7 @@
 #include "lang/terms.h"
 
 #include "core/hooks.h"
-#include "python/array.h"
+#include "python/apply.h"
 
 bool raise_returned(PyObject *error) {
     if (error) PyErr_SetObject((PyObject *)Py_TYPE(error), error);

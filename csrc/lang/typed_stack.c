@@ -1,6 +1,6 @@
 #include "lang/typed_stack.h"
 
-#include "python/array.h"
+#include "python/apply.h"
 
 void say(Pass *pass, const char *format, ...) {
     if (!pass->text) return;

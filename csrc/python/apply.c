@@ -1,7 +1,10 @@
-// One element-wise operation on Python objects: typing, scalars and broadcasting.
-#include "python/array.h"
+#include "python/apply.h"
 
 #include "core/typing.h"
+#include "python/array.h"
+#include "python/host.h"
+#include "python/import.h"
+#include "python/operators.h"
 
 bool is_weak(PyObject *operand) {
     return PyFloat_CheckExact(operand) || PyLong_CheckExact(operand) ||
@@ -10,11 +13,11 @@ bool is_weak(PyObject *operand) {
 
 PyObject *operand_from(PyObject *given) {
     if (is_array(given) || is_weak(given)) return Py_NewRef(given);
-    OWNED PyObject *object = on_device_if_shared(given);
+    OWNED PyObject *object = import_if_shared(given);
     if (!object || is_array(object)) return Py_XNewRef(object);
     OWNED PyArrayObject *host = host_array(object, NULL);
     if (!host) return NULL;
-    return PyArray_NDIM(host) ? array_from_host(host) : PyArray_NewCopy(host, NPY_CORDER);
+    return PyArray_NDIM(host) ? host_upload(host) : PyArray_NewCopy(host, NPY_CORDER);
 }
 
 int kind_of(PyObject *operand) {
@@ -30,7 +33,7 @@ int kind_of(PyObject *operand) {
 
 // A float too large for its dtype becomes infinite with no warning, so NumPy packs only integers.
 bool scalar_of_operand(PyObject *number, DType dtype, Scalar *scalar) {
-    if (!is_weak(number)) return scalar_of_host((PyArrayObject *)number, scalar);
+    if (!is_weak(number)) return host_scalar((PyArrayObject *)number, scalar);
     scalar->dtype = dtype == F16 ? F64 : dtype; // the kernel rounds it
     if (!dtype_is_inexact(dtype))
         return PyArray_Pack(dtype_descr(dtype), scalar->bytes, number) == 0;
@@ -53,7 +56,7 @@ const View *choose_model(const Argument *arguments, int count, const View *resul
     return model;
 }
 
-PyObject *defer(const Step *step, const Argument *arguments, int count) {
+PyObject *apply_step(const Step *step, const Argument *arguments, int count) {
     View result;
     result.dtype = step->result, result.ndim = 0;
     for (int k = 0; k < count; k++)
@@ -71,16 +74,16 @@ static PyObject *compare_out_of_range(Op op, PyObject *const *operands, int whic
     const i64 value = PyLong_AsLongLongAndOverflow(operands[which], &beyond);
     OWNED PyObject *infinity =
         PyFloat_FromDouble((beyond ? beyond : value) < 0 ? -INFINITY : INFINITY);
-    return infinity ? apply(op,
-                            (PyObject *[]){which ? operands[0] : infinity,
-                                           which ? infinity : operands[1]},
-                            NULL)
+    return infinity ? apply_op(op,
+                               (PyObject *[]){which ? operands[0] : infinity,
+                                              which ? infinity : operands[1]},
+                               NULL)
                     : NULL;
 }
 
 bool refuse_negative_exponent(PyObject *exponent) {
     OWNED PyObject *zero = PyLong_FromLong(0);
-    const int found = zero ? compares_anywhere(exponent, zero, Py_LT) : -1;
+    const int found = zero ? operators_compare_any(exponent, zero, Py_LT) : -1;
     return found == 0 ||
            (found > 0 &&
             FAIL(PyExc_ValueError, "Integers to negative integer powers are not allowed."));
@@ -111,10 +114,10 @@ static PyObject *defer_power(Step *step, PyObject *exponent, Argument *arguments
         step->op = OP_positive, arguments[1] = arguments[0];
         arguments[0] = (Argument){.scalar = {.integer = 1, .dtype = I64}};
     }
-    return defer(step, arguments, 2);
+    return apply_step(step, arguments, 2);
 }
 
-PyObject *apply(Op op, PyObject *const *operands, const DType *wanted) {
+PyObject *apply_op(Op op, PyObject *const *operands, const DType *wanted) {
     const int arity = op_arity(op);
     int kinds[MAX_ARITY] = {0};
     for (int k = 0; k < arity; k++) kinds[k] = kind_of(operands[k]);
@@ -130,8 +133,9 @@ PyObject *apply(Op op, PyObject *const *operands, const DType *wanted) {
                        : NULL;
     }
     if (op == OP_power) return defer_power(&step, operands[1], arguments);
-    if (swaps_operands(&step)) return defer(&step, (Argument[]){arguments[1], arguments[0]}, 2);
-    return defer(&step, arguments, arity);
+    if (swaps_operands(&step))
+        return apply_step(&step, (Argument[]){arguments[1], arguments[0]}, 2);
+    return apply_step(&step, arguments, arity);
 }
 
 PyObject *apply_to_objects(Op op, PyObject *const *objects, const DType *wanted) {
@@ -139,7 +143,7 @@ PyObject *apply_to_objects(Op op, PyObject *const *objects, const DType *wanted)
     PyObject *operands[MAX_ARITY] = {0};
     bool read = (operands[0] = operand_from(objects[0]));
     for (int k = 1; read && k < arity; k++) read = (operands[k] = operand_from(objects[k]));
-    PyObject *result = read ? apply(op, operands, wanted) : NULL;
+    PyObject *result = read ? apply_op(op, operands, wanted) : NULL;
     for (int k = 0; k < MAX_ARITY; k++) Py_XDECREF(operands[k]);
     return result;
 }

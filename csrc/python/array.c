@@ -3,6 +3,15 @@
 
 #include "core/hooks.h"
 #include "lang/text.h"
+#include "python/assign.h"
+#include "python/create.h"
+#include "python/host.h"
+#include "python/operators.h"
+#include "python/order.h"
+#include "python/shape.h"
+#include "python/subscript.h"
+#include "python/ufunc.h"
+#include "python/value.h"
 
 PyObject *array_adopt(const View *result, bool made) {
     Array *array = made ? PyObject_NewVar(Array, &ArrayType, result->ndim) : NULL;
@@ -45,8 +54,8 @@ GETTER(itemsize, PyLong_FromLong(dtype_size(view->dtype)))
 GETTER(nbytes, PyLong_FromLongLong(view_size(view) * dtype_size(view->dtype)))
 
 GETTER(flags, hook_call(HOOK_Flags, "(NNN)",
-                        PyBool_FromLong(!view_size(view) || is_in_order(view, NPY_CORDER)),
-                        PyBool_FromLong(!view_size(view) || is_in_order(view, NPY_FORTRANORDER)),
+                        PyBool_FromLong(!view_size(view) || order_matches(view, NPY_CORDER)),
+                        PyBool_FromLong(!view_size(view) || order_matches(view, NPY_FORTRANORDER)),
                         PyBool_FromLong(!view->read_only)))
 
 static PyGetSetDef attributes[] = {
@@ -58,9 +67,9 @@ static PyGetSetDef attributes[] = {
     {"itemsize", get_itemsize, NULL, "The bytes in one element.", NULL},
     {"nbytes", get_nbytes, NULL, "The bytes in all the elements.", NULL},
     {"flags", get_flags, NULL, "c_contiguous, f_contiguous and writeable.", NULL},
-    {"T", array_get_transposed, NULL, "A view with the axes reversed.", NULL},
-    {"real", array_get_part, array_set_part, "A view of the real parts.", NULL},
-    {"imag", array_get_part, array_set_part,
+    {"T", shape_get_transposed, NULL, "A view with the axes reversed.", NULL},
+    {"real", shape_get_part, shape_set_part, "A view of the real parts.", NULL},
+    {"imag", shape_get_part, shape_set_part,
      "A view of the imaginary parts, or zeros for a real array.", &ArrayType},
     {NULL},
 };
@@ -71,7 +80,7 @@ static PyObject *array_iterate(PyObject *self) {
 }
 
 static PyObject *array_duplicate(PyObject *self, PyObject *Py_UNUSED(memo)) {
-    return array_cast(view_of(self), view_of(self)->dtype, NPY_KEEPORDER);
+    return create_cast(view_of(self), view_of(self)->dtype, NPY_KEEPORDER);
 }
 
 static PyMethodDef methods[] = {
@@ -79,51 +88,51 @@ static PyMethodDef methods[] = {
      "elementwise($self, expr, /, *, out=None, **operands)\n--\n\n"
      "Evaluate an expression in which this array is named x.\n\n"
      ">>> print(pg.to_gpu([1, 2]).elementwise('a * x + 1', a=10))\n[11 21]"},
-    {"get", array_get, METH_NOARGS,
+    {"get", host_get, METH_NOARGS,
      "get($self)\n--\n\nCopy to a new NumPy array.\n\n>>> pg.to_gpu([1, 2]).get()\narray([1, 2])"},
-    {"to_numpy", array_get, METH_NOARGS,
+    {"to_numpy", host_get, METH_NOARGS,
      "to_numpy($self)\n--\n\nThe same as get(), by the name that matplotlib and xarray ask for.\n\n"
      ">>> pg.to_gpu([1, 2]).to_numpy()\narray([1, 2])"},
-    {"set", array_set, METH_O,
+    {"set", assign_set, METH_O,
      "set($self, values, /)\n--\n\nOverwrite the elements, as x[...] = values does.\n\n"
      ">>> x = pg.empty(2); x.set([1, 2]); print(x)\n[1. 2.]"},
-    {"fill", array_fill, METH_O,
+    {"fill", assign_fill, METH_O,
      "fill($self, value, /)\n--\n\nSet every element to one value.\n\n"
      ">>> x = pg.empty(2); x.fill(7); print(x)\n[7. 7.]"},
-    {"item", array_item, METH_VARARGS,
+    {"item", value_item, METH_VARARGS,
      "item($self, *index)\n--\n\nOne element, as a Python number.\n\n>>> pg.to_gpu([1, "
      "2]).sum().item()\n3"},
-    {"tolist", array_tolist, METH_NOARGS,
+    {"tolist", value_tolist, METH_NOARGS,
      "tolist($self)\n--\n\nThe elements, as nested lists.\n\n>>> pg.to_gpu([1, 2]).tolist()\n[1, "
      "2]"},
-    {"astype", KEYWORDS(array_astype),
+    {"astype", KEYWORDS(create_astype),
      "astype($self, dtype, order='K', casting='unsafe', subok=True, copy=True)\n--\n\n"
      "A copy in another dtype.\n\n>>> print(pg.to_gpu([1.5, 2.5]).astype(int))\n[1 2]"},
-    {"copy", KEYWORDS(array_copy),
+    {"copy", KEYWORDS(create_copy),
      "copy($self, order='C')\n--\n\nA copy.\n\n>>> pg.zeros((2, 3)).T.copy().strides\n(16, 8)"},
-    {"reshape", KEYWORDS(array_reshape),
+    {"reshape", KEYWORDS(shape_reshape),
      "reshape($self, *shape, order='C', copy=None)\n--\n\n"
      "The elements in another shape: a view where the strides allow, and else a copy.\n\n"
      ">>> pg.zeros(6).reshape(2, -1).shape\n(2, 3)"},
-    {"ravel", KEYWORDS(array_ravel),
+    {"ravel", KEYWORDS(shape_ravel),
      "ravel($self, order='C')\n--\n\n"
      "The elements along one axis: a view if they are contiguous, and else a copy.\n\n"
      ">>> pg.zeros((2, 3)).ravel().shape\n(6,)"},
-    {"transpose", array_transpose, METH_VARARGS,
+    {"transpose", shape_transpose, METH_VARARGS,
      "transpose($self, *axes)\n--\n\nA view with the axes in the given order, or reversed.\n\n"
      ">>> pg.zeros((2, 3, 4)).transpose(1, 0, 2).shape\n(3, 2, 4)"},
-    {"view", KEYWORDS(array_view),
+    {"view", KEYWORDS(shape_view),
      "view($self, dtype=None)\n--\n\n"
      "The same bytes as another dtype. If its size differs, the last axis must be contiguous.\n\n"
      ">>> pg.ones(1, 'f4').view('u4')\nGPUArray([1065353216], dtype=uint32)"},
-    {"__array__", KEYWORDS(array_as_numpy), NULL},
-    {"__array_ufunc__", KEYWORDS(array_ufunc), NULL},
-    {"__complex__", array_as_complex, METH_NOARGS, NULL},
+    {"__array__", KEYWORDS(value_as_numpy), NULL},
+    {"__array_ufunc__", KEYWORDS(ufunc_dispatch), NULL},
+    {"__complex__", value_as_complex, METH_NOARGS, NULL},
     {"__copy__", array_duplicate, METH_NOARGS, NULL},
     {"__deepcopy__", array_duplicate, METH_O, NULL},
-    {"__format__", array_format, METH_O, NULL},
-    {"__reduce__", array_reduce, METH_NOARGS, NULL},
-    {"__round__", array_round, METH_VARARGS, NULL},
+    {"__format__", value_format, METH_O, NULL},
+    {"__reduce__", value_reduce, METH_NOARGS, NULL},
+    {"__round__", value_round, METH_VARARGS, NULL},
     {NULL},
 };
 
@@ -137,14 +146,14 @@ PyTypeObject ArrayType = {
     .tp_weaklistoffset = offsetof(Array, weak_references),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
     .tp_dealloc = array_free,
-    .tp_repr = array_repr,
-    .tp_str = array_str,
+    .tp_repr = value_repr,
+    .tp_str = value_str,
     .tp_hash = PyObject_HashNotImplemented,
-    .tp_richcompare = array_compare,
+    .tp_richcompare = operators_compare,
     .tp_iter = array_iterate,
-    .tp_as_number = &array_as_number,
-    .tp_as_sequence = &array_as_sequence,
-    .tp_as_mapping = &array_as_mapping,
+    .tp_as_number = &operators_as_number,
+    .tp_as_sequence = &subscript_as_sequence,
+    .tp_as_mapping = &subscript_as_mapping,
     .tp_methods = methods,
     .tp_getset = attributes,
 };

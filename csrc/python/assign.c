@@ -1,10 +1,14 @@
-// Writes into existing arrays: assignment, and `out=`.
-#include "python/array.h"
+#include "python/assign.h"
 
 #include "core/typing.h"
 #include "engine/foreign.h"
+#include "python/array.h"
+#include "python/create.h"
+#include "python/host.h"
+#include "python/import.h"
+#include "python/parse.h"
 
-bool check_fit(const View *value, const View *target, bool assigns) {
+bool assign_check_fit(const View *value, const View *target, bool assigns) {
     bool fits = assigns || value->ndim <= target->ndim;
     for (int back = 1; back <= value->ndim; back++) {
         const i64 extent = value->dims[value->ndim - back].extent;
@@ -17,18 +21,19 @@ bool check_fit(const View *value, const View *target, bool assigns) {
 
 static PyObject *read_host_value(PyArrayObject *host, const View *target, Argument *argument) {
     View layout;
-    if (!view_of_host(host, &layout) || !check_fit(&layout, target, true)) return NULL;
+    if (!host_view(host, &layout) || !assign_check_fit(&layout, target, true)) return NULL;
     if (PyArray_SIZE(host) == 1)
-        return scalar_of_host(host, &argument->scalar) ? Py_NewRef(host) : NULL;
-    PyObject *array = array_from_host(host);
+        return host_scalar(host, &argument->scalar) ? Py_NewRef(host) : NULL;
+    PyObject *array = host_upload(host);
     if (array) argument->view = view_of(array);
     return array;
 }
 
-PyObject *read_value(PyObject *value, const View *target, Argument *argument) {
+PyObject *assign_read_value(PyObject *value, const View *target, Argument *argument) {
     if (is_array(value)) {
         const View *view = argument->view = view_of(value);
-        return check_fit(view, target, true) && warn_if_discarding(view->dtype, target->dtype)
+        return assign_check_fit(view, target, true) &&
+                       warn_if_discarding(view->dtype, target->dtype)
                    ? Py_NewRef(value)
                    : NULL;
     }
@@ -36,50 +41,39 @@ PyObject *read_value(PyObject *value, const View *target, Argument *argument) {
     return host ? read_host_value(host, target, argument) : NULL;
 }
 
-bool array_assign(View *target, PyObject *given) {
-    OWNED PyObject *value = on_device_if_shared(given);
+bool assign_into(View *target, PyObject *given) {
+    OWNED PyObject *value = import_if_shared(given);
     if (!value) return false;
     OWNED PyObject *converted =
         is_array(value) ? Py_NewRef(value) : (PyObject *)host_array(value, &target->dtype);
     if (!converted) return false;
     if (!is_array(converted)) {
         View layout;
-        if (!view_of_host((PyArrayObject *)converted, &layout)) return false;
+        if (!host_view((PyArrayObject *)converted, &layout)) return false;
         if (view_same_layout(&layout, target) && view_is_dense(target))
             return engine_upload(target, PyArray_DATA((PyArrayObject *)converted));
     }
     Argument argument = {0};
-    OWNED PyObject *holder = read_value(converted, target, &argument);
+    OWNED PyObject *holder = assign_read_value(converted, target, &argument);
     HELD View constant = {.dtype = target->dtype};
     if (!holder || (!argument.view && !engine_fill(&argument, &constant))) return false;
     return engine_run(&(Job){.kind = JOB_COPY}, argument.view ? argument.view : &constant, target);
 }
 
-PyObject *array_set(PyObject *self, PyObject *value) {
-    return array_assign(view_of(self), value) ? Py_NewRef(Py_None) : NULL;
+PyObject *assign_set(PyObject *self, PyObject *value) {
+    return assign_into(view_of(self), value) ? Py_NewRef(Py_None) : NULL;
 }
 
-PyObject *array_fill(PyObject *self, PyObject *given) {
+PyObject *assign_fill(PyObject *self, PyObject *given) {
     View one = {.dtype = view_of(self)->dtype};
-    OWNED PyObject *value = on_device_if_shared(given);
-    OWNED PyObject *constant = value ? array_filled(&one, value) : NULL;
-    return constant ? array_set(self, constant) : NULL;
-}
-
-bool read_out(PyObject *object, PyObject **out) {
-    if (PyTuple_Check(object) && PyTuple_GET_SIZE(object) == 1)
-        object = PyTuple_GET_ITEM(object, 0);
-    *out = is_array(object) ? object : NULL;
-    return *out || object == Py_None ||
-           FAIL(PyExc_TypeError,
-                "the output must be a GPUArray, not %s. To bring a result to the host, call its "
-                ".get()",
-                Py_TYPE(object)->tp_name);
+    OWNED PyObject *value = import_if_shared(given);
+    OWNED PyObject *constant = value ? create_filled(&one, value) : NULL;
+    return constant ? assign_set(self, constant) : NULL;
 }
 
 static bool check_delivery(const View *source, const View *target, const char *operation) {
     return (!operation || check_output_cast(operation, source->dtype, target->dtype)) &&
-           check_fit(source, target, false) && view_is_writable(target);
+           assign_check_fit(source, target, false) && view_is_writable(target);
 }
 
 static bool hand_over(PyObject *result, PyObject *out) {
@@ -88,7 +82,7 @@ static bool hand_over(PyObject *result, PyObject *out) {
     return engine_run(&job, view_of(result), view_of(out));
 }
 
-PyObject *deliver(PyObject *result, PyObject *out, const char *operation) {
+PyObject *assign_deliver(PyObject *result, PyObject *out, const char *operation) {
     OWNED PyObject *owned = result;
     if (!result || !out) return result && foreign_start(view_of(result)) ? Py_NewRef(result) : NULL;
     return check_delivery(view_of(owned), view_of(out), operation) && hand_over(owned, out)
@@ -96,7 +90,7 @@ PyObject *deliver(PyObject *result, PyObject *out, const char *operation) {
                : NULL;
 }
 
-PyObject *deliver_several(PyObject *results, PyObject *outs) {
+PyObject *assign_deliver_several(PyObject *results, PyObject *outs) {
     const Py_ssize_t count = PyTuple_GET_SIZE(results);
     if (outs == Py_None) return Py_NewRef(results);
     if (!PyTuple_Check(outs) || PyTuple_GET_SIZE(outs) != count)
@@ -105,12 +99,12 @@ PyObject *deliver_several(PyObject *results, PyObject *outs) {
                             count);
     PyObject *out = NULL;
     for (Py_ssize_t k = 0; k < count; k++)
-        if (!read_out(PyTuple_GET_ITEM(outs, k), &out) ||
+        if (!parse_out(PyTuple_GET_ITEM(outs, k), &out) ||
             (out &&
              !check_delivery(view_of(PyTuple_GET_ITEM(results, k)), view_of(out), "elementwise")))
             return NULL;
     for (Py_ssize_t k = 0; k < count; k++) {
-        read_out(PyTuple_GET_ITEM(outs, k), &out);
+        parse_out(PyTuple_GET_ITEM(outs, k), &out);
         if (out && (!hand_over(PyTuple_GET_ITEM(results, k), out) ||
                     PyTuple_SetItem(results, k, Py_NewRef(out)) < 0))
             return NULL;

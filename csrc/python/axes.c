@@ -1,5 +1,8 @@
-// Views with axes added, removed, moved, reversed or repeated.
+#include "python/axes.h"
+
 #include "python/array.h"
+#include "python/assign.h"
+#include "python/parse.h"
 
 // An integer, or any iterable of them.
 static PyObject *as_tuple(PyObject *axes) {
@@ -16,11 +19,11 @@ static const View *read_arguments(PyObject *args, PyObject **first, PyObject **s
                : NULL;
 }
 
-PyObject *module_squeeze(PyObject *Py_UNUSED(module), PyObject *args) {
+PyObject *axes_squeeze(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *given = NULL;
     const View *from = read_arguments(args, &given, NULL);
     u64 axes = 0;
-    if (!from || !read_summed_axes(given, from->ndim, &axes)) return NULL;
+    if (!from || !parse_summed_axes(given, from->ndim, &axes)) return NULL;
     for (int axis = 0; axis < from->ndim; axis++) {
         if (from->dims[axis].extent == 1 || !(axes >> axis & 1)) continue;
         if (given != Py_None)
@@ -34,7 +37,7 @@ PyObject *module_squeeze(PyObject *Py_UNUSED(module), PyObject *args) {
     return array_share(&view);
 }
 
-PyObject *module_expand_dims(PyObject *Py_UNUSED(module), PyObject *args) {
+PyObject *axes_expand_dims(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *given = NULL;
     const View *from = read_arguments(args, &given, NULL);
     OWNED PyObject *tuple = from ? as_tuple(given) : NULL;
@@ -42,7 +45,7 @@ PyObject *module_expand_dims(PyObject *Py_UNUSED(module), PyObject *args) {
     const Py_ssize_t ndim = from->ndim + PyTuple_GET_SIZE(tuple);
     int axes[MAX_DIMS];
     u64 added = 0;
-    if (!check_ndim(ndim, PyExc_ValueError) || !read_axes(tuple, (int)ndim, axes, &added))
+    if (!parse_check_ndim(ndim, PyExc_ValueError) || !parse_axes(tuple, (int)ndim, axes, &added))
         return NULL;
     View view;
     view_copy(&view, from);
@@ -51,15 +54,15 @@ PyObject *module_expand_dims(PyObject *Py_UNUSED(module), PyObject *args) {
     return array_share(&view);
 }
 
-PyObject *module_moveaxis(PyObject *Py_UNUSED(module), PyObject *args) {
+PyObject *axes_moveaxis(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *given_sources = NULL, *given_places = NULL;
     const View *from = read_arguments(args, &given_sources, &given_places);
     OWNED PyObject *sources = from ? as_tuple(given_sources) : NULL;
     OWNED PyObject *places = sources ? as_tuple(given_places) : NULL;
     int source[MAX_DIMS] = {0}, place[MAX_DIMS] = {0};
     u64 moved = 0, filled = 0;
-    if (!places || !read_axes(sources, from->ndim, source, &moved) ||
-        !read_axes(places, from->ndim, place, &filled))
+    if (!places || !parse_axes(sources, from->ndim, source, &moved) ||
+        !parse_axes(places, from->ndim, place, &filled))
         return NULL;
     if (PyTuple_GET_SIZE(sources) != PyTuple_GET_SIZE(places))
         return PyErr_Format(PyExc_ValueError,
@@ -73,12 +76,12 @@ PyObject *module_moveaxis(PyObject *Py_UNUSED(module), PyObject *args) {
     return array_share(&view);
 }
 
-PyObject *module_swapaxes(PyObject *Py_UNUSED(module), PyObject *args) {
+PyObject *axes_swapaxes(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *given_first = NULL, *given_second = NULL;
     const View *from = read_arguments(args, &given_first, &given_second);
     int first = 0, second = 0;
-    if (!from || !read_axis(given_first, from->ndim, &first) ||
-        !read_axis(given_second, from->ndim, &second))
+    if (!from || !parse_axis(given_first, from->ndim, &first) ||
+        !parse_axis(given_second, from->ndim, &second))
         return NULL;
     View view;
     view_copy(&view, from);
@@ -86,14 +89,14 @@ PyObject *module_swapaxes(PyObject *Py_UNUSED(module), PyObject *args) {
     return array_share(&view);
 }
 
-PyObject *module_flip(PyObject *Py_UNUSED(module), PyObject *args) {
+PyObject *axes_flip(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *given = NULL;
     const View *from = read_arguments(args, &given, NULL);
     if (!from) return NULL;
     OWNED PyObject *tuple = given == Py_None ? PyTuple_New(0) : as_tuple(given);
     int axes[MAX_DIMS];
     u64 flipped = given == Py_None ? ~0ULL : 0;
-    if (!tuple || !read_axes(tuple, from->ndim, axes, &flipped)) return NULL;
+    if (!tuple || !parse_axes(tuple, from->ndim, axes, &flipped)) return NULL;
     View view;
     view_copy(&view, from);
     for (int axis = 0; axis < view.ndim; axis++)
@@ -101,13 +104,14 @@ PyObject *module_flip(PyObject *Py_UNUSED(module), PyObject *args) {
     return array_share(&view);
 }
 
-PyObject *module_broadcast_to(PyObject *Py_UNUSED(module), PyObject *args) {
+PyObject *axes_broadcast_to(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *shape = NULL;
     const View *from = read_arguments(args, &shape, NULL);
     View view;
     if (!from) return NULL;
     view.dtype = from->dtype;
-    if (!read_layout(shape, NPY_CORDER, &view) || !check_fit(from, &view, false)) return NULL;
+    if (!parse_layout(shape, NPY_CORDER, &view) || !assign_check_fit(from, &view, false))
+        return NULL;
     view.buffer = from->buffer, view.offset = from->offset, view.read_only = true;
     for (int axis = 0; axis < view.ndim; axis++)
         view.dims[axis].stride = view_broadcast_stride(from, view.ndim, axis);

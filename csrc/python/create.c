@@ -1,47 +1,54 @@
-// New arrays: empty, filled, copied, cast and joined.
-#include "python/array.h"
+#include "python/create.h"
 
 #include "core/typing.h"
+#include "python/array.h"
+#include "python/assign.h"
+#include "python/host.h"
+#include "python/import.h"
+#include "python/order.h"
+#include "python/parse.h"
 
-PyObject *array_cast(const View *view, DType dtype, NPY_ORDER order) {
+PyObject *create_cast(const View *view, DType dtype, NPY_ORDER order) {
     View result;
     view_copy(&result, view);
     result.dtype = dtype;
-    if (!warn_if_discarding(view->dtype, dtype) || !arrange_in_order(&result, order, view))
+    if (!warn_if_discarding(view->dtype, dtype) || !order_arrange(&result, order, view))
         return NULL;
     return array_adopt(&result, engine_fill(&(Argument){.view = view}, &result));
 }
 
-PyObject *array_astype(PyObject *self, PyObject *args, PyObject *keywords) {
+PyObject *create_astype(PyObject *self, PyObject *args, PyObject *keywords) {
     const View *view = view_of(self);
     PyObject *type = NULL;
     NPY_ORDER order = NPY_KEEPORDER;
     NPY_CASTING casting = NPY_UNSAFE_CASTING;
     int subclasses = true, copy = true;
     DType dtype = F64;
-    if (!PARSE("O|O&O&pp:astype", NAMES("dtype", "order", "casting", "subok", "copy"), &type,
-               PyArray_OrderConverter, &order, PyArray_CastingConverter, &casting, &subclasses,
-               &copy) ||
+    if (!parse_arguments(args, keywords, "O|O&O&pp:astype",
+                         NAMES("dtype", "order", "casting", "subok", "copy"), &type,
+                         PyArray_OrderConverter, &order, PyArray_CastingConverter, &casting,
+                         &subclasses, &copy) ||
         !dtype_from_object(type, &dtype))
         return NULL;
     if (!PyArray_CanCastTypeTo(dtype_descr(view->dtype), dtype_descr(dtype), casting))
         return PyErr_Format(PyExc_TypeError,
                             "Cannot cast array data from %R to %R under the given casting rule",
                             dtype_descr(view->dtype), dtype_descr(dtype));
-    return !copy && dtype == view->dtype && is_in_order(view, order)
+    return !copy && dtype == view->dtype && order_matches(view, order)
                ? Py_NewRef(self)
-               : array_cast(view, dtype, order);
+               : create_cast(view, dtype, order);
 }
 
-PyObject *array_copy(PyObject *self, PyObject *args, PyObject *keywords) {
+PyObject *create_copy(PyObject *self, PyObject *args, PyObject *keywords) {
     NPY_ORDER order = NPY_CORDER;
-    return PARSE("|O&:copy", NAMES("order"), PyArray_OrderConverter, &order)
-               ? array_cast(view_of(self), view_of(self)->dtype, order)
+    return parse_arguments(args, keywords, "|O&:copy", NAMES("order"), PyArray_OrderConverter,
+                           &order)
+               ? create_cast(view_of(self), view_of(self)->dtype, order)
                : NULL;
 }
 
-PyObject *array_convert(PyObject *given, PyObject *type, PyObject *copy) {
-    OWNED PyObject *source = on_device_if_shared(given);
+PyObject *create_converted(PyObject *given, PyObject *type, PyObject *copy) {
+    OWNED PyObject *source = import_if_shared(given);
     if (!source) return NULL;
     DType dtype = is_array(source) ? view_of(source)->dtype : F64;
     const int must_copy = PyObject_IsTrue(copy);
@@ -50,55 +57,53 @@ PyObject *array_convert(PyObject *given, PyObject *type, PyObject *copy) {
     if (!must_copy && copy != Py_None)
         return PyErr_Format(PyExc_ValueError,
                             "copy=False, but this takes a copy, to the device or to another dtype");
-    if (is_array(source)) return array_cast(view_of(source), dtype, NPY_KEEPORDER);
+    if (is_array(source)) return create_cast(view_of(source), dtype, NPY_KEEPORDER);
     OWNED PyArrayObject *host = host_array(source, type == Py_None ? NULL : &dtype);
-    return host ? array_from_host(host) : NULL;
+    return host ? host_upload(host) : NULL;
 }
 
-PyObject *module_asarray(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords) {
+PyObject *create_from(PyObject *source) {
+    return is_array(source) ? Py_NewRef(source) : create_converted(source, Py_None, Py_None);
+}
+
+PyObject *create_asarray(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords) {
     PyObject *source = NULL, *type = Py_None, *copy = Py_None;
-    return PARSE("O|OO:asarray", NAMES("a", "dtype", "copy"), &source, &type, &copy)
-               ? array_convert(source, type, copy)
+    return parse_arguments(args, keywords, "O|OO:asarray", NAMES("a", "dtype", "copy"), &source,
+                           &type, &copy)
+               ? create_converted(source, type, copy)
                : NULL;
 }
 
-PyObject *module_to_gpu(PyObject *Py_UNUSED(module), PyObject *source) {
-    return array_convert(source, Py_None, Py_True);
+PyObject *create_to_gpu(PyObject *Py_UNUSED(module), PyObject *source) {
+    return create_converted(source, Py_None, Py_True);
 }
 
-bool read_layout(PyObject *shape, NPY_ORDER order, View *view) {
-    if (!read_extents(shape, view)) return false;
-    for (int axis = 0; axis < view->ndim; axis++)
-        if (view->dims[axis].extent < 0)
-            return fail_with_shapes("negative dimensions are not allowed: %R", view, view);
-    return arrange_in_order(view, order, NULL);
-}
-
-PyObject *module_empty(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords) {
+PyObject *create_empty(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords) {
     PyObject *shape = NULL, *type = Py_None;
     NPY_ORDER order = NPY_CORDER;
     View result = {.dtype = F64};
-    if (!PARSE("O|OO&:empty", NAMES("shape", "dtype", "order"), &shape, &type,
-               PyArray_OrderConverter, &order) ||
-        !dtype_from_object(type, &result.dtype) || !read_layout(shape, order, &result))
+    if (!parse_arguments(args, keywords, "O|OO&:empty", NAMES("shape", "dtype", "order"), &shape,
+                         &type, PyArray_OrderConverter, &order) ||
+        !dtype_from_object(type, &result.dtype) || !parse_layout(shape, order, &result))
         return NULL;
     return array_adopt(&result, engine_allocate(&result));
 }
 
-PyObject *array_filled(View *result, PyObject *value) {
+PyObject *create_filled(View *result, PyObject *value) {
     Argument argument = {0};
-    OWNED PyObject *holder = read_value(value, result, &argument);
+    OWNED PyObject *holder = assign_read_value(value, result, &argument);
     return holder ? array_adopt(result, engine_fill(&argument, result)) : NULL;
 }
 
-PyObject *module_full(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords) {
+PyObject *create_full(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords) {
     PyObject *shape = NULL, *given = NULL, *type = Py_None;
     NPY_ORDER order = NPY_CORDER;
     View result = {0};
-    if (!PARSE("OO|OO&:full", NAMES("shape", "fill_value", "dtype", "order"), &shape, &given, &type,
-               PyArray_OrderConverter, &order))
+    if (!parse_arguments(args, keywords, "OO|OO&:full",
+                         NAMES("shape", "fill_value", "dtype", "order"), &shape, &given, &type,
+                         PyArray_OrderConverter, &order))
         return NULL;
-    OWNED PyObject *value = on_device_if_shared(given);
+    OWNED PyObject *value = import_if_shared(given);
     if (!value) return NULL;
     if (type == Py_None) {
         OWNED PyObject *typed =
@@ -106,12 +111,12 @@ PyObject *module_full(PyObject *Py_UNUSED(module), PyObject *args, PyObject *key
         OWNED PyObject *own = typed ? PyObject_GetAttrString(typed, "dtype") : NULL;
         if (!own || !dtype_from_object(own, &result.dtype)) return NULL;
     }
-    return dtype_from_object(type, &result.dtype) && read_layout(shape, order, &result)
-               ? array_filled(&result, value)
+    return dtype_from_object(type, &result.dtype) && parse_layout(shape, order, &result)
+               ? create_filled(&result, value)
                : NULL;
 }
 
-PyObject *module_like(PyObject *Py_UNUSED(module), PyObject *args) {
+PyObject *create_like(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *array = NULL, *type = NULL, *shape = NULL, *given = NULL;
     NPY_ORDER order = NPY_KEEPORDER;
     if (!PyArg_ParseTuple(args, "O!OO&O|O", &ArrayType, &array, &type, PyArray_OrderConverter,
@@ -121,14 +126,14 @@ PyObject *module_like(PyObject *Py_UNUSED(module), PyObject *args) {
     View result;
     view_copy(&result, model);
     if (!dtype_from_object(type, &result.dtype) ||
-        (shape != Py_None && !read_layout(shape, NPY_CORDER, &result)) ||
-        !arrange_in_order(&result,
-                          order == NPY_KEEPORDER && result.ndim != model->ndim ? NPY_CORDER : order,
-                          model))
+        (shape != Py_None && !parse_layout(shape, NPY_CORDER, &result)) ||
+        !order_arrange(&result,
+                       order == NPY_KEEPORDER && result.ndim != model->ndim ? NPY_CORDER : order,
+                       model))
         return NULL;
     if (!given) return array_adopt(&result, engine_allocate(&result));
-    OWNED PyObject *value = on_device_if_shared(given);
-    return value ? array_filled(&result, value) : NULL;
+    OWNED PyObject *value = import_if_shared(given);
+    return value ? create_filled(&result, value) : NULL;
 }
 
 // Gives `result`, which starts as the first piece, the shape of them all.
@@ -147,7 +152,7 @@ static bool measure_pieces(PyObject *pieces, int axis, View *result) {
     return view_arrange(result, NULL);
 }
 
-PyObject *module_join(PyObject *Py_UNUSED(module), PyObject *args) {
+PyObject *create_join(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *pieces = NULL, *along = NULL;
     if (!PyArg_ParseTuple(args, "O!O", &PyTuple_Type, &pieces, &along)) return NULL;
     bool all_arrays = PyTuple_GET_SIZE(pieces);
@@ -159,7 +164,7 @@ PyObject *module_join(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!result.ndim)
         return PyErr_Format(PyExc_ValueError, "zero-dimensional arrays cannot be concatenated");
     int axis = 0;
-    if (!read_axis(along, result.ndim, &axis) || !measure_pieces(pieces, axis, &result))
+    if (!parse_axis(along, result.ndim, &axis) || !measure_pieces(pieces, axis, &result))
         return NULL;
     bool made = engine_allocate(&result);
     view_copy(&part, &result);

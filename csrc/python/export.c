@@ -1,8 +1,8 @@
-// Our memory, for other libraries. pygpured/_exchange.py has the protocols' options.
-#include "python/array.h"
+#include "python/export.h"
 
 #include "device/device.h"
 #include "engine/foreign.h"
+#include "python/array.h"
 #include "python/dlpack.h"
 
 typedef struct {
@@ -33,7 +33,7 @@ static void drop_capsule(PyObject *capsule) {
         end_export(PyCapsule_GetPointer(capsule, name));
 }
 
-PyObject *module_address(PyObject *Py_UNUSED(module), PyObject *args) {
+PyObject *export_address(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *array = NULL;
     char *data = NULL;
     return PyArg_ParseTuple(args, "O!", &ArrayType, &array) &&
@@ -42,7 +42,7 @@ PyObject *module_address(PyObject *Py_UNUSED(module), PyObject *args) {
                : NULL;
 }
 
-PyObject *module_capsule(PyObject *Py_UNUSED(module), PyObject *args) {
+PyObject *export_capsule(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *array = NULL;
     i64 stream = 0;
     int versioned = false, copied = false;

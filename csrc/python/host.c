@@ -1,7 +1,14 @@
-// Between NumPy's arrays and the device's. Either side keeps its order of axes in memory.
-#include "python/array.h"
+#include "python/host.h"
 
 #include "core/hooks.h"
+#include "python/apply.h"
+#include "python/array.h"
+#include "python/create.h"
+
+bool host_is_plain(PyObject *source) {
+    return PyArray_Check(source) || is_weak(source) || PyList_CheckExact(source) ||
+           PyTuple_CheckExact(source) || PyBool_Check(source) || PyArray_IsScalar(source, Generic);
+}
 
 PyArrayObject *host_array(PyObject *source, const DType *dtype) {
     if (PyArray_Check(source) && !PyArray_CheckExact(source) &&
@@ -12,7 +19,7 @@ PyArrayObject *host_array(PyObject *source, const DType *dtype) {
         return NULL;
     }
     // The data's own dtype is checked first, since a cast would turn None or text into a number.
-    OWNED PyObject *found = is_plain_host(source) ? PyArray_FROM_OF(source, NPY_ARRAY_ENSUREARRAY)
+    OWNED PyObject *found = host_is_plain(source) ? PyArray_FROM_OF(source, NPY_ARRAY_ENSUREARRAY)
                                                   : hook_call(HOOK_from_container, "(Oi)", source,
                                                               !dtype || dtype_is_inexact(*dtype));
     DType own = F64;
@@ -26,7 +33,7 @@ PyArrayObject *host_array(PyObject *source, const DType *dtype) {
                                             NPY_ARRAY_FORCECAST, NULL);
 }
 
-bool view_of_host(PyArrayObject *host, View *view) {
+bool host_view(PyArrayObject *host, View *view) {
     const i64 size = PyArray_ITEMSIZE(host);
     view->buffer = NULL, view->offset = 0, view->read_only = false, view->ndim = PyArray_NDIM(host);
     for (int axis = 0; axis < view->ndim; axis++) {
@@ -37,17 +44,17 @@ bool view_of_host(PyArrayObject *host, View *view) {
     return dtype_from_descr(PyArray_DESCR(host), &view->dtype);
 }
 
-bool scalar_of_host(PyArrayObject *host, Scalar *scalar) {
+bool host_scalar(PyArrayObject *host, Scalar *scalar) {
     memcpy(scalar->bytes, PyArray_DATA(host), PyArray_ITEMSIZE(host));
     return dtype_from_descr(PyArray_DESCR(host), &scalar->dtype);
 }
 
-PyObject *array_from_host(PyArrayObject *host) {
+PyObject *host_upload(PyArrayObject *host) {
     View layout, result;
-    if (!view_of_host(host, &layout)) return NULL;
+    if (!host_view(host, &layout)) return NULL;
     if (PyArray_SIZE(host) && !view_is_dense(&layout)) {
         OWNED PyObject *dense = PyArray_NewCopy(host, NPY_KEEPORDER);
-        return dense ? array_from_host((PyArrayObject *)dense) : NULL;
+        return dense ? host_upload((PyArrayObject *)dense) : NULL;
     }
     view_copy(&result, &layout);
     return view_arrange(&result, &layout)
@@ -55,15 +62,11 @@ PyObject *array_from_host(PyArrayObject *host) {
                : NULL;
 }
 
-PyObject *array_from(PyObject *source) {
-    return is_array(source) ? Py_NewRef(source) : array_convert(source, Py_None, Py_None);
-}
-
-PyObject *array_get(PyObject *self, PyObject *Py_UNUSED(unused)) {
+PyObject *host_get(PyObject *self, PyObject *Py_UNUSED(unused)) {
     const View *view = view_of(self);
     if (view_size(view) && !view_is_dense(view)) {
-        OWNED PyObject *dense = array_cast(view, view->dtype, NPY_KEEPORDER);
-        return dense ? array_get(dense, NULL) : NULL;
+        OWNED PyObject *dense = create_cast(view, view->dtype, NPY_KEEPORDER);
+        return dense ? host_get(dense, NULL) : NULL;
     }
     View layout;
     view_copy(&layout, view);

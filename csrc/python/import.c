@@ -1,12 +1,15 @@
-// Other libraries' memory, through DLPack or __cuda_array_interface__.
-#include "python/array.h"
+#include "python/import.h"
 
 #include "core/hooks.h"
 #include "device/device.h"
 #include "device/streams.h"
 #include "engine/foreign.h"
 #include "engine/lock.h"
+#include "python/array.h"
+#include "python/create.h"
 #include "python/dlpack.h"
+#include "python/host.h"
+#include "python/parse.h"
 
 static bool open_device(void) {
     IN_ENGINE;
@@ -41,7 +44,7 @@ static bool read_tensor(const Tensor *tensor, View *view) {
                 PyExc_TypeError,
                 "DLPack's dtype of code %d%s and %d bits is not supported: convert the array first",
                 tensor->code, tensor->code == 4 ? " (bfloat)" : "", tensor->bits);
-    if (!check_ndim(tensor->ndim, PyExc_ValueError)) return false;
+    if (!parse_check_ndim(tensor->ndim, PyExc_ValueError)) return false;
     view->ndim = tensor->ndim;
     for (int axis = 0; axis < view->ndim; axis++) view->dims[axis].extent = tensor->shape[axis];
     if (!view_arrange(view, NULL)) return false;
@@ -129,23 +132,24 @@ static PyObject *import_dlpack(PyObject *source, bool may_copy) {
     return capsule ? import_capsule(capsule, may_copy) : NULL;
 }
 
-PyObject *module_from_dlpack(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords) {
+PyObject *import_from_dlpack(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords) {
     PyObject *source = NULL, *copy = Py_None;
-    if (!PARSE("O|$O:from_dlpack", NAMES("", "copy"), &source, &copy)) return NULL;
-    if (is_array(source)) return array_convert(source, Py_None, copy);
+    if (!parse_arguments(args, keywords, "O|$O:from_dlpack", NAMES("", "copy"), &source, &copy))
+        return NULL;
+    if (is_array(source)) return create_converted(source, Py_None, copy);
     if (!PyCapsule_CheckExact(source) && !PyObject_HasAttrString(source, "__dlpack__"))
         return PyErr_Format(PyExc_TypeError, "a %s has no __dlpack__: use asarray",
                             Py_TYPE(source)->tp_name);
     OWNED PyObject *array = import_dlpack(source, copy != Py_False);
-    if (array != Py_None) return array ? array_convert(array, Py_None, copy) : NULL;
+    if (array != Py_None) return array ? create_converted(array, Py_None, copy) : NULL;
     if (copy == Py_False)
         return PyErr_Format(PyExc_BufferError,
                             "copy=False, but host memory reaches the GPU only as a copy");
     OWNED PyObject *host = call_python("numpy", "from_dlpack", "(O)", source);
-    return host ? array_from(host) : NULL;
+    return host ? create_from(host) : NULL;
 }
 
-PyObject *module_borrow(PyObject *Py_UNUSED(module), PyObject *args) {
+PyObject *import_borrow(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *owner = NULL, *shape = NULL, *strides = NULL, *type = NULL;
     u64 address = 0;
     i64 stream = 0;
@@ -153,25 +157,20 @@ PyObject *module_borrow(PyObject *Py_UNUSED(module), PyObject *args) {
     View view = {0};
     if (!PyArg_ParseTuple(args, "OKOOOpL", &owner, &address, &shape, &strides, &type, &read_only,
                           &stream) ||
-        !dtype_from_object(type, &view.dtype) || !read_layout(shape, NPY_CORDER, &view) ||
+        !dtype_from_object(type, &view.dtype) || !parse_layout(shape, NPY_CORDER, &view) ||
         !open_device())
         return NULL;
     if (!device.is_gpu) return refuse_device(DL_CUDA, 0);
     for (int axis = 0; axis < view.ndim; axis++) view.dims[axis].stride *= dtype_size(view.dtype);
     view.read_only = read_only;
-    if ((strides != Py_None && !read_strides(strides, &view)) ||
+    if ((strides != Py_None && !parse_strides(strides, &view)) ||
         !streams_check_context(view_size(&view) ? (void *)address : NULL))
         return NULL;
     return import_memory(&view, (char *)address, owner, stream, true);
 }
 
-bool is_plain_host(PyObject *source) {
-    return PyArray_Check(source) || is_weak(source) || PyList_CheckExact(source) ||
-           PyTuple_CheckExact(source) || PyBool_Check(source) || PyArray_IsScalar(source, Generic);
-}
-
-PyObject *on_device_if_shared(PyObject *source) {
-    if (is_array(source) || is_plain_host(source)) return Py_NewRef(source);
+PyObject *import_if_shared(PyObject *source) {
+    if (is_array(source) || host_is_plain(source)) return Py_NewRef(source);
     // Arrow's arrays are host containers, whose missing values DLPack cannot carry.
     PyObject *type = (PyObject *)Py_TYPE(source);
     if (PyObject_HasAttrString(type, "__dlpack__") && !PyObject_HasAttrString(type, "null_count")) {

@@ -1,12 +1,20 @@
 // The extension module, pygpured._core.
 #define IMPORTS_NUMPY
-#include "python/array.h"
+#include "core/base.h"
 
 #include "core/hooks.h"
 #include "device/memory.h"
 #include "engine/lock.h"
 #include "jit/jit.h"
 #include "lang/text.h"
+#include "python/array.h"
+#include "python/axes.h"
+#include "python/create.h"
+#include "python/export.h"
+#include "python/folds.h"
+#include "python/import.h"
+#include "python/indices.h"
+#include "python/ufunc.h"
 
 static PyObject *none_if(bool done) { return done ? Py_NewRef(Py_None) : NULL; }
 
@@ -67,21 +75,21 @@ static PyObject *add_methods(PyObject *Py_UNUSED(module), PyObject *args) {
 }
 
 static PyMethodDef functions[] = {
-    {"to_gpu", module_to_gpu, METH_O,
+    {"to_gpu", create_to_gpu, METH_O,
      "to_gpu(a, /)\n--\n\nCopy anything that NumPy reads to a new array on the device.\n\n"
      ">>> pg.to_gpu([1, 2])\nGPUArray([1, 2])"},
-    {"asarray", KEYWORDS(module_asarray),
+    {"asarray", KEYWORDS(create_asarray),
      "asarray(a, dtype=None, copy=None)\n--\n\n"
      "Share any library's device array if its dtype suits, and copy anything else there.\n\n"
      ">>> pg.asarray([1, 2], dtype='float32')\nGPUArray([1., 2.], dtype=float32)"},
-    {"from_dlpack", KEYWORDS(module_from_dlpack),
+    {"from_dlpack", KEYWORDS(import_from_dlpack),
      "from_dlpack(x, /, *, copy=None)\n--\n\nShare the memory of an array on our device, or copy "
      "one that is on the host.\n\n"
      ">>> pg.from_dlpack(np.arange(2))\nGPUArray([0, 1])"},
-    {"empty", KEYWORDS(module_empty),
+    {"empty", KEYWORDS(create_empty),
      "empty(shape, dtype=None, order='C')\n--\n\nA new array with unspecified contents.\n\n"
      ">>> pg.empty((2, 3)).shape\n(2, 3)"},
-    {"full", KEYWORDS(module_full),
+    {"full", KEYWORDS(create_full),
      "full(shape, fill_value, dtype=None, order='C')\n--\n\nA new array filled with a value.\n\n"
      ">>> pg.full(2, 7)\nGPUArray([7, 7])"},
     {"elementwise", AS_METHOD(text_evaluate), METH_FASTCALL | METH_KEYWORDS,
@@ -108,10 +116,28 @@ static PyMethodDef functions[] = {
     {"release_memory", release_memory, METH_NOARGS,
      "release_memory()\n--\n\nGive back the device memory that is kept for reuse.\n\n>>> "
      "pg.release_memory()"},
-#define X(name) {"_" #name, module_##name, METH_VARARGS, NULL},
-    PRIMITIVES(X)
-#undef X
-        {"_add_methods", add_methods, METH_VARARGS, NULL},
+    // The primitives that pygpured/_core.pyi describes.
+    {"_squeeze", axes_squeeze, METH_VARARGS, NULL},
+    {"_expand_dims", axes_expand_dims, METH_VARARGS, NULL},
+    {"_moveaxis", axes_moveaxis, METH_VARARGS, NULL},
+    {"_swapaxes", axes_swapaxes, METH_VARARGS, NULL},
+    {"_flip", axes_flip, METH_VARARGS, NULL},
+    {"_broadcast_to", axes_broadcast_to, METH_VARARGS, NULL},
+    {"_like", create_like, METH_VARARGS, NULL},
+    {"_join", create_join, METH_VARARGS, NULL},
+    {"_address", export_address, METH_VARARGS, NULL},
+    {"_capsule", export_capsule, METH_VARARGS, NULL},
+    {"_reduce", folds_reduce, METH_VARARGS, NULL},
+    {"_scan", folds_scan, METH_VARARGS, NULL},
+    {"_segments", folds_segments, METH_VARARGS, NULL},
+    {"_borrow", import_borrow, METH_VARARGS, NULL},
+    {"_numbered", indices_numbered, METH_VARARGS, NULL},
+    {"_pick", indices_pick, METH_VARARGS, NULL},
+    {"_facts", indices_facts, METH_VARARGS, NULL},
+    {"_step", indices_step, METH_VARARGS, NULL},
+    {"_select", indices_select, METH_VARARGS, NULL},
+    {"_scatter", indices_scatter, METH_VARARGS, NULL},
+    {"_add_methods", add_methods, METH_VARARGS, NULL},
     {"_set_hooks", set_hooks, METH_O, NULL},
     {"_lower", module_lower, METH_O, NULL},
     {"_call", module_call, METH_VARARGS, NULL},
@@ -126,7 +152,7 @@ PyMODINIT_FUNC PyInit__core(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "pygpured._core",
                                      .m_size = -1, .m_methods = functions};
     OWNED PyObject *module = PyArray_ImportNumPyAPI() < 0 ? NULL : PyModule_Create(&definition);
-    return module && PyModule_AddType(module, &ArrayType) == 0 && add_ufuncs(module) &&
+    return module && PyModule_AddType(module, &ArrayType) == 0 && ufunc_add_all(module) &&
                    PyModule_AddIntConstant(module, "_SEARCH_NODE", SEARCH_NODE) == 0
                ? Py_NewRef(module)
                : NULL;

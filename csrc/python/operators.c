@@ -1,13 +1,17 @@
-// Python's operators.
-#include "python/array.h"
+#include "python/operators.h"
 
 #include "core/hooks.h"
 #include "engine/foreign.h"
+#include "python/apply.h"
+#include "python/array.h"
+#include "python/assign.h"
+#include "python/host.h"
+#include "python/value.h"
 
 // A wrapper of arrays, such as Dask's or xarray's, decides what an operation with it means. So does
 // an object that refuses ufuncs.
-bool is_foreign(PyObject *object) {
-    if (is_array(object) || is_plain_host(object)) return false;
+bool operators_yield_to(PyObject *object) {
+    if (is_array(object) || host_is_plain(object)) return false;
     OWNED PyObject *method = PyObject_GetAttrString((PyObject *)Py_TYPE(object), "__array_ufunc__");
     PyErr_Clear();
     return method == Py_None ||
@@ -15,13 +19,13 @@ bool is_foreign(PyObject *object) {
 }
 
 static PyObject *binary(Op op, PyObject *left, PyObject *right) {
-    if (is_foreign(left) || is_foreign(right)) Py_RETURN_NOTIMPLEMENTED;
+    if (operators_yield_to(left) || operators_yield_to(right)) Py_RETURN_NOTIMPLEMENTED;
     return apply_operator(op, (PyObject *[]){left, right});
 }
 
 static PyObject *in_place(Op op, PyObject *self, PyObject *other) {
     HOLD_BACK;
-    return deliver(apply_operator(op, (PyObject *[]){self, other}), self, OPS[op].name);
+    return assign_deliver(apply_operator(op, (PyObject *[]){self, other}), self, OPS[op].name);
 }
 
 // X(slot, operation)
@@ -44,7 +48,7 @@ BINARY_OPERATORS(X)
 #undef X
 
 #define X(op)                                                                                      \
-    static PyObject *unary_##op(PyObject *self) { return apply(OP_##op, &self, NULL); }
+    static PyObject *unary_##op(PyObject *self) { return apply_op(OP_##op, &self, NULL); }
 UNARY_OPERATORS(X)
 #undef X
 
@@ -63,23 +67,23 @@ static PyObject *binary_divmod(PyObject *left, PyObject *right) {
 }
 
 static PyObject *binary_matmul(PyObject *left, PyObject *right) {
-    if (is_foreign(left) || is_foreign(right)) Py_RETURN_NOTIMPLEMENTED;
+    if (operators_yield_to(left) || operators_yield_to(right)) Py_RETURN_NOTIMPLEMENTED;
     return hook_call(HOOK_matmul, "(OO)", left, right);
 }
 
-PyNumberMethods array_as_number = {.nb_matrix_multiply = binary_matmul,
-                                   .nb_power = binary_power,
-                                   .nb_inplace_power = in_place_power,
-                                   .nb_divmod = binary_divmod,
-                                   .nb_bool = array_as_bool,
-                                   .nb_int = array_as_int,
-                                   .nb_float = array_as_float,
-                                   .nb_index = array_as_index,
+PyNumberMethods operators_as_number = {.nb_matrix_multiply = binary_matmul,
+                                       .nb_power = binary_power,
+                                       .nb_inplace_power = in_place_power,
+                                       .nb_divmod = binary_divmod,
+                                       .nb_bool = value_as_bool,
+                                       .nb_int = value_as_int,
+                                       .nb_float = value_as_float,
+                                       .nb_index = value_as_index,
 #define BINARY(slot, op) .nb_##slot = binary_##slot, .nb_inplace_##slot = in_place_##slot,
 #define UNARY(op) .nb_##op = unary_##op,
-                                   BINARY_OPERATORS(BINARY) UNARY_OPERATORS(UNARY)};
+                                       BINARY_OPERATORS(BINARY) UNARY_OPERATORS(UNARY)};
 
-PyObject *array_compare(PyObject *self, PyObject *other, int comparison) {
+PyObject *operators_compare(PyObject *self, PyObject *other, int comparison) {
     static const Op OPS_BY_COMPARISON[] = {[Py_LT] = OP_less,    [Py_LE] = OP_less_equal,
                                            [Py_EQ] = OP_equal,   [Py_NE] = OP_not_equal,
                                            [Py_GT] = OP_greater, [Py_GE] = OP_greater_equal};
@@ -91,7 +95,7 @@ PyObject *array_compare(PyObject *self, PyObject *other, int comparison) {
     Py_RETURN_NOTIMPLEMENTED;
 }
 
-int compares_anywhere(PyObject *left, PyObject *right, int comparison) {
+int operators_compare_any(PyObject *left, PyObject *right, int comparison) {
     OWNED PyObject *matches = PyObject_RichCompare(left, right, comparison);
     OWNED PyObject *count = matches && is_array(matches) ? PyObject_CallMethod(matches, "sum", NULL)
                                                          : Py_XNewRef(matches);

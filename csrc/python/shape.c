@@ -1,5 +1,10 @@
-// Views in another shape or dtype, and of the parts of complex numbers.
+#include "python/shape.h"
+
 #include "python/array.h"
+#include "python/assign.h"
+#include "python/create.h"
+#include "python/order.h"
+#include "python/parse.h"
 
 // `x.reshape(2, 3)` and `x.reshape((2, 3))` mean the same.
 static PyObject *unwrap(PyObject *args) {
@@ -44,9 +49,9 @@ static bool find_strides(View *view, const View *from) {
 // `view` has the new extents. `copy` is True, False or None, as in NumPy.
 static PyObject *reshape(const View *from, View *view, NPY_ORDER order, PyObject *copy) {
     view->dtype = from->dtype;
-    const bool fortran = settle_order(order, from) == NPY_FORTRANORDER;
+    const bool fortran = order_settle(order, from) == NPY_FORTRANORDER;
     if (!settle_unknown_extent(view, from) ||
-        !arrange_in_order(view, fortran ? NPY_FORTRANORDER : NPY_CORDER, NULL))
+        !order_arrange(view, fortran ? NPY_FORTRANORDER : NPY_CORDER, NULL))
         return NULL;
     View source, shared;
     view_copy(&source, from), view_copy(&shared, view);
@@ -59,24 +64,24 @@ static PyObject *reshape(const View *from, View *view, NPY_ORDER order, PyObject
     }
     if (copy == Py_False)
         return PyErr_Format(PyExc_ValueError, "copy=False, but this shape takes a copy");
-    OWNED PyObject *dense = array_cast(&source, source.dtype, NPY_CORDER);
+    OWNED PyObject *dense = create_cast(&source, source.dtype, NPY_CORDER);
     if (!dense) return NULL;
     view->buffer = view_of(dense)->buffer;
     return array_share(view);
 }
 
-PyObject *array_reshape(PyObject *self, PyObject *shape, PyObject *keywords) {
+PyObject *shape_reshape(PyObject *self, PyObject *shape, PyObject *keywords) {
     NPY_ORDER order = NPY_CORDER;
     PyObject *copy = Py_None;
     OWNED PyObject *args = PyTuple_New(0);
-    if (!args ||
-        !PARSE("|$O&O:reshape", NAMES("order", "copy"), PyArray_OrderConverter, &order, &copy))
+    if (!args || !parse_arguments(args, keywords, "|$O&O:reshape", NAMES("order", "copy"),
+                                  PyArray_OrderConverter, &order, &copy))
         return NULL;
     if (!PyTuple_GET_SIZE(shape)) return PyErr_Format(PyExc_TypeError, "reshape() takes a shape");
     if (order == NPY_KEEPORDER)
         return PyErr_Format(PyExc_ValueError, "order 'K' is not permitted for reshaping");
     View view;
-    return read_extents(unwrap(shape), &view) ? reshape(view_of(self), &view, order, copy) : NULL;
+    return parse_extents(unwrap(shape), &view) ? reshape(view_of(self), &view, order, copy) : NULL;
 }
 
 static void permute(View *view, const View *from, const int *order) {
@@ -84,9 +89,11 @@ static void permute(View *view, const View *from, const int *order) {
     for (int axis = 0; axis < from->ndim; axis++) view->dims[axis] = from->dims[order[axis]];
 }
 
-PyObject *array_ravel(PyObject *self, PyObject *args, PyObject *keywords) {
+PyObject *shape_ravel(PyObject *self, PyObject *args, PyObject *keywords) {
     NPY_ORDER order = NPY_CORDER;
-    if (!PARSE("|O&:ravel", NAMES("order"), PyArray_OrderConverter, &order)) return NULL;
+    if (!parse_arguments(args, keywords, "|O&:ravel", NAMES("order"), PyArray_OrderConverter,
+                         &order))
+        return NULL;
     const View *from = view_of(self);
     View sorted, flat;
     if (order == NPY_KEEPORDER) {
@@ -96,18 +103,18 @@ PyObject *array_ravel(PyObject *self, PyObject *args, PyObject *keywords) {
         from = &sorted, order = NPY_CORDER;
     }
     flat.ndim = 1, flat.dims[0].extent = view_size(from);
-    return reshape(from, &flat, order, is_in_order(from, order) ? Py_None : Py_True);
+    return reshape(from, &flat, order, order_matches(from, order) ? Py_None : Py_True);
 }
 
-PyObject *array_get_transposed(PyObject *self, void *Py_UNUSED(unused)) {
+PyObject *shape_get_transposed(PyObject *self, void *Py_UNUSED(unused)) {
     View view;
     view_copy(&view, view_of(self));
     view_reverse_axes(&view);
     return array_share(&view);
 }
 
-PyObject *array_transpose(PyObject *self, PyObject *args) {
-    if (!PyTuple_GET_SIZE(args) || unwrap(args) == Py_None) return array_get_transposed(self, NULL);
+PyObject *shape_transpose(PyObject *self, PyObject *args) {
+    if (!PyTuple_GET_SIZE(args) || unwrap(args) == Py_None) return shape_get_transposed(self, NULL);
     const View *from = view_of(self);
     OWNED PyObject *axes = PySequence_Tuple(PySequence_Check(unwrap(args)) ? unwrap(args) : args);
     if (!axes) return NULL;
@@ -116,7 +123,7 @@ PyObject *array_transpose(PyObject *self, PyObject *args) {
                             from->ndim);
     int order[MAX_DIMS];
     u64 seen = 0;
-    if (!read_axes(axes, from->ndim, order, &seen)) return NULL;
+    if (!parse_axes(axes, from->ndim, order, &seen)) return NULL;
     View view;
     permute(&view, from, order);
     return array_share(&view);
@@ -143,12 +150,13 @@ static bool resize_items(View *view, i64 old, i64 size) {
     return true;
 }
 
-PyObject *array_view(PyObject *self, PyObject *args, PyObject *keywords) {
+PyObject *shape_view(PyObject *self, PyObject *args, PyObject *keywords) {
     OWNED PyArray_Descr *descr = NULL;
     View view;
     view_copy(&view, view_of(self));
     const i64 old = dtype_size(view.dtype);
-    if (!PARSE("|O&:view", NAMES("dtype"), PyArray_DescrConverter2, &descr) ||
+    if (!parse_arguments(args, keywords, "|O&:view", NAMES("dtype"), PyArray_DescrConverter2,
+                         &descr) ||
         (descr && !dtype_from_descr(descr, &view.dtype)))
         return NULL;
     if (descr && !PyArray_ISNBO(descr->byteorder))
@@ -159,13 +167,13 @@ PyObject *array_view(PyObject *self, PyObject *args, PyObject *keywords) {
                : NULL;
 }
 
-PyObject *array_get_part(PyObject *self, void *imaginary) {
+PyObject *shape_get_part(PyObject *self, void *imaginary) {
     const View *from = view_of(self);
     View view;
     view_copy(&view, from);
     if (!dtype_is_complex(from->dtype)) {
         if (!imaginary) return Py_NewRef(self);
-        return view_arrange(&view, from) ? array_filled(&view, Py_False) : NULL;
+        return view_arrange(&view, from) ? create_filled(&view, Py_False) : NULL;
     }
     view.dtype = from->dtype == C64 ? F32 : F64,
     view.offset = 2 * from->offset + (imaginary != NULL);
@@ -173,10 +181,10 @@ PyObject *array_get_part(PyObject *self, void *imaginary) {
     return array_share(&view);
 }
 
-int array_set_part(PyObject *self, PyObject *value, void *imaginary) {
+int shape_set_part(PyObject *self, PyObject *value, void *imaginary) {
     if (!value) return PyErr_Format(PyExc_AttributeError, "cannot delete a part of an array"), -1;
     if (imaginary && !dtype_is_complex(view_of(self)->dtype))
         return PyErr_Format(PyExc_TypeError, "array does not have imaginary part to set"), -1;
-    OWNED PyObject *part = array_get_part(self, imaginary);
-    return part && array_assign(view_of(part), value) ? 0 : -1;
+    OWNED PyObject *part = shape_get_part(self, imaginary);
+    return part && assign_into(view_of(part), value) ? 0 : -1;
 }

@@ -1,9 +1,13 @@
-// The element-wise functions, as pg.sin and as np.sin.
-#include "python/array.h"
+#include "python/ufunc.h"
 
 #include "core/hooks.h"
 #include "core/typing.h"
 #include "engine/foreign.h"
+#include "python/apply.h"
+#include "python/array.h"
+#include "python/assign.h"
+#include "python/operators.h"
+#include "python/parse.h"
 
 typedef struct {
     PyObject ob_base;
@@ -32,18 +36,19 @@ static PyObject *call_operation(Op op, PyObject *const *args, Py_ssize_t count, 
                             OPS[op].name, arity, count);
     DType dtype = F64;
     PyObject *out = NULL;
-    if (!read_out(count > arity ? args[arity] : options.out, &out) ||
+    if (!parse_out(count > arity ? args[arity] : options.out, &out) ||
         !dtype_from_object(options.type, &dtype))
         return NULL;
     HOLD_BACK;
     PyObject *result = apply_to_objects(op, args, options.type == Py_None ? NULL : &dtype);
-    if (!result || !out || options.where == Py_True) return deliver(result, out, OPS[op].name);
+    if (!result || !out || options.where == Py_True)
+        return assign_deliver(result, out, OPS[op].name);
     OWNED PyObject *everywhere = result;
     if (!check_output_cast(OPS[op].name, view_of(everywhere)->dtype, view_of(out)->dtype))
         return NULL;
-    return deliver(apply_to_objects(OP_where, (PyObject *[]){options.where, everywhere, out},
-                                    &view_of(out)->dtype),
-                   out, NULL);
+    return assign_deliver(apply_to_objects(OP_where, (PyObject *[]){options.where, everywhere, out},
+                                           &view_of(out)->dtype),
+                          out, NULL);
 }
 
 static PyObject *ufunc_call(PyObject *self, PyObject *const *args, size_t flagged_count,
@@ -61,7 +66,7 @@ static PyObject *ufunc_call(PyObject *self, PyObject *const *args, size_t flagge
     return call_operation(op, args, count, options);
 }
 
-bool find_operation(PyObject *function, Op *op) {
+bool ufunc_find_operation(PyObject *function, Op *op) {
     for (*op = 0; *op < (Op)PUBLIC_OP_COUNT; ++*op) {
         PyObject *ufunc = numpy_ufunc(*op);
         if (!ufunc || ufunc == function) return ufunc;
@@ -69,17 +74,17 @@ bool find_operation(PyObject *function, Op *op) {
     return false;
 }
 
-PyObject *array_ufunc(PyObject *Py_UNUSED(self), PyObject *args, PyObject *keywords) {
+PyObject *ufunc_dispatch(PyObject *Py_UNUSED(self), PyObject *args, PyObject *keywords) {
     PyObject *const *items = PySequence_Fast_ITEMS(args);
     const Py_ssize_t count = PyTuple_GET_SIZE(args);
     if (count < 2 || !PyUnicode_Check(items[1]))
         return PyErr_Format(PyExc_TypeError,
                             "__array_ufunc__ takes a ufunc and the name of its method");
     for (Py_ssize_t k = 2; k < count; k++)
-        if (is_foreign(items[k])) Py_RETURN_NOTIMPLEMENTED;
+        if (operators_yield_to(items[k])) Py_RETURN_NOTIMPLEMENTED;
     Op op = 0;
     bool is_plain = PyUnicode_CompareWithASCIIString(items[1], "__call__") == 0 &&
-                    find_operation(items[0], &op);
+                    ufunc_find_operation(items[0], &op);
     Options options = {Py_None, Py_None, Py_True};
     PyObject *name = NULL, *value = NULL;
     for (Py_ssize_t at = 0; is_plain && keywords && PyDict_Next(keywords, &at, &name, &value);)
@@ -125,7 +130,7 @@ static PyTypeObject UfuncType = {
                                  {NULL}},
 };
 
-bool add_ufuncs(PyObject *module) {
+bool ufunc_add_all(PyObject *module) {
     if (PyModule_AddType(module, &UfuncType) < 0) return false;
     for (int op = 0; op < UFUNC_COUNT; op++) {
         OWNED Ufunc *ufunc = PyObject_New(Ufunc, &UfuncType);

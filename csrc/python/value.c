@@ -1,13 +1,15 @@
-// An array as a Python value. Where it has one element, NumPy's array of that element answers.
-#include "python/array.h"
+#include "python/value.h"
 
 #include "core/hooks.h"
+#include "python/array.h"
+#include "python/host.h"
+#include "python/parse.h"
 
 static PyObject *fetch_lone_element(PyObject *self) {
     if (view_size(view_of(self)) != 1)
         return PyErr_Format(PyExc_TypeError,
                             "only arrays of one element can be converted to Python scalars");
-    return array_get(self, NULL);
+    return host_get(self, NULL);
 }
 
 static PyObject *convert(PyObject *self, unaryfunc conversion) {
@@ -19,33 +21,33 @@ static PyObject *to_complex(PyObject *host) {
     return PyObject_CallOneArg((PyObject *)&PyComplex_Type, host);
 }
 
-PyObject *array_as_int(PyObject *self) { return convert(self, PyNumber_Long); }
-PyObject *array_as_float(PyObject *self) { return convert(self, PyNumber_Float); }
-PyObject *array_as_index(PyObject *self) { return convert(self, PyNumber_Index); }
-PyObject *array_as_complex(PyObject *self, PyObject *Py_UNUSED(unused)) {
+PyObject *value_as_int(PyObject *self) { return convert(self, PyNumber_Long); }
+PyObject *value_as_float(PyObject *self) { return convert(self, PyNumber_Float); }
+PyObject *value_as_index(PyObject *self) { return convert(self, PyNumber_Index); }
+PyObject *value_as_complex(PyObject *self, PyObject *Py_UNUSED(unused)) {
     return convert(self, to_complex);
 }
 
-int array_as_bool(PyObject *self) {
+int value_as_bool(PyObject *self) {
     const i64 size = view_size(view_of(self));
     if (size != 1)
         return PyErr_Format(PyExc_ValueError,
                             "The truth value of an array with %lld elements is ambiguous", size),
                -1;
-    OWNED PyObject *host = array_get(self, NULL);
+    OWNED PyObject *host = host_get(self, NULL);
     return host ? PyObject_IsTrue(host) : -1;
 }
 
 static PyObject *ask_host(PyObject *self, const char *method) {
-    OWNED PyObject *host = array_get(self, NULL);
+    OWNED PyObject *host = host_get(self, NULL);
     return host ? PyObject_CallMethod(host, method, NULL) : NULL;
 }
 
-PyObject *array_tolist(PyObject *self, PyObject *Py_UNUSED(unused)) {
+PyObject *value_tolist(PyObject *self, PyObject *Py_UNUSED(unused)) {
     return ask_host(self, "tolist");
 }
 
-PyObject *array_item(PyObject *self, PyObject *args) {
+PyObject *value_item(PyObject *self, PyObject *args) {
     PyObject *index = PyTuple_GET_SIZE(args) == 1 ? PyTuple_GET_ITEM(args, 0) : args;
     OWNED PyObject *indexed =
         PyTuple_Check(index) ? Py_NewRef(self) : PyObject_CallMethod(self, "ravel", NULL);
@@ -58,26 +60,27 @@ PyObject *array_item(PyObject *self, PyObject *args) {
     return ask_host(element, "item");
 }
 
-PyObject *array_as_numpy(PyObject *self, PyObject *args, PyObject *keywords) {
+PyObject *value_as_numpy(PyObject *self, PyObject *args, PyObject *keywords) {
     PyObject *type = Py_None, *copy = Py_None;
-    if (!PARSE("|OO:__array__", NAMES("dtype", "copy"), &type, &copy)) return NULL;
+    if (!parse_arguments(args, keywords, "|OO:__array__", NAMES("dtype", "copy"), &type, &copy))
+        return NULL;
     if (copy == Py_False)
         return PyErr_Format(PyExc_ValueError,
                             "copy=False, but a GPUArray reaches the host only as a copy");
-    OWNED PyObject *host = array_get(self, NULL);
+    OWNED PyObject *host = host_get(self, NULL);
     return host && type != Py_None ? call_python("numpy", "asarray", "(OO)", host, type)
                                    : Py_XNewRef(host);
 }
 
-PyObject *array_format(PyObject *self, PyObject *specification) {
+PyObject *value_format(PyObject *self, PyObject *specification) {
     if (view_of(self)->ndim)
         return PyObject_CallMethod((PyObject *)&PyBaseObject_Type, "__format__", "OO", self,
                                    specification);
-    OWNED PyObject *host = array_get(self, NULL);
+    OWNED PyObject *host = host_get(self, NULL);
     return host ? PyObject_Format(host, specification) : NULL;
 }
 
-PyObject *array_round(PyObject *self, PyObject *args) {
+PyObject *value_round(PyObject *self, PyObject *args) {
     PyObject *digits = Py_None;
     if (!PyArg_ParseTuple(args, "|O:__round__", &digits)) return NULL;
     OWNED PyObject *host = fetch_lone_element(self);
@@ -87,10 +90,10 @@ PyObject *array_round(PyObject *self, PyObject *args) {
 }
 
 // A pickle is a call of pygpured.to_gpu on a NumPy array. Later versions must keep reading that.
-PyObject *array_reduce(PyObject *self, PyObject *Py_UNUSED(unused)) {
-    OWNED PyObject *host = array_get(self, NULL);
+PyObject *value_reduce(PyObject *self, PyObject *Py_UNUSED(unused)) {
+    OWNED PyObject *host = host_get(self, NULL);
     return host ? Py_BuildValue("(N(O))", hook_function(HOOK_to_gpu), host) : NULL;
 }
 
-PyObject *array_repr(PyObject *self) { return hook_call(HOOK_represent, "(O)", self); }
-PyObject *array_str(PyObject *self) { return hook_call(HOOK_show, "(O)", self); }
+PyObject *value_repr(PyObject *self) { return hook_call(HOOK_represent, "(O)", self); }
+PyObject *value_str(PyObject *self) { return hook_call(HOOK_show, "(O)", self); }

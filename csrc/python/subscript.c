@@ -1,7 +1,11 @@
-// Subscripts: integers, slices, None and the ellipsis. pygpured/_indexing.py has arrays and masks.
-#include "python/array.h"
+#include "python/subscript.h"
 
 #include "core/hooks.h"
+#include "python/array.h"
+#include "python/assign.h"
+#include "python/create.h"
+#include "python/operators.h"
+#include "python/parse.h"
 
 typedef struct {
     const View *from;
@@ -10,7 +14,7 @@ typedef struct {
 } Cursor;
 
 static bool push(Cursor *cursor, Dim dim) {
-    if (!check_ndim(cursor->view->ndim + 1, PyExc_IndexError)) return false;
+    if (!parse_check_ndim(cursor->view->ndim + 1, PyExc_IndexError)) return false;
     cursor->view->dims[cursor->view->ndim++] = dim;
     return true;
 }
@@ -103,7 +107,7 @@ static PyObject *get_items(PyObject *self, PyObject *subscript) {
     View view;
     bool is_element = false;
     if (!select_view(view_of(self), subscript, &view, &is_element)) return NULL;
-    return is_element ? array_cast(&view, view.dtype, NPY_CORDER) : array_share(&view);
+    return is_element ? create_cast(&view, view.dtype, NPY_CORDER) : array_share(&view);
 }
 
 static int set_items(PyObject *self, PyObject *subscript, PyObject *value) {
@@ -114,7 +118,7 @@ static int set_items(PyObject *self, PyObject *subscript, PyObject *value) {
     }
     View view;
     bool is_element = false;
-    return select_view(view_of(self), subscript, &view, &is_element) && array_assign(&view, value)
+    return select_view(view_of(self), subscript, &view, &is_element) && assign_into(&view, value)
                ? 0
                : -1;
 }
@@ -130,9 +134,9 @@ static PyObject *get_row(PyObject *self, Py_ssize_t row) {
 }
 
 static int contains(PyObject *self, PyObject *value) {
-    return compares_anywhere(self, value, Py_EQ);
+    return operators_compare_any(self, value, Py_EQ);
 }
 
-PyMappingMethods array_as_mapping = {length, get_items, set_items};
-PySequenceMethods array_as_sequence = {
+PyMappingMethods subscript_as_mapping = {length, get_items, set_items};
+PySequenceMethods subscript_as_sequence = {
     .sq_length = length, .sq_item = get_row, .sq_contains = contains};

@@ -1,15 +1,17 @@
-// The primitives behind indexing: places in memory, and reads and writes at them.
-// Places count elements. The callers, in Python, have checked what users gave them.
-#include "python/array.h"
+#include "python/indices.h"
 
 #include "engine/foreign.h"
+#include "python/apply.h"
+#include "python/array.h"
+#include "python/create.h"
+#include "python/parse.h"
 
 enum { VIEWS_REMEMBERED = 16 };
 
-PyObject *module_numbered(PyObject *Py_UNUSED(module), PyObject *args) {
+PyObject *indices_numbered(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *shape = NULL;
     View places, result = {.dtype = I64};
-    if (!PyArg_ParseTuple(args, "O", &shape) || !read_layout(shape, NPY_CORDER, &result))
+    if (!PyArg_ParseTuple(args, "O", &shape) || !parse_layout(shape, NPY_CORDER, &result))
         return NULL;
     view_copy(&places, &result);
     engine_count(&places);
@@ -29,7 +31,7 @@ static bool read_picks(PyObject *given, int ndim, Picks *picks) {
     for (Py_ssize_t at = 0; PyDict_Next(given, &at, &key, &index); picks->count++) {
         if (!is_array(index) || picks->count == ndim)
             return FAIL(PyExc_TypeError, "an axis takes one index array");
-        if (!read_axis(key, ndim, &picks->axes[picks->count])) return false;
+        if (!parse_axis(key, ndim, &picks->axes[picks->count])) return false;
         picks->indices[picks->count] = index, picks->bits |= 1ULL << picks->axes[picks->count];
         if (!view_broadcast_with(&picks->shape, view_of(index)))
             return FAIL(PyExc_IndexError,
@@ -47,7 +49,7 @@ static int count_rest(const Picks *picks, int position, View *rest) {
     }
     view_drop_axes(rest, picks->bits);
     const int after = (int)greatest(rest->ndim - position, 0);
-    if (!check_ndim(rest->ndim + picks->shape.ndim, PyExc_IndexError)) return -1;
+    if (!parse_check_ndim(rest->ndim + picks->shape.ndim, PyExc_IndexError)) return -1;
     view_insert_axes(rest, rest->ndim - after, picks->shape.ndim);
     return after;
 }
@@ -66,12 +68,13 @@ static PyObject *places_of(const View *from, const Picks *picks, int position) {
             {.view = places ? view_of(places) : &rest},
             {.view = &index},
             {.scalar = {.integer = from->dims[picks->axes[k]].stride, .dtype = I64}}};
-        Py_XSETREF(places, defer(&(Step){OP_advance, I64, {I64, I64, I64}, {0}}, arguments, 3));
+        Py_XSETREF(places,
+                   apply_step(&(Step){OP_advance, I64, {I64, I64, I64}, {0}}, arguments, 3));
     }
     return places;
 }
 
-PyObject *module_pick(PyObject *Py_UNUSED(module), PyObject *args) {
+PyObject *indices_pick(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *array = NULL, *indices = NULL;
     int position = 0;
     Picks picks;
@@ -84,7 +87,7 @@ PyObject *module_pick(PyObject *Py_UNUSED(module), PyObject *args) {
     return places ? Py_BuildValue("(NO)", array_share(&flat), places) : NULL;
 }
 
-PyObject *module_facts(PyObject *Py_UNUSED(module), PyObject *args) {
+PyObject *indices_facts(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *array = NULL;
     if (!PyArg_ParseTuple(args, "O!", &ArrayType, &array)) return NULL;
     const View *view = view_of(array);
@@ -101,7 +104,7 @@ static bool is_table(const View *view) {
            FAIL(PyExc_ValueError, "a table is contiguous along one axis");
 }
 
-PyObject *module_step(PyObject *Py_UNUSED(module), PyObject *args) {
+PyObject *indices_step(PyObject *Py_UNUSED(module), PyObject *args) {
     const char *name = NULL;
     PyObject *type = NULL, *given[MAX_ARITY] = {0};
     Step step = {.op = (Op)PUBLIC_OP_COUNT};
@@ -125,14 +128,14 @@ PyObject *module_step(PyObject *Py_UNUSED(module), PyObject *args) {
         return PyErr_Format(PyExc_TypeError, "no such step: %s", name);
     for (int k = 0; k < OPS[step.op].arity; k++)
         step.types[k] = arguments[k].view ? arguments[k].view->dtype : arguments[k].scalar.dtype;
-    return defer(&step, arguments, OPS[step.op].arity);
+    return apply_step(&step, arguments, OPS[step.op].arity);
 }
 
-PyObject *module_select(PyObject *Py_UNUSED(module), PyObject *args) {
+PyObject *indices_select(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *mask = NULL, *count = NULL;
     View result = {.dtype = I64};
     if (!PyArg_ParseTuple(args, "O!O!", &ArrayType, &mask, &PyLong_Type, &count) ||
-        !read_layout(count, NPY_CORDER, &result))
+        !parse_layout(count, NPY_CORDER, &result))
         return NULL;
     return array_adopt(&result, engine_run(&(Job){.kind = JOB_SELECT}, view_of(mask), &result));
 }
@@ -140,14 +143,14 @@ PyObject *module_select(PyObject *Py_UNUSED(module), PyObject *args) {
 // A pending reader of the target is stored before the target is written.
 static PyObject *apart_from(const View *target, PyObject *array) {
     const View *view = view_of(array);
-    return foreign_may_alias(view, target) ? array_cast(view, view->dtype, NPY_KEEPORDER)
+    return foreign_may_alias(view, target) ? create_cast(view, view->dtype, NPY_KEEPORDER)
                                            : Py_NewRef(array);
 }
 
-PyObject *module_scatter(PyObject *Py_UNUSED(module), PyObject *args) {
+PyObject *indices_scatter(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *table = NULL, *given_places = NULL, *given_values = NULL;
     Job job = {.kind = JOB_SCATTER};
-    if (!PyArg_ParseTuple(args, "O&O!O!O!", read_reducer, &job.reducer, &ArrayType, &table,
+    if (!PyArg_ParseTuple(args, "O&O!O!O!", parse_reducer, &job.reducer, &ArrayType, &table,
                           &ArrayType, &given_places, &ArrayType, &given_values) ||
         !is_table(view_of(table)))
         return NULL;

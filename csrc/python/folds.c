@@ -1,7 +1,12 @@
-// The arguments and results of reductions, scans and segments, for any reducer.
-#include "python/array.h"
+#include "python/folds.h"
 
 #include "core/typing.h"
+#include "python/array.h"
+#include "python/assign.h"
+#include "python/create.h"
+#include "python/host.h"
+#include "python/import.h"
+#include "python/parse.h"
 
 // Starts `result` with the source's shape and the dtype in which terms are combined.
 static bool start_result(const Job *job, const View *source, PyObject *type, PyObject *out,
@@ -16,9 +21,9 @@ static bool start_result(const Job *job, const View *source, PyObject *type, PyO
 
 // A host container is cast as it is read, which catches missing values that the dtype cannot hold.
 static PyObject *read_terms(PyObject *given, PyObject *type) {
-    OWNED PyObject *source = on_device_if_shared(given);
+    OWNED PyObject *source = import_if_shared(given);
     if (!source || is_array(source)) return Py_XNewRef(source);
-    return array_convert(source, is_plain_host(source) ? Py_None : type, Py_None);
+    return create_converted(source, host_is_plain(source) ? Py_None : type, Py_None);
 }
 
 // A term's place is its index, in C order, among these axes.
@@ -42,18 +47,18 @@ static bool check_out(const View *result, PyObject *out) {
            warn_if_discarding(result->dtype, view_of(out)->dtype);
 }
 
-PyObject *module_reduce(PyObject *Py_UNUSED(module), PyObject *args) {
+PyObject *folds_reduce(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *given = NULL, *axis = NULL, *type = NULL, *out = NULL, *left_out = NULL;
     int keeps = false;
     Job job = {.kind = JOB_REDUCE};
-    if (!PyArg_ParseTuple(args, "O&OOOOp|dO!", read_reducer, &job.reducer, &given, &axis, &type,
+    if (!PyArg_ParseTuple(args, "O&OOOOp|dO!", parse_reducer, &job.reducer, &given, &axis, &type,
                           &out, &keeps, &job.lost, &ArrayType, &left_out))
         return NULL;
     OWNED PyObject *array = read_terms(given, type);
     if (!array) return NULL;
     const View *source = view_of(array);
     View result, places;
-    if (!read_out(out, &out) || !read_summed_axes(axis, source->ndim, &job.axes) ||
+    if (!parse_out(out, &out) || !parse_summed_axes(axis, source->ndim, &job.axes) ||
         !start_result(&job, source, type, out, &result))
         return NULL;
     if (left_out && !view_same_shape(source, view_of(left_out)))
@@ -66,22 +71,22 @@ PyObject *module_reduce(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!view_arrange(&result, source)) return NULL;
     const bool made = engine_run(&job, source, &result);
     if (!keeps) view_drop_axes(&result, job.axes);
-    return deliver(array_adopt(&result, made && check_out(&result, out)), out, NULL);
+    return assign_deliver(array_adopt(&result, made && check_out(&result, out)), out, NULL);
 }
 
-PyObject *module_scan(PyObject *Py_UNUSED(module), PyObject *args) {
+PyObject *folds_scan(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *given = NULL, *axis = NULL, *type = NULL, *out = NULL;
     int exclusive = false, reverse = false, along = -1;
     Job job = {.kind = JOB_SCAN};
-    if (!PyArg_ParseTuple(args, "O&OOOO|pp", read_reducer, &job.reducer, &given, &axis, &type, &out,
-                          &exclusive, &reverse))
+    if (!PyArg_ParseTuple(args, "O&OOOO|pp", parse_reducer, &job.reducer, &given, &axis, &type,
+                          &out, &exclusive, &reverse))
         return NULL;
     OWNED PyObject *array = read_terms(given, type);
     if (!array) return NULL;
     const View *source = view_of(array);
     View result;
-    if (!read_out(out, &out) ||
-        (axis != Py_None && !read_axis(axis, (int)greatest(source->ndim, 1), &along)) ||
+    if (!parse_out(out, &out) ||
+        (axis != Py_None && !parse_axis(axis, (int)greatest(source->ndim, 1), &along)) ||
         !start_result(&job, source, type, out, &result))
         return NULL;
     const bool flattens = source->ndim != 1 && (axis == Py_None || !source->ndim);
@@ -92,11 +97,11 @@ PyObject *module_scan(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!view_arrange(&result, flattens ? NULL : source)) return NULL;
     const bool made = engine_run(&job, source, &result);
     if (flattens) result.dims[0] = (Dim){view_size(source), 1}, result.ndim = 1;
-    return deliver(array_adopt(&result, made && check_out(&result, out)), out, NULL);
+    return assign_deliver(array_adopt(&result, made && check_out(&result, out)), out, NULL);
 }
 
 static PyObject *read_offsets(PyObject *object) {
-    OWNED PyObject *offsets = array_from(object);
+    OWNED PyObject *offsets = create_from(object);
     if (!offsets) return NULL;
     const View *view = view_of(offsets);
     if (view_size(view) && !dtype_is_integer(view->dtype))
@@ -133,21 +138,21 @@ static bool clear_rows(const View *array, int axis, i64 first, i64 end) {
     View rows;
     view_copy(&rows, array);
     rows.offset += first * rows.dims[axis].stride, rows.dims[axis].extent = end - first;
-    return first == end || array_assign(&rows, Py_False);
+    return first == end || assign_into(&rows, Py_False);
 }
 
-PyObject *module_segments(PyObject *Py_UNUSED(module), PyObject *args) {
+PyObject *folds_segments(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *given = NULL, *bounds = NULL, *axis = NULL, *type = NULL;
     int running = false;
     Job job = {0};
-    if (!PyArg_ParseTuple(args, "O&OOOO|p", read_reducer, &job.reducer, &given, &bounds, &axis,
+    if (!PyArg_ParseTuple(args, "O&OOOO|p", parse_reducer, &job.reducer, &given, &bounds, &axis,
                           &type, &running))
         return NULL;
     OWNED PyObject *array = read_terms(given, type);
     if (!array) return NULL;
     const View *source = view_of(array);
     View result;
-    if (!read_axis(axis, source->ndim, &job.axis) ||
+    if (!parse_axis(axis, source->ndim, &job.axis) ||
         !start_result(&job, source, type, NULL, &result))
         return NULL;
     OWNED PyObject *offsets = read_offsets(bounds);

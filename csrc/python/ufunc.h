@@ -1,0 +1,16 @@
+// The element-wise functions, as pg.sin and as np.sin.
+#ifndef PYGPURED_PYTHON_UFUNC_H
+#define PYGPURED_PYTHON_UFUNC_H
+
+#include "engine/engine.h"
+
+// Adds the type `ufunc` to the module, and a function for each public operation.
+bool ufunc_add_all(PyObject *module);
+
+// GPUArray.__array_ufunc__
+PyObject *ufunc_dispatch(PyObject *self, PyObject *args, PyObject *keywords);
+
+// Finds the operation behind one of NumPy's functions. It raises only if NumPy lacks one of ours.
+bool ufunc_find_operation(PyObject *function, Op *op);
+
+#endif
