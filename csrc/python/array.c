@@ -15,7 +15,10 @@
 
 PyObject *array_adopt(const View *result, bool made) {
     Array *array = made ? PyObject_NewVar(Array, &ArrayType, result->ndim) : NULL;
-    if (!array) return engine_release(result), NULL;
+    if (!array) {
+        engine_release(result);
+        return NULL;
+    }
     array->weak_references = NULL;
     view_copy(&array->view, result);
     return (PyObject *)array;

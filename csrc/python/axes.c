@@ -55,16 +55,16 @@ PyObject *axes_expand_dims(PyObject *Py_UNUSED(module), PyObject *args) {
 }
 
 PyObject *axes_moveaxis(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *given_sources = NULL, *given_places = NULL;
-    const View *from = read_arguments(args, &given_sources, &given_places);
+    PyObject *given_sources = NULL, *given_destinations = NULL;
+    const View *from = read_arguments(args, &given_sources, &given_destinations);
     OWNED PyObject *sources = from ? as_tuple(given_sources) : NULL;
-    OWNED PyObject *places = sources ? as_tuple(given_places) : NULL;
-    int source[MAX_DIMS] = {0}, place[MAX_DIMS] = {0};
+    OWNED PyObject *destinations = sources ? as_tuple(given_destinations) : NULL;
+    int source[MAX_DIMS] = {0}, destination[MAX_DIMS] = {0};
     u64 moved = 0, filled = 0;
-    if (!places || !parse_axes(sources, from->ndim, source, &moved) ||
-        !parse_axes(places, from->ndim, place, &filled))
+    if (!destinations || !parse_axes(sources, from->ndim, source, &moved) ||
+        !parse_axes(destinations, from->ndim, destination, &filled))
         return NULL;
-    if (PyTuple_GET_SIZE(sources) != PyTuple_GET_SIZE(places))
+    if (PyTuple_GET_SIZE(sources) != PyTuple_GET_SIZE(destinations))
         return PyErr_Format(PyExc_ValueError,
                             "source and destination must have the same number of axes");
     View view;
@@ -72,7 +72,8 @@ PyObject *axes_moveaxis(PyObject *Py_UNUSED(module), PyObject *args) {
     view_drop_axes(&view, moved);
     for (int axis = 0; axis < from->ndim; axis++)
         if (filled >> axis & 1) view_insert_axes(&view, axis, 1);
-    for (int k = 0; k < PyTuple_GET_SIZE(places); k++) view.dims[place[k]] = from->dims[source[k]];
+    for (int k = 0; k < PyTuple_GET_SIZE(destinations); k++)
+        view.dims[destination[k]] = from->dims[source[k]];
     return array_share(&view);
 }
 
@@ -85,7 +86,8 @@ PyObject *axes_swapaxes(PyObject *Py_UNUSED(module), PyObject *args) {
         return NULL;
     View view;
     view_copy(&view, from);
-    view.dims[first] = from->dims[second], view.dims[second] = from->dims[first];
+    view.dims[first] = from->dims[second];
+    view.dims[second] = from->dims[first];
     return array_share(&view);
 }
 
@@ -112,7 +114,9 @@ PyObject *axes_broadcast_to(PyObject *Py_UNUSED(module), PyObject *args) {
     view.dtype = from->dtype;
     if (!parse_layout(shape, NPY_CORDER, &view) || !assign_check_fit(from, &view, false))
         return NULL;
-    view.buffer = from->buffer, view.offset = from->offset, view.read_only = true;
+    view.buffer = from->buffer;
+    view.offset = from->offset;
+    view.read_only = true;
     for (int axis = 0; axis < view.ndim; axis++)
         view.dims[axis].stride = view_broadcast_stride(from, view.ndim, axis);
     return array_share(&view);

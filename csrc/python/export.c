@@ -64,7 +64,7 @@ PyObject *export_capsule(PyObject *Py_UNUSED(module), PyObject *args) {
                            .strides = export->numbers + view->ndim};
     for (int axis = 0; axis < view->ndim; axis++) {
         const Dim dim = view->dims[axis];
-        tensor.shape[axis] = dim.extent,
+        tensor.shape[axis] = dim.extent;
         tensor.strides[axis] = dim.extent > 1 ? dim.stride : llabs(dim.stride);
     }
     const uint64_t flags = (view->read_only ? DL_READ_ONLY : 0) | (copied ? DL_IS_COPIED : 0);

@@ -35,7 +35,10 @@ PyArrayObject *host_array(PyObject *source, const DType *dtype) {
 
 bool host_view(PyArrayObject *host, View *view) {
     const i64 size = PyArray_ITEMSIZE(host);
-    view->buffer = NULL, view->offset = 0, view->read_only = false, view->ndim = PyArray_NDIM(host);
+    view->buffer = NULL;
+    view->offset = 0;
+    view->read_only = false;
+    view->ndim = PyArray_NDIM(host);
     for (int axis = 0; axis < view->ndim; axis++) {
         const i64 stride = PyArray_STRIDE(host, axis);
         view->dims[axis] =
@@ -72,9 +75,10 @@ PyObject *host_get(PyObject *self, PyObject *Py_UNUSED(unused)) {
     view_copy(&layout, view);
     if (!view_arrange(&layout, view)) return NULL;
     npy_intp extents[MAX_DIMS], strides[MAX_DIMS];
-    for (int axis = 0; axis < view->ndim; axis++)
-        extents[axis] = layout.dims[axis].extent,
+    for (int axis = 0; axis < view->ndim; axis++) {
+        extents[axis] = layout.dims[axis].extent;
         strides[axis] = layout.dims[axis].stride * dtype_size(view->dtype);
+    }
     PyArray_Descr *descr = (PyArray_Descr *)Py_NewRef(dtype_descr(view->dtype));
     OWNED PyObject *host =
         PyArray_NewFromDescr(&PyArray_Type, descr, view->ndim, extents, strides, NULL, 0, NULL);

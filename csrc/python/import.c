@@ -25,7 +25,10 @@ static PyObject *import_memory(View *view, char *data, PyObject *owner, i64 stre
         return PyErr_Format(PyExc_BufferError,
                             "the items are not aligned to their %d bytes, so they cannot be shared",
                             dtype_size(dtype));
-    if (!aligned) view->dims[view->ndim++] = (Dim){dtype_size(dtype), 1}, view->dtype = U8;
+    if (!aligned) {
+        view->dims[view->ndim++] = (Dim){dtype_size(dtype), 1};
+        view->dtype = U8;
+    }
     for (int axis = 0; axis < view->ndim; axis++)
         view->dims[axis].stride /= dtype_size(view->dtype);
     view->buffer = NULL;
@@ -34,16 +37,19 @@ static PyObject *import_memory(View *view, char *data, PyObject *owner, i64 stre
                              : hook_call(HOOK_from_bytes, "(OO)", array, dtype_descr(dtype));
 }
 
-static bool read_tensor(const Tensor *tensor, View *view) {
+static bool read_dtype(const Tensor *tensor, DType *dtype) {
     const char kind =
         tensor->code < strlen(DL_KINDS) && tensor->lanes == 1 ? DL_KINDS[tensor->code] : '-';
-    for (view->dtype = 0;
-         DTYPES[view->dtype].kind != kind || 8 * dtype_size(view->dtype) != tensor->bits;)
-        if (++view->dtype == DTYPE_COUNT)
-            return FAIL(
-                PyExc_TypeError,
+    for (*dtype = 0; *dtype < DTYPE_COUNT; ++*dtype)
+        if (DTYPES[*dtype].kind == kind && 8 * dtype_size(*dtype) == tensor->bits) return true;
+    return FAIL(PyExc_TypeError,
                 "DLPack's dtype of code %d%s and %d bits is not supported: convert the array first",
                 tensor->code, tensor->code == 4 ? " (bfloat)" : "", tensor->bits);
+}
+
+// Gives the view its strides in bytes.
+static bool read_tensor(const Tensor *tensor, View *view) {
+    if (!read_dtype(tensor, &view->dtype)) return false;
     if (!parse_check_ndim(tensor->ndim, PyExc_ValueError)) return false;
     view->ndim = tensor->ndim;
     for (int axis = 0; axis < view->ndim; axis++) view->dims[axis].extent = tensor->shape[axis];
@@ -102,20 +108,23 @@ static PyObject *import_capsule(PyObject *capsule, bool may_copy) {
                          OUR_STREAM, may_copy);
 }
 
+// A producer from before DLPack 1 refuses `max_version`, and is asked again without it.
 static PyObject *ask_for_capsule(PyObject *source) {
-    static PyObject *method, *names, *older_names, *version, *stream;
-    if (!stream && !((method = PyUnicode_InternFromString("__dlpack__")) &&
-                     (names = Py_BuildValue("(NN)", PyUnicode_InternFromString("stream"),
-                                            PyUnicode_InternFromString("max_version"))) &&
-                     (older_names = PyTuple_GetSlice(names, 0, 1)) &&
-                     (version = Py_BuildValue("(ii)", 1, 0)) &&
-                     (stream = device.is_gpu ? PyLong_FromLong(OUR_STREAM) : Py_None)))
-        return NULL;
-    PyObject *arguments[] = {source, stream, version},
-             *capsule = PyObject_VectorcallMethod(method, arguments, 1, names);
+    static PyObject *constants;
+    if (!constants)
+        constants = Py_BuildValue(
+            "(N(NN)(N)N(ii))", PyUnicode_InternFromString("__dlpack__"),
+            PyUnicode_InternFromString("stream"), PyUnicode_InternFromString("max_version"),
+            PyUnicode_InternFromString("stream"),
+            device.is_gpu ? PyLong_FromLong(OUR_STREAM) : Py_NewRef(Py_None), 1, 0);
+    if (!constants) return NULL;
+    enum { METHOD, KEYS, OLDER_KEYS, STREAM, VERSION };
+    PyObject *const *constant = PySequence_Fast_ITEMS(constants);
+    PyObject *arguments[] = {source, constant[STREAM], constant[VERSION]};
+    PyObject *capsule = PyObject_VectorcallMethod(constant[METHOD], arguments, 1, constant[KEYS]);
     if (capsule || !PyErr_ExceptionMatches(PyExc_TypeError)) return capsule;
     PyErr_Clear();
-    return PyObject_VectorcallMethod(method, arguments, 1, older_names);
+    return PyObject_VectorcallMethod(constant[METHOD], arguments, 1, constant[OLDER_KEYS]);
 }
 
 // Gives None for host memory, when we run on a GPU.

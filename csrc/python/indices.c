@@ -10,12 +10,12 @@ enum { VIEWS_REMEMBERED = 16 };
 
 PyObject *indices_numbered(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *shape = NULL;
-    View places, result = {.dtype = I64};
+    View indices, result = {.dtype = I64};
     if (!PyArg_ParseTuple(args, "O", &shape) || !parse_layout(shape, NPY_CORDER, &result))
         return NULL;
-    view_copy(&places, &result);
-    engine_count(&places);
-    return array_adopt(&result, engine_fill(&(Argument){.view = &places}, &result));
+    view_copy(&indices, &result);
+    engine_count(&indices);
+    return array_adopt(&result, engine_fill(&(Argument){.view = &indices}, &result));
 }
 
 typedef struct {
@@ -27,12 +27,14 @@ typedef struct {
 
 static bool read_picks(PyObject *given, int ndim, Picks *picks) {
     PyObject *key = NULL, *index = NULL;
-    picks->count = picks->shape.ndim = 0, picks->bits = 0;
+    picks->count = picks->shape.ndim = 0;
+    picks->bits = 0;
     for (Py_ssize_t at = 0; PyDict_Next(given, &at, &key, &index); picks->count++) {
         if (!is_array(index) || picks->count == ndim)
             return FAIL(PyExc_TypeError, "an axis takes one index array");
         if (!parse_axis(key, ndim, &picks->axes[picks->count])) return false;
-        picks->indices[picks->count] = index, picks->bits |= 1ULL << picks->axes[picks->count];
+        picks->indices[picks->count] = index;
+        picks->bits |= 1ULL << picks->axes[picks->count];
         if (!view_broadcast_with(&picks->shape, view_of(index)))
             return FAIL(PyExc_IndexError,
                         "the shapes of the index arrays cannot be broadcast together");
@@ -40,7 +42,7 @@ static bool read_picks(PyObject *given, int ndim, Picks *picks) {
     return picks->count || FAIL(PyExc_TypeError, "there must be an index array");
 }
 
-// Gives `rest` the places that the other axes add, and returns the count of them after the picks.
+// Gives `rest` the offsets that the other axes add, and returns the count of them after the picks.
 static int count_rest(const Picks *picks, int position, View *rest) {
     engine_count(rest);
     if (position < 0) {
@@ -54,37 +56,37 @@ static int count_rest(const Picks *picks, int position, View *rest) {
     return after;
 }
 
-static PyObject *places_of(const View *from, const Picks *picks, int position) {
+static PyObject *flat_indices(const View *from, const Picks *picks, int position) {
     if (from->ndim == 1 && from->dims[0].stride == 1 && !from->offset)
         return Py_NewRef(picks->indices[0]);
     View rest, index;
     view_copy(&rest, from);
     const int after = count_rest(picks, position, &rest);
-    PyObject *places = NULL;
-    for (int k = 0; after >= 0 && k < picks->count && (places || !k); k++) {
+    PyObject *indices = NULL;
+    for (int k = 0; after >= 0 && k < picks->count && (indices || !k); k++) {
         view_copy(&index, view_of(picks->indices[k]));
         view_insert_axes(&index, index.ndim, after);
         const Argument arguments[] = {
-            {.view = places ? view_of(places) : &rest},
+            {.view = indices ? view_of(indices) : &rest},
             {.view = &index},
             {.scalar = {.integer = from->dims[picks->axes[k]].stride, .dtype = I64}}};
-        Py_XSETREF(places,
+        Py_XSETREF(indices,
                    apply_step(&(Step){OP_advance, I64, {I64, I64, I64}, {0}}, arguments, 3));
     }
-    return places;
+    return indices;
 }
 
 PyObject *indices_pick(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *array = NULL, *indices = NULL;
+    PyObject *array = NULL, *given = NULL;
     int position = 0;
     Picks picks;
-    if (!PyArg_ParseTuple(args, "O!O!i", &ArrayType, &array, &PyDict_Type, &indices, &position) ||
-        !read_picks(indices, view_of(array)->ndim, &picks))
+    if (!PyArg_ParseTuple(args, "O!O!i", &ArrayType, &array, &PyDict_Type, &given, &position) ||
+        !read_picks(given, view_of(array)->ndim, &picks))
         return NULL;
     View flat;
     engine_flatten(view_of(array), &flat);
-    OWNED PyObject *places = places_of(view_of(array), &picks, position);
-    return places ? Py_BuildValue("(NO)", array_share(&flat), places) : NULL;
+    OWNED PyObject *indices = flat_indices(view_of(array), &picks, position);
+    return indices ? Py_BuildValue("(NO)", array_share(&flat), indices) : NULL;
 }
 
 PyObject *indices_facts(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -148,18 +150,19 @@ static PyObject *apart_from(const View *target, PyObject *array) {
 }
 
 PyObject *indices_scatter(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *table = NULL, *given_places = NULL, *given_values = NULL;
+    PyObject *table = NULL, *given_indices = NULL, *given_values = NULL;
     Job job = {.kind = JOB_SCATTER};
     if (!PyArg_ParseTuple(args, "O&O!O!O!", parse_reducer, &job.reducer, &ArrayType, &table,
-                          &ArrayType, &given_places, &ArrayType, &given_values) ||
+                          &ArrayType, &given_indices, &ArrayType, &given_values) ||
         !is_table(view_of(table)))
         return NULL;
-    OWNED PyObject *places = apart_from(view_of(table), given_places);
-    OWNED PyObject *values = places ? apart_from(view_of(table), given_values) : NULL;
+    OWNED PyObject *indices = apart_from(view_of(table), given_indices);
+    OWNED PyObject *values = indices ? apart_from(view_of(table), given_values) : NULL;
     if (!values) return NULL;
     View source;
     view_copy(&source, view_of(values));
-    if (!view_broadcast_with(&source, job.places = view_of(places))) return NULL;
+    job.places = view_of(indices);
+    if (!view_broadcast_with(&source, view_of(indices))) return NULL;
     for (int axis = 0; axis < source.ndim; axis++)
         source.dims[axis].stride = view_broadcast_stride(view_of(values), source.ndim, axis);
     return engine_run(&job, &source, view_of(table)) ? Py_NewRef(Py_None) : NULL;

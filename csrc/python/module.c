@@ -40,7 +40,10 @@ static PyObject *explain(PyObject *Py_UNUSED(module), PyObject *array) {
 NO_ARGUMENTS(synchronize) { return none_if(engine_synchronize()); }
 NO_ARGUMENTS(release_memory) { return none_if(engine_release_memory()); }
 NO_ARGUMENTS(lock) { return none_if(engine_lock()); }
-NO_ARGUMENTS(unlock) { return engine_unlock(), none_if(true); }
+NO_ARGUMENTS(unlock) {
+    engine_unlock();
+    Py_RETURN_NONE;
+}
 
 NO_ARGUMENTS(device_name) {
     IN_ENGINE;

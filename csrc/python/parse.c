@@ -6,7 +6,10 @@
 bool parse_axis(PyObject *object, int ndim, int *axis) {
     *axis = PyArray_PyIntAsInt(object);
     if (*axis == -1 && PyErr_Occurred()) return false;
-    if (*axis >= -ndim && *axis < ndim) return *axis += *axis < 0 ? ndim : 0, true;
+    if (*axis >= -ndim && *axis < ndim) {
+        if (*axis < 0) *axis += ndim;
+        return true;
+    }
     OWNED PyObject *error = call_python("numpy.exceptions", "AxisError", "(ii)", *axis, ndim);
     if (error) PyErr_SetObject((PyObject *)Py_TYPE(error), error);
     return false;
@@ -17,7 +20,8 @@ bool parse_axes(PyObject *tuple, int ndim, int *axes, u64 *bits) {
         int axis = 0;
         if (!parse_axis(PyTuple_GET_ITEM(tuple, k), ndim, &axis)) return false;
         if (*bits >> axis & 1) return FAIL(PyExc_ValueError, "repeated axis in %R", tuple);
-        axes[k] = axis, *bits |= 1ULL << axis;
+        axes[k] = axis;
+        *bits |= 1ULL << axis;
     }
     return true;
 }
@@ -25,9 +29,14 @@ bool parse_axes(PyObject *tuple, int ndim, int *axes, u64 *bits) {
 // As in NumPy, a 0-d array has an axis 0 to sum along.
 bool parse_summed_axes(PyObject *object, int ndim, u64 *bits) {
     int axes[MAX_DIMS];
-    if (object == Py_None) return *bits = ~0ULL, true;
+    if (object == Py_None) {
+        *bits = ~0ULL;
+        return true;
+    }
     if (PyTuple_Check(object)) return parse_axes(object, ndim, axes, bits);
-    return parse_axis(object, (int)greatest(ndim, 1), axes) && (*bits = 1ULL << axes[0]);
+    if (!parse_axis(object, (int)greatest(ndim, 1), axes)) return false;
+    *bits = 1ULL << axes[0];
+    return true;
 }
 
 bool parse_check_ndim(i64 ndim, PyObject *error) {

@@ -54,11 +54,16 @@ static PyObject *reshape(const View *from, View *view, NPY_ORDER order, PyObject
         !order_arrange(view, fortran ? NPY_FORTRANORDER : NPY_CORDER, NULL))
         return NULL;
     View source, shared;
-    view_copy(&source, from), view_copy(&shared, view);
-    if (fortran) view_reverse_axes(&source), view_reverse_axes(&shared);
+    view_copy(&source, from);
+    view_copy(&shared, view);
+    if (fortran) {
+        view_reverse_axes(&source);
+        view_reverse_axes(&shared);
+    }
     if (copy != Py_True && (!view_size(from) || find_strides(&shared, &source))) {
         if (fortran) view_reverse_axes(&shared);
-        shared.buffer = from->buffer, shared.offset = from->offset,
+        shared.buffer = from->buffer;
+        shared.offset = from->offset;
         shared.read_only = from->read_only;
         return array_share(&shared);
     }
@@ -100,9 +105,11 @@ PyObject *shape_ravel(PyObject *self, PyObject *args, PyObject *keywords) {
         int axes[MAX_DIMS];
         view_order(from, axes);
         permute(&sorted, from, axes);
-        from = &sorted, order = NPY_CORDER;
+        from = &sorted;
+        order = NPY_CORDER;
     }
-    flat.ndim = 1, flat.dims[0].extent = view_size(from);
+    flat.ndim = 1;
+    flat.dims[0].extent = view_size(from);
     return reshape(from, &flat, order, order_matches(from, order) ? Py_None : Py_True);
 }
 
@@ -146,7 +153,8 @@ static bool resize_items(View *view, i64 old, i64 size) {
                     "this view would not be aligned to its %lld-byte items: copy the array first",
                     size);
     for (Dim *dim = view->dims; dim < last; dim++) dim->stride = dim->stride * old / size;
-    view->offset = view->offset * old / size, last->stride = 1;
+    view->offset = view->offset * old / size;
+    last->stride = 1;
     return true;
 }
 
@@ -175,16 +183,21 @@ PyObject *shape_get_part(PyObject *self, void *imaginary) {
         if (!imaginary) return Py_NewRef(self);
         return view_arrange(&view, from) ? create_filled(&view, Py_False) : NULL;
     }
-    view.dtype = from->dtype == C64 ? F32 : F64,
+    view.dtype = from->dtype == C64 ? F32 : F64;
     view.offset = 2 * from->offset + (imaginary != NULL);
     for (int axis = 0; axis < view.ndim; axis++) view.dims[axis].stride *= 2;
     return array_share(&view);
 }
 
 int shape_set_part(PyObject *self, PyObject *value, void *imaginary) {
-    if (!value) return PyErr_Format(PyExc_AttributeError, "cannot delete a part of an array"), -1;
-    if (imaginary && !dtype_is_complex(view_of(self)->dtype))
-        return PyErr_Format(PyExc_TypeError, "array does not have imaginary part to set"), -1;
+    if (!value) {
+        PyErr_SetString(PyExc_AttributeError, "cannot delete a part of an array");
+        return -1;
+    }
+    if (imaginary && !dtype_is_complex(view_of(self)->dtype)) {
+        PyErr_SetString(PyExc_TypeError, "array does not have imaginary part to set");
+        return -1;
+    }
     OWNED PyObject *part = shape_get_part(self, imaginary);
     return part && assign_into(view_of(part), value) ? 0 : -1;
 }

@@ -68,8 +68,11 @@ static bool select_view(const View *from, PyObject *subscript, View *view, bool 
                     "too many indices for array: array is %d-dimensional, but %zd were indexed",
                     from->ndim, used);
 
-    view->buffer = from->buffer, view->offset = from->offset, view->dtype = from->dtype,
-    view->read_only = from->read_only, view->ndim = 0;
+    view->buffer = from->buffer;
+    view->offset = from->offset;
+    view->dtype = from->dtype;
+    view->read_only = from->read_only;
+    view->ndim = 0;
     Cursor cursor = {from, 0, view};
     for (Py_ssize_t k = 0; k < count; k++) {
         PyObject *item = items[k];
@@ -111,7 +114,10 @@ static PyObject *get_items(PyObject *self, PyObject *subscript) {
 }
 
 static int set_items(PyObject *self, PyObject *subscript, PyObject *value) {
-    if (!value) return PyErr_Format(PyExc_ValueError, "cannot delete array elements"), -1;
+    if (!value) {
+        PyErr_SetString(PyExc_ValueError, "cannot delete array elements");
+        return -1;
+    }
     if (is_advanced(subscript)) {
         OWNED PyObject *done = hook_call(HOOK_set_advanced, "(OOO)", self, subscript, value);
         return done ? 0 : -1;
@@ -124,8 +130,9 @@ static int set_items(PyObject *self, PyObject *subscript, PyObject *value) {
 }
 
 static Py_ssize_t length(PyObject *self) {
-    return view_of(self)->ndim ? view_of(self)->dims[0].extent
-                               : (PyErr_Format(PyExc_TypeError, "len() of unsized object"), -1);
+    if (view_of(self)->ndim) return view_of(self)->dims[0].extent;
+    PyErr_SetString(PyExc_TypeError, "len() of unsized object");
+    return -1;
 }
 
 static PyObject *get_row(PyObject *self, Py_ssize_t row) {

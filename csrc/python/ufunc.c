@@ -21,10 +21,11 @@ typedef struct {
 
 // Returns false, with no error, for a keyword that is left to pygpured._functions.ufunc_options.
 static bool read_option(PyObject *name, PyObject *value, Options *options) {
-    if (PyUnicode_CompareWithASCIIString(name, "out") == 0) return options->out = value, true;
-    if (PyUnicode_CompareWithASCIIString(name, "dtype") == 0) return options->type = value, true;
-    if (PyUnicode_CompareWithASCIIString(name, "where") == 0) return options->where = value, true;
-    return false;
+    if (PyUnicode_CompareWithASCIIString(name, "out") == 0) options->out = value;
+    else if (PyUnicode_CompareWithASCIIString(name, "dtype") == 0) options->type = value;
+    else if (PyUnicode_CompareWithASCIIString(name, "where") == 0) options->where = value;
+    else return false;
+    return true;
 }
 
 // `args` has the operands, then perhaps the output.
@@ -135,7 +136,8 @@ bool ufunc_add_all(PyObject *module) {
     for (int op = 0; op < UFUNC_COUNT; op++) {
         OWNED Ufunc *ufunc = PyObject_New(Ufunc, &UfuncType);
         if (!ufunc) return false;
-        ufunc->call = ufunc_call, ufunc->op = op;
+        ufunc->call = ufunc_call;
+        ufunc->op = op;
         if (PyModule_AddObjectRef(module, OPS[op].name, (PyObject *)ufunc) < 0) return false;
     }
     return true;

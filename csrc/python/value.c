@@ -30,10 +30,11 @@ PyObject *value_as_complex(PyObject *self, PyObject *Py_UNUSED(unused)) {
 
 int value_as_bool(PyObject *self) {
     const i64 size = view_size(view_of(self));
-    if (size != 1)
-        return PyErr_Format(PyExc_ValueError,
-                            "The truth value of an array with %lld elements is ambiguous", size),
-               -1;
+    if (size != 1) {
+        PyErr_Format(PyExc_ValueError,
+                     "The truth value of an array with %lld elements is ambiguous", size);
+        return -1;
+    }
     OWNED PyObject *host = host_get(self, NULL);
     return host ? PyObject_IsTrue(host) : -1;
 }

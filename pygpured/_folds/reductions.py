@@ -1,4 +1,4 @@
-"""Reductions by an associative operation, and the places of extremes."""
+"""Reductions by an associative operation, and the indices of extremes."""
 
 import operator
 from typing import Any
@@ -8,7 +8,7 @@ import numpy as np
 from pygpured import _core
 from pygpured._core import GPUArray, _reduce, asarray, isnan, ufunc
 from pygpured._functions.arguments import Axes, Data, DType, Out, along, into
-from pygpured._functions.places import know_bounds
+from pygpured._functions.flat_indices import know_bounds
 from pygpured._functions.shapes import broadcast_to
 
 __all__ = [
@@ -261,7 +261,7 @@ def nanmax(
     return _fold("fmax", a, axis, None, out, keepdims, initial, where)
 
 
-def _place(name: str, a: Data, axis: int | None, out: Out, keepdims: bool) -> GPUArray:
+def _arg_extreme(name: str, a: Data, axis: int | None, out: Out, keepdims: bool) -> GPUArray:
     a, axis = asarray(a), None if axis is None else operator.index(axis)
     if not a.size:
         return into(out, ask_numpy(getattr(np, name), a, axis, keepdims=keepdims))
@@ -279,7 +279,7 @@ def argmin(
     >>> pg.argmin([5, 2, 2])
     GPUArray(1)
     """
-    return _place("argmin", a, axis, out, keepdims)
+    return _arg_extreme("argmin", a, axis, out, keepdims)
 
 
 def argmax(
@@ -290,16 +290,16 @@ def argmax(
     >>> pg.argmax([2, 5, 5])
     GPUArray(1)
     """
-    return _place("argmax", a, axis, out, keepdims)
+    return _arg_extreme("argmax", a, axis, out, keepdims)
 
 
-def _place_of_number(name: str, a: Data, axis: int | None, out: Out, keepdims: bool) -> GPUArray:
+def _nan_arg_extreme(name: str, a: Data, axis: int | None, out: Out, keepdims: bool) -> GPUArray:
     a = asarray(a)
-    result = _place(
+    result = _arg_extreme(
         name, without_nan(a, np.inf if name == "argmin" else -np.inf), axis, None, keepdims
     )
     if a.dtype.kind in "fc" and a.size:
-        # A slice of NaN starts with one, and its place is 0. Others seldom do both.
+        # A slice of NaN starts with one, and its index is 0. Others seldom do both.
         first = a[
             (slice(1),) * a.ndim if axis is None or not a.ndim else along(axis % a.ndim, slice(1))
         ]
@@ -316,7 +316,7 @@ def nanargmin(
     >>> pg.nanargmin([np.nan, 2])
     GPUArray(1)
     """
-    return _place_of_number("argmin", a, axis, out, keepdims)
+    return _nan_arg_extreme("argmin", a, axis, out, keepdims)
 
 
 def nanargmax(
@@ -327,4 +327,4 @@ def nanargmax(
     >>> pg.nanargmax([np.nan, 2])
     GPUArray(1)
     """
-    return _place_of_number("argmax", a, axis, out, keepdims)
+    return _nan_arg_extreme("argmax", a, axis, out, keepdims)

@@ -23,8 +23,8 @@ from pygpured._core import (
 )
 from pygpured._folds.scans import cumsum
 from pygpured._functions.arguments import Data, along, along_or_flat, on_host
+from pygpured._functions.flat_indices import MANY, bounds, gather, index_dtype, know_bounds, sums
 from pygpured._functions.indexing import take
-from pygpured._functions.places import MANY, bounds, gather, index_dtype, know_bounds, sums
 from pygpured._functions.pointwise import from_parts
 from pygpured._functions.shapes import broadcast_to, ndim, size
 
@@ -98,17 +98,17 @@ def repeat(a: Data, repeats: Data, axis: int | None = None) -> GPUArray:
     return take(a, know_bounds(owners, 0, extent - 1), axis)
 
 
-def _add_up(places: GPUArray, weights: GPUArray | None, count: int) -> GPUArray:
-    """Places out of range are skipped."""
+def _add_up(bin_of: GPUArray, weights: GPUArray | None, count: int) -> GPUArray:
+    """Bins out of range are skipped."""
     if weights is None or weights.dtype.kind in "biu":
         totals = full(count, 0, np.int64)
-        _scatter("add", totals, places, full((), True, bool) if weights is None else weights)
+        _scatter("add", totals, bin_of, full((), True, bool) if weights is None else weights)
         return totals
     if weights.dtype.kind == "c":
         return from_parts(
-            _add_up(places, weights.real, count), _add_up(places, weights.imag, count)
+            _add_up(bin_of, weights.real, count), _add_up(bin_of, weights.imag, count)
         )
-    return sums(places, weights, count, np.dtype(float)) + 0.0
+    return sums(bin_of, weights, count, np.dtype(float)) + 0.0
 
 
 def _weights(weights: Data | None, like: GPUArray) -> GPUArray | None:
@@ -196,7 +196,7 @@ def histogram(
     if isinstance(bins, int) or ndim(bins) == 0:
         host = _even_edges(a, operator.index(bins), range)
         edges, a = asarray(host), asarray(a, host.dtype)
-        places = (
+        bin_of = (
             _search_bins(a, edges, host[-1])
             if a.size < MANY
             else _guess_bins(a, edges, host[0], host[-1])
@@ -205,12 +205,12 @@ def histogram(
         edges = asarray(bins)
         if edges.ndim != 1 or (edges[:-1] > edges[1:]).any():
             raise ValueError("`bins` must be a vector that never falls")
-        places = (
+        bin_of = (
             _search_bins(asarray(a, np.promote_types(a.dtype, edges.dtype)), edges, edges[-1])
             if edges.size > 1
             else full(a.shape, -1)
         )
-    totals = _add_up(places, terms, edges.size - 1)
+    totals = _add_up(bin_of, terms, edges.size - 1)
     if density:
         return totals / (edges[1:] - edges[:-1]).astype(float) / totals.sum(), edges
     return totals if terms is None else totals.astype(terms.dtype, copy=False), edges

@@ -19,7 +19,15 @@ from pygpured._core import (
     where,
 )
 from pygpured._functions.arguments import Data, Out, along_or_flat, into, operand
-from pygpured._functions.places import MANY, bounds, gather, is_dense, know_bounds, last_at, sums
+from pygpured._functions.flat_indices import (
+    MANY,
+    bounds,
+    gather,
+    is_dense,
+    know_bounds,
+    last_at,
+    sums,
+)
 from pygpured._functions.pointwise import clip
 from pygpured._functions.shapes import shape
 
@@ -183,16 +191,16 @@ class _Selection:
         self.position = min(starts.values()) if together else 0
 
     def in_memory(self) -> tuple[GPUArray, GPUArray]:
-        """The view's memory as a table, and the selected places in it."""
+        """The view's memory as a table, and the flat indices of the selection in it."""
         return _pick(self.view, self.indices, self.position)
 
-    def assign(self, table: GPUArray, places: GPUArray, values: GPUArray) -> None:
+    def assign(self, table: GPUArray, flat: GPUArray, values: GPUArray) -> None:
         """Of the values for one element, the last wins."""
         view, axes = self.view, sorted(self.indices)
         extents = [view.shape[axis] for axis in axes]
         facts = _facts(*self.given.values()) if len(axes) == 1 else {}
         if self.distinct or facts.get("distinct") in (0, extents[0]):
-            _scatter("overwrite", table, places, values)
+            _scatter("overwrite", table, flat, values)
             return
         picks = _keys(extents, {k: self.indices[axis] for k, axis in enumerate(axes)}, 0)
         last = last_at(picks, math.prod(extents))
@@ -204,7 +212,7 @@ class _Selection:
             view[...] = where(last < 0, view, gather(values.ravel(), last))
         else:
             wins = _is_last(last, picks)[(..., *[None] * (view.ndim - len(axes) - self.position))]
-            _scatter("overwrite", table, where(wins, places, -1), values)
+            _scatter("overwrite", table, where(wins, flat, -1), values)
 
 
 def _keys(shape: Sequence[int], indices: dict[int, GPUArray], position: int) -> GPUArray:
@@ -227,12 +235,12 @@ def set_advanced(self: GPUArray, subscript: Any, value: Data) -> None:
         self[...] = where(subscript, full((), value, self.dtype), self)
         return
     selection = _Selection(self, subscript)
-    table, places = selection.in_memory()
-    values = full(places.shape, value, self.dtype)
+    table, flat = selection.in_memory()
+    values = full(flat.shape, value, self.dtype)
     if is_scalar or not values.size:
-        _scatter("overwrite", table, places, values)
+        _scatter("overwrite", table, flat, values)
     else:
-        selection.assign(table, places, values)
+        selection.assign(table, flat, values)
 
 
 def _add_floats(selection: _Selection, terms: GPUArray) -> None:
@@ -241,9 +249,9 @@ def _add_floats(selection: _Selection, terms: GPUArray) -> None:
     if is_dense(keys, view.size):
         view += sums(keys, terms, view.size, terms.dtype).reshape(view.shape)
         return
-    keys, (table, places) = gather(last_at(keys, view.size), keys), selection.in_memory()
+    keys, (table, flat) = gather(last_at(keys, view.size), keys), selection.in_memory()
     totals = gather(sums(keys, terms, keys.size, terms.dtype), keys)
-    _scatter("overwrite", table, places, gather(table, places) + totals)
+    _scatter("overwrite", table, flat, gather(table, flat) + totals)
 
 
 def at(self: ufunc, a: GPUArray, indices: Any, b: Data, /) -> None:
@@ -271,8 +279,8 @@ def at(self: ufunc, a: GPUArray, indices: Any, b: Data, /) -> None:
     is_extreme = name in ("minimum", "maximum", "fmin", "fmax")
     if is_extreme and kind in "iu" and isinstance(b, GPUArray) and b.itemsize > a.itemsize:
         b = clip(b, int(np.iinfo(a.dtype).min), int(np.iinfo(a.dtype).max))
-    table, places = selection.in_memory()
-    terms = full(places.shape, b, working if kind in "fc" and not is_extreme else a.dtype)
+    table, flat = selection.in_memory()
+    terms = full(flat.shape, b, working if kind in "fc" and not is_extreme else a.dtype)
     if name == "subtract":
         name, terms = "add", -terms
     if name == "add" and kind in "fc":
@@ -282,7 +290,7 @@ def at(self: ufunc, a: GPUArray, indices: Any, b: Data, /) -> None:
                 getattr(terms, part),
             )
     elif (is_extreme and kind != "c") or (name in _INTEGER_REDUCERS and kind in "biu"):
-        _scatter("bitwise_or" if (name, kind) == ("add", "b") else name, table, places, terms)
+        _scatter("bitwise_or" if (name, kind) == ("add", "b") else name, table, flat, terms)
     else:
         raise TypeError(f"{name}.at is not supported on a GPUArray of {a.dtype}")
 

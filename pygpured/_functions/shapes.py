@@ -297,9 +297,9 @@ def roll(a: Data, shift: Any, axis: Axes = None) -> GPUArray:
         cut = -shift % (a.shape[axis] or 1)
         return _join((a[along(axis, slice(cut, None))], a[along(axis, slice(cut))]), axis)
     result = a
-    for places, k in np.broadcast(shift, normalize_axis_tuple(axis, a.ndim, allow_duplicate=True)):
-        if int(places):
-            result = roll(result, int(places), int(k))
+    for steps, k in np.broadcast(shift, normalize_axis_tuple(axis, a.ndim, allow_duplicate=True)):
+        if int(steps):
+            result = roll(result, int(steps), int(k))
     return a.copy("K") if result is a else result
 
 

@@ -49,7 +49,9 @@ def call_ufunc(function: np.ufunc, method: str, *inputs: Any, **options: Any) ->
 def array_function(
     self: GPUArray, function: Callable[..., Any], types: Collection[type], args: Any, options: Any
 ) -> Any:
-    if any(hasattr(kind, "__dask_graph__") for kind in types):  # a wrapper, as in operators_yield_to
+    if any(
+        hasattr(kind, "__dask_graph__") for kind in types
+    ):  # a wrapper, as in operators_yield_to
         return NotImplemented
     name = function.__name__
     if function in _ON_DTYPES:

@@ -1,4 +1,4 @@
-"""Reads and writes at computed places in a table, which is a contiguous vector.
+"""Reads and writes at computed indices in a table, which is a contiguous vector.
 
 Whatever the order in which the device runs, each write here has one result.
 """
@@ -22,7 +22,7 @@ from pygpured._core import (
 
 MANY = 2**18  # elements, enough to pay for another launch or more work on the host
 
-# One limb of a term: the whole part of its scaled value, less the limbs above. A place with an
+# One limb of a term: the whole part of its scaled value, less the limbs above. An entry with an
 # infinity counts the positive ones in its first limb, and the negative ones in the others.
 _LIMB = """
     if not isfinite(top):
@@ -62,44 +62,44 @@ def bounds(index: GPUArray, lowest: int, highest: int) -> tuple[int, int]:
     return low, high
 
 
-def gather(table: GPUArray, places: GPUArray) -> GPUArray:
-    return _step("gather", table.dtype, table, places)
+def gather(table: GPUArray, indices: GPUArray) -> GPUArray:
+    return _step("gather", table.dtype, table, indices)
 
 
-def last_at(places: GPUArray, size: int) -> GPUArray:
-    """At each of `size` places, the index of the last of `places` that is there.
+def last_at(indices: GPUArray, size: int) -> GPUArray:
+    """At each of `size` entries, the index of the last of `indices` that is there.
 
-    The others hold -1, unless the places are so sparse that they are left unspecified.
+    The others hold -1, unless the indices are so sparse that they are left unspecified.
     """
-    own = _numbered(places.shape).astype(index_dtype(places.size))
-    if is_dense(places, size):
+    own = _numbered(indices.shape).astype(index_dtype(indices.size))
+    if is_dense(indices, size):
         last = full(size, -1, own.dtype)
     else:
-        _scatter("overwrite", last := empty(size, own.dtype), places, own)
-    _scatter("maximum", last, places, own)
+        _scatter("overwrite", last := empty(size, own.dtype), indices, own)
+    _scatter("maximum", last, indices, own)
     return last
 
 
-def is_dense(places: GPUArray, size: int) -> bool:
-    """Whether a pass over the whole table costs little beside a visit to these places."""
-    return places.size * 4 > size
+def is_dense(indices: GPUArray, size: int) -> bool:
+    """Whether a pass over the whole table costs little beside a visit to these indices."""
+    return indices.size * 4 > size
 
 
-def sums(places: GPUArray, terms: GPUArray, size: int, dtype: np.dtype[Any]) -> GPUArray:
-    """The sum of the real terms at each of `size` places, or -0.0: float64, as accurate as `dtype`.
+def sums(indices: GPUArray, terms: GPUArray, size: int, dtype: np.dtype[Any]) -> GPUArray:
+    """The sum of the real terms at each of `size` entries, or -0.0: float64, as accurate as `dtype`.
 
-    Floats are added as fixed-point integers, whose order does not matter. Each place has a scale
+    Floats are added as fixed-point integers, whose order does not matter. Each entry has a scale
     of its own, from its largest term, and limbs enough to lose under an ulp of that term in all.
     """
     terms = asarray(terms, np.float32) if terms.itemsize < 4 else terms
     tops = full(size, 0, terms.dtype)
-    _scatter("maximum", tops, places, abs(terms))
+    _scatter("maximum", tops, indices, abs(terms))
 
-    headroom = places.size.bit_length()
+    headroom = indices.size.bit_length()
     width = min(62 - headroom, 40)
     count = max(math.ceil((np.finfo(dtype).nmant + 3 + headroom) / width), 2)
-    limbs, limb, places = full((size, count), 0, np.int64), _numbered(count), places[..., None]
-    top, fraction = gather(tops, places), 2.0**-width
+    limbs, limb, indices = full((size, count), 0, np.int64), _numbered(count), indices[..., None]
+    top, fraction = gather(tops, indices), 2.0**-width
     bits = elementwise(
         _LIMB,
         term=terms[..., None],
@@ -110,7 +110,7 @@ def sums(places: GPUArray, terms: GPUArray, size: int, dtype: np.dtype[Any]) -> 
         unit=2.0**width,
         fraction=fraction,
     )
-    _scatter("add", limbs.ravel(), places * count + limb, bits)
+    _scatter("add", limbs.ravel(), indices * count + limb, bits)
 
     rest = limbs[:, -1]
     for k in range(count - 2, 0, -1):
