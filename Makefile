@@ -25,7 +25,8 @@ test-device: build
 	$(PYTHON) -m pytest -n $(JOBS)
 
 test-standin: build
-	$(PYTHON) -m pytest -n $(JOBS) --standin
+	$(PYTHON) -m pytest -n $(JOBS) --standin=h100
+	for model in t4 rtx tiny; do $(PYTHON) -m pytest -n $(JOBS) --standin=$$model -m family || exit; done
 
 # A copy of the sources, built and simulated under AddressSanitizer and UndefinedBehaviorSanitizer.
 test-sanitized: $(ENVIRONMENT)

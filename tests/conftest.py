@@ -20,14 +20,19 @@ hypothesis.settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--standin", action="store_true", help="run on the stand-in CUDA driver")
+    # Each is a flag of its own, since an optional value would swallow a path that follows it.
+    flags = {"--standin": "h100"} | {f"--standin={model}": model for model in standin.MODELS}
+    for flag, model in flags.items():
+        purpose = f"run on the stand-in CUDA driver, as its {model}"
+        parser.addoption(flag, action="store_const", dest="standin", const=model, help=purpose)
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "gpu: needs a real GPU")
     config.addinivalue_line("markers", "once: would only repeat itself under --standin")
-    if config.getoption("standin"):
-        os.environ.update(standin.environment())
+    config.addinivalue_line("markers", "family: tests a kernel family, on each model of GPU")
+    if model := config.getoption("standin"):
+        os.environ.update(standin.environment(model))
         ctypes.CDLL(standin.folder() / "libcuda.so.1")  # the loader has read its search path
     os.environ.setdefault("PYGPURED_CACHE_DIR", str(standin.ROOT / "build" / "cache"))
     with warnings.catch_warnings():
@@ -36,7 +41,8 @@ def pytest_configure(config):
 
 
 def pytest_report_header(config):
-    return f"pygpured device: {pg.device()}{' (stand-in)' if config.getoption('standin') else ''}"
+    model = config.getoption("standin")
+    return f"pygpured device: {pg.device()}{f' (stand-in {model})' if model else ''}"
 
 
 def pytest_collection_modifyitems(config, items):

@@ -15,18 +15,18 @@ from benchmarks.programs import program_cases
 from tests.helpers import finish, start_python
 from tests.standin import ROOT
 
-pytestmark = pytest.mark.once
-
 
 def example(name):
     return runpy.run_path(ROOT / "examples" / f"{name}.py")
 
 
+@pytest.mark.once
 def test_row_running_sum():
     names = example("row_running_sum")
     assert_allclose(names["running"], names["matrix"].cumsum(1, "f8"), 1e-6)
 
 
+@pytest.mark.once
 def test_sums_of_parts():
     names = example("sums_of_parts")
     assert_allclose(names["equal_parts"], names["few"].reshape(4, -1).sum(1, "f8"), 1e-6)
@@ -34,11 +34,13 @@ def test_sums_of_parts():
     assert_allclose(names["ragged_parts"], wanted, 1e-6)
 
 
+@pytest.mark.once
 def test_outer_product():
     names = example("outer_product")
     assert_array_equal(names["product"], np.outer(names["a"], names["b"]))
 
 
+@pytest.mark.once
 def test_vector_arithmetic():
     names = example("vector_arithmetic")
     a, b = names["a"], names["b"]
@@ -46,6 +48,7 @@ def test_vector_arithmetic():
     assert_array_equal(got, [a + b, a - b, a * b, (a + b) * (a - b)])
 
 
+@pytest.mark.once
 def test_repeated_sine():
     results = example("repeated_sine")["results"]
     assert_allclose(results["pygpured"], results["numpy"], 1e-4)
@@ -54,6 +57,7 @@ def test_repeated_sine():
 @pytest.mark.parametrize(
     "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
 )
+@pytest.mark.once
 def test_the_manuals_code_runs_and_its_links_lead_somewhere(page, tmp_path):
     text, names = page.read_text(), {}
     exec("import numpy as np, pygpured as pg", names)
@@ -68,6 +72,7 @@ def test_the_manuals_code_runs_and_its_links_lead_somewhere(page, tmp_path):
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
+@pytest.mark.once
 def test_each_example_runs_as_a_script(path):
     if "dask" in path.read_text():
         pytest.importorskip("dask")
@@ -75,6 +80,7 @@ def test_each_example_runs_as_a_script(path):
 
 
 @pytest.mark.parametrize("case", list(program_cases(shrink=64)), ids=lambda case: case.name)
+@pytest.mark.family
 def test_programs_match_numpy(case):
     hosts = [source.make() for source in case.inputs]
     got = case.formula(Pygpured(), *map(pg.to_gpu, hosts)).get()
@@ -82,6 +88,7 @@ def test_programs_match_numpy(case):
 
 
 @pytest.mark.parametrize("case", list(loop_cases(shrink=256)), ids=lambda case: case.kernel)
+@pytest.mark.family
 def test_loops_match_numpy(case):
     hosts = [source.make() for source in case.inputs]
     got, wanted = case.formula(Pygpured(), *map(pg.to_gpu, hosts)), case.formula(NumPy(), *hosts)
@@ -89,10 +96,12 @@ def test_loops_match_numpy(case):
     assert close.mean() >= 1 - case.outliers
 
 
+@pytest.mark.once
 def test_the_self_check():
     assert finish(start_python("-m", "pygpured")).count(" ok\n") == 4
 
 
+@pytest.mark.once
 def test_the_benchmark_checks_its_results(tmp_path):
     path = tmp_path / "rows.json"
     options = ["--shrink", "1024", "--match", "axis=1", "--json", path, "--peers"]

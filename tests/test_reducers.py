@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 import pygpured as pg
 from tests.helpers import DTYPES, assert_close, assert_same, pair, ragged_cumsum, views
 
+pytestmark = pytest.mark.family
+
 
 def draw_offsets(length, mean, seed=0):
     """They start above 0 and stop short of the length."""

@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 import pygpured as pg
 from tests.helpers import DTYPES, assert_same, counting, pair, segmented_reference, views
 
+pytestmark = pytest.mark.family
+
 
 def random_offsets(length, mean, seed=0):
     rng = np.random.default_rng(seed)

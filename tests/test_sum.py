@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 import pygpured as pg
 from tests.helpers import DTYPES, assert_same, exactly, pair, views
 
+pytestmark = pytest.mark.family
+
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_every_dtype(dtype):

@@ -22,6 +22,7 @@ def test_every_family_compiles(architecture, tmp_path):
         except RuntimeError as error:
             raise SystemExit(print(error))
         families.CASES["math"] = lambda v: pg.tanh(v.astype("f2")) ** v // 3 + abs(pg.log(v * 1j))
+        families.CASES["select"] = lambda v: pg._core._select(v > 1, 5)
         families.main(["f4"], check=False)
         """,
         **{**standin.environment(), "PYGPURED_NVRTC": None, "PYGPURED_CACHE_DIR": tmp_path},

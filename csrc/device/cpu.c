@@ -14,7 +14,10 @@ enum { SLICES = 64 }; // of a launch that a signal can stop
 // Sums are split by this figure and not by the count of cores, so their bits do not depend on it.
 enum { UNITS = 16 };
 
-typedef void CpuKernel(const void *params, unsigned first, unsigned end);
+// A unit is one thread. Its shared memory is on its stack, and should stay in its core's cache.
+enum { SHARED_BYTES = 128 * KIB, REGISTERS = 256, L2_BYTES = 16 * MIB };
+
+typedef void CpuKernel(const void *params, char *shared, unsigned first, unsigned end);
 
 static bool allocate(i64 bytes, void **data) {
     const bool huge = bytes >= 2LL * HUGE_PAGE;
@@ -64,8 +67,10 @@ typedef struct {
 
 static void run_blocks(void *context, int Py_UNUSED(worker), i64 first, i64 end) {
     const Slice *slice = context;
-    ((CpuKernel *)slice->launch->kernel.function)(slice->launch->params, slice->first + first,
-                                                  slice->first + end);
+    const Launch *launch = slice->launch;
+    CpuKernel *kernel = (CpuKernel *)launch->kernel.function;
+    _Alignas(ALIGNMENT) char shared[greatest(launch->shared_bytes, 1)];
+    kernel(launch->params, shared, slice->first + first, slice->first + end);
 }
 
 static bool launch(const Launch *launch) {
@@ -93,6 +98,11 @@ void cpu_open(void) {
         (Device){.backend = &BACKEND,
                  .name = "cpu",
                  .units = UNITS,
+                 .shared_per_unit = SHARED_BYTES,
+                 .registers_per_unit = REGISTERS,
+                 .threads_per_unit = 1,
+                 .shared_per_block = SHARED_BYTES,
+                 .l2_bytes = L2_BYTES,
                  .memory_limit = (i64)((machine.totalram + machine.totalswap) * machine.mem_unit)};
     PyOS_snprintf(device.model, sizeof device.model, "%d threads", workers_available());
 }

@@ -3,7 +3,7 @@
 #include "device/driver.h"
 #include "device/transfer.h"
 
-enum { OLDEST_ARCHITECTURE = 60, OVERLAPS_LAUNCHES = 90 };
+enum { OLDEST_ARCHITECTURE = 60, OVERLAPS_LAUNCHES = 90, SHARED_WITHOUT_OPT_IN = 48 * KIB };
 
 static CUmemoryPool pool; // NULL on a GPU that has no pools
 
@@ -39,10 +39,23 @@ static void unload(Kernel kernel) {
     if (context.usable) driver.cuModuleUnload(kernel.module);
 }
 
+// Lets the kernel's launches ask for all the shared memory that a block can have. This is only a
+// limit: what a launch does ask for decides how many blocks are resident.
+static bool opt_in_to_shared(CUfunction function) {
+    if (device.shared_per_block == SHARED_WITHOUT_OPT_IN) return true;
+    int static_bytes = 0;
+    if (!CALL(cuFuncGetAttribute, &static_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function))
+        return false;
+    return CALL(cuFuncSetAttribute, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                device.shared_per_block - static_bytes);
+}
+
 static bool load(const char *image, i64 Py_UNUSED(bytes), Kernel *kernel) {
     IN_CONTEXT;
     if (!CALL(cuModuleLoadData, &kernel->module, image)) return false;
-    if (CALL(cuModuleGetFunction, &kernel->function, kernel->module, "kernel")) return true;
+    if (CALL(cuModuleGetFunction, &kernel->function, kernel->module, "kernel") &&
+        opt_in_to_shared(kernel->function))
+        return true;
     unload(*kernel);
     return false;
 }
@@ -53,6 +66,7 @@ static bool launch(const Launch *launch) {
                                .value = {1}};
     const LaunchConfig config = {.grid = {launch->blocks, 1, 1},
                                  .block = {launch->threads, 1, 1},
+                                 .shared_bytes = launch->shared_bytes,
                                  .stream = STREAM,
                                  .attributes = &overlap,
                                  .attribute_count = device.architecture >= OVERLAPS_LAUNCHES};
@@ -72,16 +86,29 @@ static bool make_pool(int ordinal) {
 
 static bool describe(CUdevice gpu, Device *found, int *has_pools) {
     int major = 0, minor = 0;
+    const struct {
+        CUdevice_attribute attribute;
+        int *value;
+    } wanted[] = {
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor},
+        {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &found->units},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, &found->shared_per_unit},
+        {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, &found->registers_per_unit},
+        {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, &found->threads_per_unit},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &found->shared_per_block},
+        {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, &found->l2_bytes},
+        {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, has_pools},
+    };
+    for (size_t k = 0; k < Py_ARRAY_LENGTH(wanted); k++)
+        if (!CALL(cuDeviceGetAttribute, wanted[k].value, wanted[k].attribute, gpu)) return false;
     size_t bytes = 0;
-    if (!CALL(cuDriverGetVersion, &found->driver_version) ||
-        !CALL(cuDeviceGetName, found->model, sizeof found->model, gpu) ||
-        !CALL(cuDeviceTotalMem_v2, &bytes, gpu) ||
-        !CALL(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, gpu) ||
-        !CALL(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, gpu) ||
-        !CALL(cuDeviceGetAttribute, &found->units, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, gpu) ||
-        !CALL(cuDeviceGetAttribute, has_pools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, gpu))
-        return false;
-    found->architecture = major * 10 + minor, found->memory_limit = (i64)bytes;
+    if (!CALL(cuDeviceTotalMem_v2, &bytes, gpu)) return false;
+    if (!CALL(cuDeviceGetName, found->model, sizeof found->model, gpu)) return false;
+    if (!CALL(cuDriverGetVersion, &found->driver_version)) return false;
+    found->architecture = major * 10 + minor;
+    found->memory_limit = (i64)bytes;
+    found->shared_per_block = (int)greatest(found->shared_per_block, SHARED_WITHOUT_OPT_IN);
     return found->architecture >= OLDEST_ARCHITECTURE ||
            FAIL(PyExc_RuntimeError,
                 "%s has compute capability %d.%d, and pygpured needs 6.0. Choose another GPU with "

@@ -15,7 +15,11 @@ static inline void engine_leave(const bool *entered) {
     if (*entered) engine_unlock();
 }
 
-// Holds the lock until the scope ends.
+// Holds the lock until the scope ends:
+//     SCOPED_LOCK const bool locked = engine_enter();
+//     if (!locked) return false;
+#define SCOPED_LOCK __attribute__((cleanup(engine_leave)))
+
 #define IN_ENGINE                                                                                  \
     const bool entered __attribute__((cleanup(engine_leave))) = engine_enter();                    \
     if (!entered) return false

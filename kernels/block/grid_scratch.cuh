@@ -9,12 +9,17 @@ struct TotalWords {
     u32 at[TOTAL_WORDS];
 };
 
-template <class T> INLINE void post(const GridScratch &board, i64 place, T value) {
+template <bool TO_HOST = false, class T>
+INLINE void post(const GridScratch &board, i64 place, T value) {
     constexpr int WORDS = (sizeof(T) + 3) / 4;
     u32 words[WORDS] = {};
     memcpy(words, &value, sizeof value);
-    FOR_UNROLLED (int w = 0; w < WORDS; w++)
-        write_slot(board.slots + place * WORDS + w, board.epoch << 32 | words[w]);
+    FOR_UNROLLED (int w = 0; w < WORDS; w++) {
+        u64 *slot = board.slots + place * WORDS + w;
+        const u64 word = board.epoch << 32 | words[w];
+        if constexpr (TO_HOST) write_host_slot(slot, word);
+        else write_slot(slot, word);
+    }
 }
 
 // Waits for `count` totals, `stride` places apart, and combines them from first to last.

@@ -129,6 +129,6 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
             auto result = [&](int c) { return Reducer::finish(me.totals[s][c], args.count); };
             program.store<ACROSS>(COLUMNS ? 0 : me.output(s), COLUMNS ? me.output(s) : 0, result);
             if (!COLUMNS && s == 0 && args.readback.slots)
-                post(args.readback, 0, program.output.item(result(0)));
+                post</*TO_HOST=*/true>(args.readback, 0, program.output.item(result(0)));
         }
 }

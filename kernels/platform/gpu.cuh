@@ -1,4 +1,4 @@
-// The GPU. All PTX, atomics and waits are here; platform_cpu.cuh offers the same names.
+// The GPU. All PTX, atomics and waits are here; cpu.cuh offers the same names.
 #pragma once
 #include "args.h"
 
@@ -15,6 +15,12 @@ INLINE void sync_block() { __syncthreads(); }
 // The word of another thread of the warp, whose lane is taken modulo WARP.
 INLINE unsigned shuffle(unsigned word, int lane) { return __shfl_sync(~0U, word, lane); }
 
+// The block's Launch.shared_bytes, which are aligned to 16 and lie apart from its `Shared`.
+INLINE char *dynamic_shared() {
+    extern __shared__ __attribute__((aligned(16))) char launch_shared[];
+    return launch_shared;
+}
+
 // Counts 0 to `last` over successive calls, and leaves the counter at zero.
 INLINE unsigned count_up(unsigned *counter, unsigned last) { return atomicInc(counter, last); }
 INLINE void raise_to(i64 *word, i64 value) { atomicMax(word, value); }
@@ -26,9 +32,11 @@ template <class Word> INLINE Word swap_if(Word *word, Word expected, Word value)
 INLINE void set_shared_bits(unsigned *word, unsigned bits) { atomicOr(word, bits); }
 #if __CUDA_ARCH__ >= 700
 #define SLOT_ORDER "relaxed.gpu"
+#define HOST_SLOT_ORDER "relaxed.sys"
 INLINE void pause_briefly() { __nanosleep(100); }
 #else
 #define SLOT_ORDER "volatile"
+#define HOST_SLOT_ORDER "volatile"
 INLINE void pause_briefly() {}
 #endif
 INLINE u64 read_slot(const u64 *slot) {
@@ -38,6 +46,10 @@ INLINE u64 read_slot(const u64 *slot) {
 }
 INLINE void write_slot(u64 *slot, u64 word) {
     asm volatile("st." SLOT_ORDER ".global.u64 [%0], %1;" : : "l"(slot), "l"(word));
+}
+// For pinned memory that the host reads while the kernel runs, which takes the system's scope.
+INLINE void write_host_slot(u64 *slot, u64 word) {
+    asm volatile("st." HOST_SLOT_ORDER ".global.u64 [%0], %1;" : : "l"(slot), "l"(word));
 }
 
 INLINE void prefetch(const void *address) {

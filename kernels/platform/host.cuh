@@ -33,6 +33,7 @@ template <class Word> INLINE Word swap_if(Word *word, Word expected, Word value)
 INLINE void set_shared_bits(unsigned *word, unsigned bits) { *word |= bits; }
 INLINE u64 read_slot(const u64 *slot) { return __atomic_load_n(slot, __ATOMIC_RELAXED); }
 INLINE void write_slot(u64 *slot, u64 word) { __atomic_store_n(slot, word, __ATOMIC_RELAXED); }
+INLINE void write_host_slot(u64 *slot, u64 word) { write_slot(slot, word); }
 
 INLINE void prefetch(const void *address) { __builtin_prefetch(address); }
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
+MODELS = ["h100", "rtx", "t4", "tiny"]  # as in driver.c
 SOURCES = {"libcuda.so.1": ["driver.c", "simulator.c"], "libnvrtc.so": ["nvrtc.c"]}
 
 
@@ -31,12 +32,13 @@ def folder():
     return built
 
 
-def environment():
+def environment(model="h100"):
     """The variables that put a new process on the stand-in."""
     return {
         "LD_LIBRARY_PATH": os.pathsep.join(
             filter(None, [str(folder()), os.environ.get("LD_LIBRARY_PATH")])
         ),
+        "STANDIN_MODEL": model,
         "PYGPURED_DEVICE": "cuda",
         "PYGPURED_NVRTC": str(folder() / "libnvrtc.so"),
         "PYGPURED_CACHE_DIR": str(folder() / "cache"),

@@ -28,6 +28,7 @@ SAME_SIZE(LaunchAttribute, CUlaunchAttribute);
 SAME_PLACE(LaunchAttribute, value, CUlaunchAttribute, value);
 SAME_SIZE(LaunchConfig, CUlaunchConfig);
 SAME_PLACE(LaunchConfig, block, CUlaunchConfig, blockDimX);
+SAME_PLACE(LaunchConfig, shared_bytes, CUlaunchConfig, sharedMemBytes);
 SAME_PLACE(LaunchConfig, stream, CUlaunchConfig, hStream);
 SAME_PLACE(LaunchConfig, attributes, CUlaunchConfig, attrs);
 SAME_PLACE(LaunchConfig, attribute_count, CUlaunchConfig, numAttrs);

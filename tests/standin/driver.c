@@ -1,7 +1,8 @@
 // A stand-in for libcuda.so.1. Work runs at the call, on the simulator. A real cubin loads, and its
-// launches do nothing.
+// launches do nothing, so from then on every download gives zeros.
 //
-//   STANDIN_GPUS, STANDIN_ARCHITECTURE, STANDIN_DRIVER, STANDIN_MEMORY   describe the machine
+//   STANDIN_MODEL                       names one of MODELS, whose limits launches must keep
+//   STANDIN_GPUS, STANDIN_ARCHITECTURE, STANDIN_DRIVER, STANDIN_MEMORY   change the machine
 //   standin_fail(name, skipped, code)   makes one later call of an entry point fail
 //   standin_set_busy(is_busy)           says that work is still running
 //   standin_allocated_bytes()           what has not been freed
@@ -22,14 +23,27 @@
 DRIVER_FUNCTIONS(X)
 #undef X
 
-enum { INVALID_VALUE = 1, INVALID_IMAGE = 200, INVALID_CONTEXT = 201, LAUNCH_TIMEOUT = 702 };
-// With so few multiprocessors, small arrays get the geometry of large ones.
-enum { MULTIPROCESSORS = 2, PAGE = 4096, ALIGNMENT = 256 };
+enum { INVALID_VALUE = 1, INVALID_IMAGE = 200, INVALID_CONTEXT = 201 };
+enum { KIB = 1024, PAGE = 4096, ALIGNMENT = 256, REGISTERS_PER_UNIT = 65536 };
+
+typedef struct {
+    const char *key, *name;
+    int architecture, units, threads_per_unit;
+    int shared_per_unit, shared_per_block, l2; // in KiB
+} Model;
+
+static const Model MODELS[] = {
+    {"h100", "H100", 90, 132, 2048, 228, 227, 50 * KIB},
+    {"rtx", "RTX 4090", 89, 128, 1536, 100, 99, 72 * KIB},
+    {"t4", "T4", 75, 40, 1024, 64, 64, 4 * KIB},
+    // With so few multiprocessors, small arrays get the geometry that large ones get on a real GPU.
+    {"tiny", "H100 with two multiprocessors", 90, 2, 2048, 228, 227, KIB},
+};
 
 static char primary; // its address is the context, and every other handle
 static _Thread_local CUcontext current;
 static long long allocated;
-static int busy;
+static int busy, skipped_a_launch;
 static struct {
     char name[64];
     int skipped, code;
@@ -62,12 +76,33 @@ static CUresult refusal(const char *name, int needs_context) {
 #define IN_CONTEXT(effect) ANSWER(1, ((effect), CUDA_SUCCESS))
 #define NOTHING (void)0
 
+static const Model *model(void) {
+    const char *key = getenv("STANDIN_MODEL");
+    if (!key) return &MODELS[0];
+    for (size_t k = 0; k < sizeof MODELS / sizeof *MODELS; k++)
+        if (strcmp(key, MODELS[k].key) == 0) return &MODELS[k];
+    abort();
+}
+
+static int architecture(void) {
+    return (int)setting("STANDIN_ARCHITECTURE", model()->architecture);
+}
+
 static int attribute_value(int attribute) {
-    const int architecture = (int)setting("STANDIN_ARCHITECTURE", 90);
-    if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) return architecture / 10;
-    if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) return architecture % 10;
-    return attribute == CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED ? architecture > 60
-                                                                   : MULTIPROCESSORS;
+    switch (attribute) {
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return architecture() / 10;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return architecture() % 10;
+    case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED: return architecture() > 60;
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return model()->units;
+    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: return model()->threads_per_unit;
+    case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR: return REGISTERS_PER_UNIT;
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR:
+        return model()->shared_per_unit * KIB;
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
+        return model()->shared_per_block * KIB;
+    case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE: return model()->l2 * KIB;
+    default: abort();
+    }
 }
 
 static long long total_memory(void) { return setting("STANDIN_MEMORY", 1LL << 31); }
@@ -114,14 +149,33 @@ __attribute__((constructor)) static void export_simulator(void) {
     dlopen("libcuda.so.1", RTLD_NOW | RTLD_GLOBAL | RTLD_NOLOAD);
 }
 
-static CUresult launch(const CUlaunchConfig *config, CUfunction function, const void *params) {
-    if (!config->grid[0] || config->grid[0] >> 31 ||
-        (config->attribute_count && setting("STANDIN_ARCHITECTURE", 90) < 90))
+// Stands for the kernel of any real cubin.
+static SimulatedKernel real_kernel = {.max_threads = MAX_BLOCK_THREADS};
+
+static CUresult opt_in(SimulatedKernel *kernel, int bytes) {
+    if (kernel->static_shared + bytes > model()->shared_per_block * KIB) return INVALID_VALUE;
+    kernel->opted_in_shared = bytes;
+    return CUDA_SUCCESS;
+}
+
+static CUresult launch(const CUlaunchConfig *config, const SimulatedKernel *kernel,
+                       const void *params) {
+    const unsigned blocks = config->grid[0];
+    const int threads = (int)config->block[0];
+    const unsigned shared_limit = kernel->opted_in_shared
+                                      ? kernel->opted_in_shared
+                                      : MAX_STATIC_SHARED - kernel->static_shared;
+    if (!blocks || blocks >> 31) return INVALID_VALUE;
+    if (threads < 1 || threads > MAX_BLOCK_THREADS || threads > kernel->max_threads)
         return INVALID_VALUE;
-    return function == &primary || simulate((SimulatedKernel *)function, params, config->grid[0],
-                                            (int)config->block[0])
-               ? CUDA_SUCCESS
-               : LAUNCH_TIMEOUT;
+    if (config->shared_bytes > shared_limit) return INVALID_VALUE;
+    if (config->attribute_count && architecture() < 90) return INVALID_VALUE;
+    if (kernel == &real_kernel) {
+        skipped_a_launch = 1;
+        return CUDA_SUCCESS;
+    }
+    const int finished = simulate(kernel, params, blocks, threads, config->shared_bytes);
+    return finished ? CUDA_SUCCESS : CUDA_ERROR_LAUNCH_TIMEOUT;
 }
 
 CUresult cuInit(unsigned flags) {
@@ -136,7 +190,7 @@ CUresult cuGetErrorString(CUresult error, const char **text) {
 CUresult cuDeviceGetCount(int *count) { ANYWHERE(*count = (int)setting("STANDIN_GPUS", 1)); }
 CUresult cuDeviceGet(CUdevice *gpu, int ordinal) { ANYWHERE(*gpu = ordinal); }
 CUresult cuDeviceGetName(char *name, int size, CUdevice gpu) {
-    ANYWHERE(snprintf(name, size, "Stand-in GPU"));
+    ANYWHERE(snprintf(name, size, "Stand-in %s", model()->name));
 }
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice gpu) {
     ANYWHERE(*value = attribute_value(attribute));
@@ -171,7 +225,7 @@ CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr data, const void *host, size_t bytes, 
     IN_CONTEXT(memcpy((void *)data, host, bytes));
 }
 CUresult cuMemcpyDtoHAsync_v2(void *host, CUdeviceptr data, size_t bytes, CUstream stream) {
-    IN_CONTEXT(memcpy(host, (void *)data, bytes));
+    IN_CONTEXT(skipped_a_launch ? memset(host, 0, bytes) : memcpy(host, (void *)data, bytes));
 }
 CUresult cuEventCreate(CUevent *event, unsigned flags) { IN_CONTEXT(*event = &primary); }
 CUresult cuEventRecord(CUevent event, CUstream stream) { IN_CONTEXT(NOTHING); }
@@ -188,9 +242,15 @@ CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdev
 CUresult cuStreamSynchronize(CUstream stream) { IN_CONTEXT(NOTHING); }
 CUresult cuModuleLoadData(CUmodule *module, const void *image) { ANSWER(1, load(module, image)); }
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
-    IN_CONTEXT(*function = module == &primary ? module : dlsym(module, name));
+    IN_CONTEXT(*function = module == &primary ? &real_kernel : dlsym(module, name));
 }
 CUresult cuModuleUnload(CUmodule module) { IN_CONTEXT(module == &primary ? 0 : dlclose(module)); }
+CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function) {
+    IN_CONTEXT(*value = ((SimulatedKernel *)function)->static_shared);
+}
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
+    ANSWER(1, opt_in(function, value));
+}
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **params,
                           void **extra) {
     ANSWER(1, launch(config, function, params[0]));

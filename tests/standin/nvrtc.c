@@ -20,7 +20,8 @@ NVRTC_FUNCTIONS(X)
 #undef X
 
 enum { COMPILATION_FAILED = 6, INTERNAL_ERROR = 11 };
-static const int ARCHITECTURES[] = {60, 75, 90};
+// Every later GPU then has the same target, so the models share one cache of kernels.
+static const int ARCHITECTURES[] = {60};
 
 // A program is a temporary folder.
 typedef struct {

@@ -8,9 +8,10 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <ucontext.h>
 
-enum { RESIDENT = 3, MAX_THREADS = 512, WARP = 32, STACK_BYTES = 64 * 1024, PATIENCE = 1000 };
+enum { RESIDENT = 3, WARP = 32, PAGE = 4096, STACK_BYTES = 64 * 1024, PATIENCE = 1000 };
 
 typedef struct {
     int expected, arrived;
@@ -25,16 +26,18 @@ typedef struct {
 } Fiber;
 
 typedef struct {
-    _Alignas(16) char shared[SHARED_BYTES];
+    _Alignas(16) char shared[MAX_STATIC_SHARED];
+    char *guard; // a page that faults, where dynamic shared memory ends
     unsigned index;
-    Barrier all, warps[MAX_THREADS / WARP];
-    Fiber fibers[MAX_THREADS];
+    Barrier all, warps[MAX_BLOCK_THREADS / WARP];
+    Fiber fibers[MAX_BLOCK_THREADS];
 } Block;
 
 int simulated_thread;
 static Block blocks[RESIDENT], *block;
 static jmp_buf scheduler;
-static SimulatedKernel *kernel_now;
+static const SimulatedKernel *kernel_now;
+static unsigned dynamic_bytes_now;
 static const void *params_now;
 static int idle_sweeps;
 
@@ -50,12 +53,15 @@ void simulated_pause(void) {
 
 static void open_if_full(Barrier *barrier) {
     idle_sweeps = 0;
-    if (barrier->arrived == barrier->expected) barrier->arrived = 0, barrier->round++;
+    if (barrier->arrived != barrier->expected) return;
+    barrier->arrived = 0;
+    barrier->round++;
 }
 
 static void wait_at(Barrier *barrier) {
     Fiber *fiber = &block->fibers[simulated_thread];
-    fiber->barrier = barrier, fiber->round = barrier->round;
+    fiber->barrier = barrier;
+    fiber->round = barrier->round;
     barrier->arrived++;
     open_if_full(barrier);
     simulated_pause();
@@ -72,9 +78,11 @@ unsigned simulated_shuffle(unsigned word, int lane) {
     return block->fibers[simulated_thread / WARP * WARP + (lane & (WARP - 1))].words[side];
 }
 
+char *simulated_dynamic_shared(void) { return block->guard - dynamic_bytes_now; }
+
 static void serve(void) {
     for (;;) {
-        kernel_now(params_now, block->shared, block->index);
+        kernel_now->run_thread(params_now, block->shared, block->index);
         block->fibers[simulated_thread].running = false;
         block->all.expected--;
         open_if_full(&block->all);
@@ -93,28 +101,49 @@ static void resume(Fiber *fiber) {
     setcontext(&start);
 }
 
+static char *make_guard(void) {
+    char *start = mmap(NULL, MAX_DYNAMIC_SHARED + PAGE, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED) abort();
+    mprotect(start + MAX_DYNAMIC_SHARED, PAGE, PROT_NONE);
+    return start + MAX_DYNAMIC_SHARED;
+}
+
 static void start_block(unsigned index, int threads) {
-    memset(block->shared, 0xfb, sizeof block->shared);
-    block->index = index, block->all = (Barrier){.expected = threads};
+    if (!block->guard) block->guard = make_guard();
+    memset(block->shared, 0xfb, kernel_now->static_shared);
+    memset(simulated_dynamic_shared(), 0xfb, dynamic_bytes_now);
+    block->index = index;
+    block->all = (Barrier){.expected = threads};
     for (int thread = 0; thread < threads; thread++) {
         block->warps[thread / WARP] = (Barrier){.expected = WARP};
-        block->fibers[thread].running = true, block->fibers[thread].barrier = NULL;
+        block->fibers[thread].running = true;
+        block->fibers[thread].barrier = NULL;
     }
 }
 
-// `threads` is a power of two, so any odd step visits them all.
+// Any odd step visits every number below a power of two.
 static void sweep_block(int threads) {
     const unsigned first = draw(), step = draw() | 1;
-    for (int k = 0; k < threads; k++) {
-        simulated_thread = (int)((first + k * step) % threads);
+    unsigned span = 1;
+    while (span < (unsigned)threads) span *= 2;
+    for (unsigned k = 0; k < span; k++) {
+        simulated_thread = (int)((first + k * step) % span);
+        if (simulated_thread >= threads) continue;
         Fiber *fiber = &block->fibers[simulated_thread];
-        if (fiber->running && !(fiber->barrier && fiber->barrier->round == fiber->round))
-            fiber->barrier = NULL, resume(fiber);
+        const bool waits = fiber->barrier && fiber->barrier->round == fiber->round;
+        if (!fiber->running || waits) continue;
+        fiber->barrier = NULL;
+        resume(fiber);
     }
 }
 
-int simulate(SimulatedKernel *kernel, const void *params, unsigned count, int threads) {
-    kernel_now = kernel, params_now = params, idle_sweeps = 0;
+int simulate(const SimulatedKernel *kernel, const void *params, unsigned count, int threads,
+             unsigned dynamic_bytes) {
+    kernel_now = kernel;
+    params_now = params;
+    dynamic_bytes_now = (dynamic_bytes + 15) / 16 * 16;
+    idle_sweeps = 0;
     const unsigned first = draw() % count, backwards = draw() % 2;
     for (unsigned started = 0, finished = 0; finished < count;) {
         if (idle_sweeps++ > PATIENCE) return 0;

@@ -9,10 +9,12 @@ INLINE int thread_index() { return simulated_thread; }
 INLINE void sync_block() { simulated_barrier(); }
 INLINE unsigned shuffle(unsigned word, int lane) { return simulated_shuffle(word, lane); }
 INLINE void pause_briefly() { simulated_pause(); }
+INLINE char *dynamic_shared() { return simulated_dynamic_shared(); }
 
 #define ENTRY_POINT                                                                                \
-    static_assert(sizeof(Shared) <= SHARED_BYTES && sizeof(Params) <= PARAM_BYTES);                \
-    extern "C" void kernel(const void *bytes, void *shared, unsigned block) {                      \
+    static_assert(sizeof(Shared) <= MAX_STATIC_SHARED && sizeof(Params) <= PARAM_BYTES);           \
+    static void run_thread(const void *bytes, void *shared, unsigned block) {                      \
         const Params &params = *(const Params *)bytes;                                             \
         run(params.args, params.program, *(Shared *)shared, block);                                \
-    }
+    }                                                                                              \
+    SimulatedKernel kernel = {run_thread, THREADS, __is_empty(Shared) ? 0 : sizeof(Shared), 0};
