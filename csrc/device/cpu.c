@@ -75,8 +75,10 @@ static void run_blocks(void *context, int Py_UNUSED(worker), i64 first, i64 end)
 
 static bool launch(const Launch *launch) {
     Slice slice = {launch, 0};
-    if (launch->work < 2LL * WORK_PER_CHUNK && !launch->can_stop)
-        return run_blocks(&slice, 0, 0, launch->blocks), true;
+    if (launch->work < 2LL * WORK_PER_CHUNK && !launch->can_stop) {
+        run_blocks(&slice, 0, 0, launch->blocks);
+        return true;
+    }
     const i64 step =
         launch->can_stop ? greatest(launch->blocks / SLICES, workers_available()) : launch->blocks;
     const i64 chunk = least(divide_up(launch->blocks, launch->work / WORK_PER_CHUNK + 1),
@@ -90,8 +92,18 @@ static bool launch(const Launch *launch) {
 }
 
 void cpu_open(void) {
-    static const Backend BACKEND = {allocate, free, nothing_to_do, clear,  copy,
-                                    copy,     load, unload,        launch, nothing_to_do};
+    static const Backend BACKEND = {
+        .allocate = allocate,
+        .free = free,
+        .trim = nothing_to_do,
+        .clear = clear,
+        .upload = copy,
+        .download = copy,
+        .load = load,
+        .unload = unload,
+        .launch = launch,
+        .wait = nothing_to_do,
+    };
     struct sysinfo machine;
     sysinfo(&machine);
     device =

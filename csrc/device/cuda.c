@@ -8,7 +8,8 @@ enum { OLDEST_ARCHITECTURE = 60, OVERLAPS_LAUNCHES = 90, SHARED_WITHOUT_OPT_IN =
 static CUmemoryPool pool; // NULL on a GPU that has no pools
 
 static bool allocate(i64 bytes, void **data) {
-    IN_CONTEXT;
+    SCOPED_CONTEXT const ContextScope context = driver_enter_context();
+    if (!context.usable) return driver_refuse();
     CUdeviceptr address = 0;
     const CUresult result = pool ? driver.cuMemAllocFromPoolAsync(&address, bytes, pool, STREAM)
                                  : driver.cuMemAlloc_v2(&address, bytes);
@@ -19,23 +20,26 @@ static bool allocate(i64 bytes, void **data) {
 
 // Freeing cannot raise. Whatever made it fail will fail the next call too.
 static void release(void *data) {
-    TRY_CONTEXT;
+    SCOPED_CONTEXT const ContextScope context = driver_enter_context();
     if (context.usable && pool) driver.cuMemFreeAsync((CUdeviceptr)data, STREAM);
     else if (context.usable) driver.cuMemFree_v2((CUdeviceptr)data);
 }
 
 static bool trim(void) {
-    IN_CONTEXT;
-    return !pool || (transfer_wait() && CALL(cuMemPoolTrimTo, pool, 0));
+    SCOPED_CONTEXT const ContextScope context = driver_enter_context();
+    if (!context.usable) return driver_refuse();
+    if (!pool) return true;
+    return transfer_wait() && CALL(cuMemPoolTrimTo, pool, 0);
 }
 
 static bool clear(void *data, i64 bytes) {
-    IN_CONTEXT;
+    SCOPED_CONTEXT const ContextScope context = driver_enter_context();
+    if (!context.usable) return driver_refuse();
     return CALL(cuMemsetD8Async, (CUdeviceptr)data, 0, bytes, STREAM);
 }
 
 static void unload(Kernel kernel) {
-    TRY_CONTEXT;
+    SCOPED_CONTEXT const ContextScope context = driver_enter_context();
     if (context.usable) driver.cuModuleUnload(kernel.module);
 }
 
@@ -51,7 +55,8 @@ static bool opt_in_to_shared(CUfunction function) {
 }
 
 static bool load(const char *image, i64 Py_UNUSED(bytes), Kernel *kernel) {
-    IN_CONTEXT;
+    SCOPED_CONTEXT const ContextScope context = driver_enter_context();
+    if (!context.usable) return driver_refuse();
     if (!CALL(cuModuleLoadData, &kernel->module, image)) return false;
     if (CALL(cuModuleGetFunction, &kernel->function, kernel->module, "kernel") &&
         opt_in_to_shared(kernel->function))
@@ -61,7 +66,8 @@ static bool load(const char *image, i64 Py_UNUSED(bytes), Kernel *kernel) {
 }
 
 static bool launch(const Launch *launch) {
-    IN_CONTEXT;
+    SCOPED_CONTEXT const ContextScope context = driver_enter_context();
+    if (!context.usable) return driver_refuse();
     LaunchAttribute overlap = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                .value = {1}};
     const LaunchConfig config = {.grid = {launch->blocks, 1, 1},
@@ -76,12 +82,13 @@ static bool launch(const Launch *launch) {
 
 // A pool of our own, which keeps freed memory until it is trimmed.
 static bool make_pool(int ordinal) {
-    IN_CONTEXT;
+    SCOPED_CONTEXT const ContextScope context = driver_enter_context();
+    if (!context.usable) return driver_refuse();
     const PoolProperties properties = {.allocation_type = CU_MEM_ALLOCATION_TYPE_PINNED,
                                        .location_type = CU_MEM_LOCATION_TYPE_DEVICE,
                                        .location = ordinal};
-    return (pool || CALL(cuMemPoolCreate, &pool, &properties)) &&
-           CALL(cuMemPoolSetAttribute, pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &(u64){ULLONG_MAX});
+    if (!pool && !CALL(cuMemPoolCreate, &pool, &properties)) return false;
+    return CALL(cuMemPoolSetAttribute, pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &(u64){ULLONG_MAX});
 }
 
 static bool describe(CUdevice gpu, Device *found, int *has_pools) {
@@ -117,8 +124,18 @@ static bool describe(CUdevice gpu, Device *found, int *has_pools) {
 }
 
 bool cuda_open(int ordinal, const char **absent) {
-    static const Backend BACKEND = {allocate,      release, trim,   clear,  transfer_up,
-                                    transfer_down, load,    unload, launch, transfer_wait};
+    static const Backend BACKEND = {
+        .allocate = allocate,
+        .free = release,
+        .trim = trim,
+        .clear = clear,
+        .upload = transfer_up,
+        .download = transfer_down,
+        .load = load,
+        .unload = unload,
+        .launch = launch,
+        .wait = transfer_wait,
+    };
     if (!driver_open(absent)) return false;
     if (*absent) return true;
     int count = 0, has_pools = 0;
@@ -135,8 +152,8 @@ bool cuda_open(int ordinal, const char **absent) {
     if (!CALL(cuDeviceGet, &gpu, ordinal) || !describe(gpu, &found, &has_pools)) return false;
     CUresult result = CUDA_SUCCESS;
     WITHOUT_GIL(result = driver.cuDevicePrimaryCtxRetain(&driver.context, gpu));
-    if (!driver_check(result, "cuDevicePrimaryCtxRetain") || (has_pools && !make_pool(ordinal)))
-        return false;
+    if (!driver_check(result, "cuDevicePrimaryCtxRetain")) return false;
+    if (has_pools && !make_pool(ordinal)) return false;
     device = found;
     return true;
 }

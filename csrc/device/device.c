@@ -14,7 +14,10 @@ static bool read_count(const char *text, i64 *count) {
 
 static bool open_named(const char *name) {
     i64 ordinal = 0;
-    if (name && strcmp(name, "cpu") == 0) return cpu_open(), true;
+    if (name && strcmp(name, "cpu") == 0) {
+        cpu_open();
+        return true;
+    }
     if (name && strcmp(name, "cuda") != 0 &&
         (strncmp(name, "cuda:", 5) != 0 || !read_count(name + 5, &ordinal) || ordinal > INT_MAX))
         return FAIL(PyExc_ValueError, "PYGPURED_DEVICE is '%s', but must be cuda, cuda:N or cpu",
@@ -32,7 +35,8 @@ static bool open_named(const char *name) {
             "pygpured runs on the CPU, because %s. Set PYGPURED_DEVICE=cpu to silence this warning",
             absent) < 0)
         return false;
-    return cpu_open(), true;
+    cpu_open();
+    return true;
 }
 
 bool device_open(void) {

@@ -41,7 +41,7 @@ bool driver_check(CUresult result, const char *call) {
                 fatal_error ? ". Restart the process to use the GPU again" : "");
 }
 
-ContextScope context_enter(void) {
+ContextScope driver_enter_context(void) {
     if (forked || fatal_error) return (ContextScope){false, NULL};
     CUcontext current = NULL;
     context_error = driver.cuCtxGetCurrent(&current);
@@ -50,7 +50,7 @@ ContextScope context_enter(void) {
     return (ContextScope){!context_error, current};
 }
 
-void context_leave(const ContextScope *scope) {
+void driver_leave_context(const ContextScope *scope) {
     if (scope->displaced) driver.cuCtxSetCurrent(scope->displaced);
 }
 
@@ -75,10 +75,13 @@ bool driver_open(const char **absent) {
         *absent = "no NVIDIA driver is installed";
         return true;
     }
+    const char *missing = NULL;
 #define X(name, ...)                                                                               \
-    if (!(driver.name = dlsym(library, #name))) return too_old(#name);
+    driver.name = dlsym(library, #name);                                                           \
+    if (!driver.name) missing = #name;
     DRIVER_FUNCTIONS(X)
 #undef X
+    if (missing) return too_old(missing);
     CUresult result = CUDA_SUCCESS;
     WITHOUT_GIL(result = driver.cuInit(0));
     if (result == CUDA_ERROR_NO_DEVICE || result == CUDA_ERROR_STUB_LIBRARY) {
@@ -88,12 +91,13 @@ bool driver_open(const char **absent) {
     if (result == NOT_INITIALIZED)
         return FAIL(PyExc_RuntimeError, "cuInit failed with CUDA error 3. %s", AFTER_FORK);
     if (result)
-        return FAIL(PyExc_RuntimeError,
-                    "the GPU is unusable: cuInit failed with CUDA error %d (%s). Check that "
-                    "nvidia-smi works, and reboot "
-                    "if the driver was updated; or set PYGPURED_DEVICE=cpu",
-                    result, describe(result));
+        return FAIL(
+            PyExc_RuntimeError,
+            "the GPU is unusable: cuInit failed with CUDA error %d (%s). Check that "
+            "nvidia-smi works, and reboot if the driver was updated; or set PYGPURED_DEVICE=cpu",
+            result, describe(result));
     pthread_atfork(NULL, NULL, note_fork);
     int version = 0;
-    return CALL(cuDriverGetVersion, &version) && (version >= OLDEST_DRIVER || too_old("CUDA 12"));
+    if (!CALL(cuDriverGetVersion, &version)) return false;
+    return version >= OLDEST_DRIVER || too_old("CUDA 12");
 }

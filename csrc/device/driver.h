@@ -24,21 +24,19 @@ bool driver_open(const char **absent);
 bool driver_check(CUresult result, const char *call);
 #define CALL(function, ...) driver_check(driver.function(__VA_ARGS__), #function)
 
-// Makes our context current until the scope ends. In a forked child, or after a fatal error,
-// `context.usable` is false, and driver_refuse raises the reason.
+// Calls need our context to be current, and another library's must be put back afterwards:
+//     SCOPED_CONTEXT const ContextScope context = driver_enter_context();
+//     if (!context.usable) return driver_refuse();
+// The context is not usable in a forked child, or after a fatal error. driver_refuse raises why.
 typedef struct {
     bool usable;
     CUcontext displaced;
 } ContextScope;
 
-ContextScope context_enter(void);
-void context_leave(const ContextScope *scope);
+ContextScope driver_enter_context(void);
+void driver_leave_context(const ContextScope *scope);
 bool driver_refuse(void);
 
-#define TRY_CONTEXT                                                                                \
-    const ContextScope context __attribute__((cleanup(context_leave))) = context_enter()
-#define IN_CONTEXT                                                                                 \
-    TRY_CONTEXT;                                                                                   \
-    if (!context.usable) return driver_refuse()
+#define SCOPED_CONTEXT __attribute__((cleanup(driver_leave_context)))
 
 #endif

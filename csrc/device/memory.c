@@ -1,3 +1,5 @@
+// A caching allocator. Sizes are rounded up to GRAIN, and a freed block becomes a spare, which
+// serves the next request of its rounded size. When the device is full, the spares go back to it.
 #include "device/memory.h"
 
 enum { GRAIN = 512, SPARE_BLOCKS = 64, SPARE_BYTES = 256 * MIB };
@@ -15,7 +17,8 @@ static i64 spare_bytes;
 static void *take_spare(int at) {
     void *data = spares[at].data;
     spare_bytes -= spares[at].bytes;
-    memmove(spares + at, spares + at + 1, (--spare_count - at) * sizeof *spares);
+    spare_count--;
+    memmove(spares + at, spares + at + 1, (spare_count - at) * sizeof *spares);
     return data;
 }
 
@@ -43,7 +46,9 @@ void *scratch_allocate(i64 bytes) {
     keep_spares_within(SPARE_BLOCKS, device.memory_limit - memory_use.in_use - bytes);
     void *data = NULL;
     if (!device.backend->allocate(rounded, &data)) return NULL;
-    if (!data && !(memory_release() && device.backend->allocate(rounded, &data))) return NULL;
+    if (data) return data;
+    if (!memory_release()) return NULL;
+    if (!device.backend->allocate(rounded, &data)) return NULL;
     return data ? data : out_of_memory(bytes);
 }
 
@@ -55,7 +60,8 @@ void scratch_free(void *data, i64 bytes) {
     }
     keep_spares_within(SPARE_BLOCKS - 1, SPARE_BYTES - rounded);
     spares[spare_count].data = data;
-    spares[spare_count++].bytes = rounded;
+    spares[spare_count].bytes = rounded;
+    spare_count++;
     spare_bytes += rounded;
 }
 

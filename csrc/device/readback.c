@@ -20,7 +20,8 @@ static struct {
 bool readback_expect(const void *data, i64 bytes, GridScratch *board) {
     const bool posts = latest.asked_for;
     if (posts && !slots) {
-        IN_CONTEXT;
+        SCOPED_CONTEXT const ContextScope context = driver_enter_context();
+        if (!context.usable) return driver_refuse();
         void *memory = NULL;
         if (!CALL(cuMemHostAlloc, &memory, MOST_WORDS * sizeof *slots, 0)) return false;
         slots = memory;
@@ -42,7 +43,10 @@ bool readback_collect(void *host, const void *data, i64 bytes) {
     for (int w = 0, polls = 0; latest.posted && polls < POLLS; polls++) {
         const u64 slot = __atomic_load_n(slots + w, __ATOMIC_RELAXED);
         if (slot >> 32 == epoch) words[w++] = (uint32_t)slot;
-        if (w * (i64)sizeof *words >= bytes) return memcpy(host, words, bytes), true;
+        if (w * (i64)sizeof *words >= bytes) {
+            memcpy(host, words, bytes);
+            return true;
+        }
     }
     return false;
 }

@@ -16,9 +16,9 @@ bool streams_check_context(const void *data);
 
 // These cannot raise, and count any failure as the end of the work.
 // A mark stands for our work so far, and is NULL if that is over.
-void *mark_make(void);
-bool mark_is_passed(void *mark);
-void mark_finish(void *mark); // waits for it, and frees it
-void streams_drain(void);     // waits for every stream
+void *streams_mark(void);
+bool streams_have_passed(void *mark);
+void streams_finish_mark(void *mark); // waits for it, and frees it
+void streams_drain(void);             // waits for every stream
 
 #endif

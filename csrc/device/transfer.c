@@ -36,39 +36,57 @@ typedef struct {
     const char *failed_call;
 } Transfer;
 
+// Workers cannot raise, so they keep the first error for the caller.
 static bool record(Transfer *transfer, CUresult result, const char *call) {
     if (result && !atomic_exchange(&transfer->error, result)) transfer->failed_call = call;
     return !result;
 }
-#define TRY(function, ...) record(transfer, driver.function(__VA_ARGS__), #function)
+#define TRY(transfer, function, ...) record(transfer, driver.function(__VA_ARGS__), #function)
+
+// A worker fills one of its stages while the link empties the other.
+static void upload_chunk(Transfer *transfer, int worker, i64 first, size_t bytes) {
+    movers[worker].turn ^= 1;
+    const Stage *stage = &movers[worker].stages[movers[worker].turn];
+    if (!TRY(transfer, cuEventSynchronize, stage->idle)) return;
+    memcpy(stage->memory, transfer->host + first, bytes);
+    if (!TRY(transfer, cuMemcpyHtoDAsync_v2, transfer->data + first, stage->memory, bytes, STREAM))
+        return;
+    TRY(transfer, cuEventRecord, stage->idle, STREAM);
+}
+
+static bool wait_for_stage(Transfer *transfer, const Stage *stage) {
+    if (transfer->alone) return TRY(transfer, cuStreamSynchronize, STREAM);
+    if (!TRY(transfer, cuEventRecord, stage->idle, STREAM)) return false;
+    return TRY(transfer, cuEventSynchronize, stage->idle);
+}
+
+static void download_chunk(Transfer *transfer, int worker, i64 first, size_t bytes) {
+    const Stage *stage = &movers[worker].stages[0];
+    if (!TRY(transfer, cuMemcpyDtoHAsync_v2, stage->memory, transfer->data + first, bytes, STREAM))
+        return;
+    if (!wait_for_stage(transfer, stage)) return;
+    memcpy(transfer->host + first, stage->memory, bytes);
+}
 
 static void move_chunk(void *context, int worker, i64 first, i64 end) {
     Transfer *transfer = context;
-    Stage *stage = &movers[worker].stages[transfer->up ? movers[worker].turn ^= 1 : 0];
-    const size_t bytes = end - first;
-    if (transfer->error || (worker && !TRY(cuCtxSetCurrent, driver.context))) return;
-    if (transfer->up) {
-        if (!TRY(cuEventSynchronize, stage->idle)) return;
-        memcpy(stage->memory, transfer->host + first, bytes);
-        if (TRY(cuMemcpyHtoDAsync_v2, transfer->data + first, stage->memory, bytes, STREAM))
-            TRY(cuEventRecord, stage->idle, STREAM);
-    } else if (TRY(cuMemcpyDtoHAsync_v2, stage->memory, transfer->data + first, bytes, STREAM) &&
-               (transfer->alone ? TRY(cuStreamSynchronize, STREAM)
-                                : TRY(cuEventRecord, stage->idle, STREAM) &&
-                                      TRY(cuEventSynchronize, stage->idle)))
-        memcpy(transfer->host + first, stage->memory, bytes);
+    if (transfer->error) return;
+    if (worker && !TRY(transfer, cuCtxSetCurrent, driver.context)) return;
+    if (transfer->up) upload_chunk(transfer, worker, first, end - first);
+    else download_chunk(transfer, worker, first, end - first);
+}
+
+static bool prepare_stage(Stage *stage) {
+    if (!stage->memory && !CALL(cuMemHostAlloc, &stage->memory, STAGE_BYTES, 0)) return false;
+    return stage->idle || CALL(cuEventCreate, &stage->idle, CU_EVENT_DISABLE_TIMING);
 }
 
 static bool move(Transfer transfer, i64 bytes) {
     const int workers = (int)clamp(bytes / BYTES_PER_MOVER, 1,
                                    least(transfer.up ? UP_MOVERS : MOVERS, workers_available()));
     const i64 chunk = clamp(power_below(bytes / workers / 2), SMALLEST_CHUNK, STAGE_BYTES);
-    for (int k = 0; k < 2 * workers; k++) {
-        Stage *stage = &movers[k / 2].stages[k % 2];
-        if (!(stage->memory || CALL(cuMemHostAlloc, &stage->memory, STAGE_BYTES, 0)) ||
-            !(stage->idle || CALL(cuEventCreate, &stage->idle, CU_EVENT_DISABLE_TIMING)))
-            return false;
-    }
+    for (int k = 0; k < 2 * workers; k++)
+        if (!prepare_stage(&movers[k / 2].stages[k % 2])) return false;
     transfer.alone = workers == 1;
     WITHOUT_GIL(workers_run(move_chunk, &transfer, bytes, chunk, workers));
     return driver_check(transfer.error, transfer.failed_call);
@@ -83,7 +101,8 @@ static CUresult poll_stream(bool yields) {
 }
 
 bool transfer_wait(void) {
-    IN_CONTEXT;
+    SCOPED_CONTEXT const ContextScope context = driver_enter_context();
+    if (!context.usable) return driver_refuse();
     for (bool is_long = false;; is_long = true) {
         CUresult result = CUDA_SUCCESS;
         WITHOUT_GIL(result = poll_stream(is_long));
@@ -93,14 +112,17 @@ bool transfer_wait(void) {
 }
 
 bool transfer_up(void *data, const void *host, i64 bytes) {
-    IN_CONTEXT;
+    SCOPED_CONTEXT const ContextScope context = driver_enter_context();
+    if (!context.usable) return driver_refuse();
     readback_discard();
-    return (bytes < STAGE_BYTES || transfer_wait()) &&
-           move((Transfer){.host = (char *)host, .data = (CUdeviceptr)data, .up = true}, bytes);
+    if (bytes >= STAGE_BYTES && !transfer_wait()) return false;
+    return move((Transfer){.host = (char *)host, .data = (CUdeviceptr)data, .up = true}, bytes);
 }
 
 bool transfer_down(void *host, const void *data, i64 bytes) {
-    IN_CONTEXT;
-    return readback_collect(host, data, bytes) ||
-           (transfer_wait() && move((Transfer){.host = host, .data = (CUdeviceptr)data}, bytes));
+    SCOPED_CONTEXT const ContextScope context = driver_enter_context();
+    if (!context.usable) return driver_refuse();
+    if (readback_collect(host, data, bytes)) return true;
+    if (!transfer_wait()) return false;
+    return move((Transfer){.host = host, .data = (CUdeviceptr)data}, bytes);
 }

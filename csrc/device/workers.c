@@ -1,3 +1,7 @@
+// A fork-join pool. The caller opens a job with some seats, and works on it too. Each helper that
+// wakes takes a seat, and everyone draws chunks from one atomic counter. Whoever finds no chunk
+// left closes the seats, so the caller waits only for helpers that joined, and never for one to
+// wake.
 #include "device/workers.h"
 
 #include <pthread.h>
@@ -37,8 +41,11 @@ int workers_available(void) {
 }
 
 static void work(int worker) {
-    for (i64 first = 0; (first = atomic_fetch_add(&pool.next, pool.chunk)) < pool.count;)
+    for (;;) {
+        const i64 first = atomic_fetch_add(&pool.next, pool.chunk);
+        if (first >= pool.count) return;
         pool.chore(pool.context, worker, first, least(first + pool.chunk, pool.count));
+    }
 }
 
 static void *serve(void *Py_UNUSED(nothing)) {
@@ -56,15 +63,26 @@ static void *serve(void *Py_UNUSED(nothing)) {
     return NULL;
 }
 
+// Where the system refuses a thread, the job is shared among fewer.
+static void start_helpers(int helpers) {
+    for (; pool.threads < helpers; pool.threads++) {
+        pthread_t thread = 0;
+        if (pthread_create(&thread, NULL, serve, NULL)) return;
+        pthread_detach(thread);
+    }
+}
+
 void workers_run(Chore *chore, void *context, i64 count, i64 chunk, int workers) {
     const int helpers =
         (int)least(least(workers, workers_available()), divide_up(count, chunk)) - 1;
     pthread_mutex_lock(&pool.mutex);
-    for (pthread_t thread = 0;
-         pool.threads < helpers && pthread_create(&thread, NULL, serve, NULL) == 0; pool.threads++)
-        pthread_detach(thread);
-    pool.chore = chore, pool.context = context, pool.count = count, pool.chunk = chunk;
-    pool.joined = 0, pool.seats = helpers;
+    start_helpers(helpers);
+    pool.chore = chore;
+    pool.context = context;
+    pool.count = count;
+    pool.chunk = chunk;
+    pool.joined = 0;
+    pool.seats = helpers;
     pool.next = 0;
     pthread_mutex_unlock(&pool.mutex);
     for (int helper = 0; helper < helpers; helper++) pthread_cond_signal(&pool.opened);

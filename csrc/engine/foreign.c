@@ -22,7 +22,8 @@ static struct {
 } retired;
 
 bool foreign_import(View *view, char *data, PyObject *owner, i64 stream) {
-    IN_ENGINE;
+    SCOPED_LOCK const bool locked = engine_enter();
+    if (!locked) return false;
     if (!streams_order(stream, OUR_STREAM) || !buffer_create(view)) return false;
     Buffer *buffer = view->buffer;
     i64 low = 0, high = 0;
@@ -38,7 +39,8 @@ bool foreign_import(View *view, char *data, PyObject *owner, i64 stream) {
 }
 
 bool foreign_export(const View *view, i64 stream, char **data) {
-    IN_ENGINE;
+    SCOPED_LOCK const bool locked = engine_enter();
+    if (!locked) return false;
     *data = NULL;
     if (!view_size(view)) return true;
     Buffer *buffer = view->buffer;
@@ -61,7 +63,7 @@ bool foreign_start(const View *view) {
 
 void foreign_retire(Buffer *buffer) {
     Import *import = buffer->import;
-    import->mark = mark_make();
+    import->mark = streams_mark();
     if (import->mark && import->stream != OUR_STREAM) streams_drain();
     buffer->next_dropped = NULL;
     *(retired.count++ ? &retired.newest->next_dropped : &retired.oldest) = buffer;
@@ -71,11 +73,11 @@ void foreign_retire(Buffer *buffer) {
 void foreign_release_owners(void) {
     while (retired.count && (retired.count > MOST_RETIRED ||
                              (retired.count > 2 && retired.bytes > MOST_RETIRED_BYTES) ||
-                             mark_is_passed(retired.oldest->import->mark))) {
+                             streams_have_passed(retired.oldest->import->mark))) {
         Buffer *buffer = retired.oldest;
         retired.oldest = buffer->next_dropped, retired.count--,
         retired.bytes -= buffer_bytes(buffer);
-        mark_finish(buffer->import->mark);
+        streams_finish_mark(buffer->import->mark);
         Py_DECREF(buffer->import->owner);
         PyMem_Free(buffer->import);
         PyMem_Free(buffer);

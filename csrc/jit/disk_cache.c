@@ -12,7 +12,7 @@ static void close_file(const int *file) {
 }
 #define CLOSED __attribute__((cleanup(close_file)))
 
-PyObject *digest(PyObject *bytes) {
+PyObject *disk_cache_digest(PyObject *bytes) {
     OWNED PyObject *hash = call_python("hashlib", "sha256", "(O)", bytes);
     OWNED PyObject *text = hash ? PyObject_CallMethod(hash, "hexdigest", NULL) : NULL;
     return text ? PyUnicode_AsASCIIString(text) : NULL;
@@ -21,7 +21,7 @@ PyObject *digest(PyObject *bytes) {
 static PyObject *checksum(const char *name, PyObject *image) {
     OWNED PyObject *joined = PyBytes_FromString(name);
     PyBytes_Concat(&joined, image);
-    return joined ? digest(joined) : NULL;
+    return joined ? disk_cache_digest(joined) : NULL;
 }
 
 // Opens a file or folder that only this user can write, or returns -1.
@@ -85,8 +85,10 @@ static void sweep(int directory) {
         }
         qsort(entries, count, sizeof *entries, newest_first);
         i64 bytes = 0;
-        for (int k = 0; k < count; k++)
-            if ((bytes += entries[k].bytes) > CACHE_BYTES) unlinkat(directory, entries[k].name, 0);
+        for (int k = 0; k < count; k++) {
+            bytes += entries[k].bytes;
+            if (bytes > CACHE_BYTES) unlinkat(directory, entries[k].name, 0);
+        }
     }
     for (int k = 0; k < count; k++) free(names[k]);
     free((void *)names);

@@ -8,7 +8,7 @@
 #include "core/base.h"
 
 // The SHA-256 of `bytes`, as bytes in hexadecimal.
-PyObject *digest(PyObject *bytes);
+PyObject *disk_cache_digest(PyObject *bytes);
 
 // Returns the image, or None. `name` is a digest.
 PyObject *disk_cache_read(const char *folder, const char *name);

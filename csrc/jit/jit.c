@@ -23,13 +23,13 @@ static bool open_toolchain(void) {
         return false;
     OWNED PyObject *both = PyUnicode_FromFormat("%A %A", compiler, headers);
     OWNED PyObject *bytes = both ? PyUnicode_AsASCIIString(both) : NULL;
-    return bytes && (salt = digest(bytes));
+    return bytes && (salt = disk_cache_digest(bytes));
 }
 
 static PyObject *find_image(const Spec *spec, const Routine *const *routines) {
     OWNED PyObject *source = open_toolchain() ? spec_source(spec, routines, device.is_gpu) : NULL;
     OWNED PyObject *key = source ? PySequence_Concat(salt, source) : NULL;
-    OWNED PyObject *name = key ? digest(key) : NULL;
+    OWNED PyObject *name = key ? disk_cache_digest(key) : NULL;
     OWNED PyObject *stored =
         name ? disk_cache_read(PyBytes_AS_STRING(folder), PyBytes_AS_STRING(name)) : NULL;
     if (stored != Py_None) return Py_XNewRef(stored);

@@ -33,10 +33,10 @@ static bool unsuitable(const char *path, const char *reason, const char *package
 // A cubin runs on its own architecture and on later minor versions of it.
 static bool choose_target(const char *path) {
     int count = 0, known[MAX_ARCHITECTURES], best = 0;
-    if (!CALL(nvrtcGetNumSupportedArchs, &count) ||
-        (count <= MAX_ARCHITECTURES && !CALL(nvrtcGetSupportedArchs, known)))
-        return false;
-    for (int k = 0; k < count && count <= MAX_ARCHITECTURES; k++)
+    if (!CALL(nvrtcGetNumSupportedArchs, &count)) return false;
+    if (count > MAX_ARCHITECTURES) count = 0;
+    if (count && !CALL(nvrtcGetSupportedArchs, known)) return false;
+    for (int k = 0; k < count; k++)
         if (known[k] <= device.architecture && known[k] > best) best = known[k];
     if (nvrtc.version / 1000 > device.driver_version / 1000)
         return unsuitable(path, "is too new for the driver", "nvidia-cuda-nvrtc-cu12");
@@ -52,12 +52,15 @@ static bool load_library(const char *path) {
     if (!library)
         return FAIL(PyExc_RuntimeError, "cannot load NVRTC from %s (see PYGPURED_NVRTC): %s", path,
                     dlerror());
+    const char *missing = NULL;
 #define X(name, ...)                                                                               \
-    if (!(nvrtc.name = dlsym(library, #name)))                                                     \
-        return FAIL(PyExc_RuntimeError,                                                            \
-                    "%s is not NVRTC 12 or later (see PYGPURED_NVRTC): it lacks " #name, path);
+    nvrtc.name = dlsym(library, #name);                                                            \
+    if (!nvrtc.name) missing = #name;
     NVRTC_FUNCTIONS(X)
 #undef X
+    if (missing)
+        return FAIL(PyExc_RuntimeError,
+                    "%s is not NVRTC 12 or later (see PYGPURED_NVRTC): it lacks %s", path, missing);
     int major = 0, minor = 0;
     if (!CALL(nvrtcVersion, &major, &minor)) return false;
     nvrtc.version = major * 1000 + minor * 10;
@@ -107,9 +110,13 @@ PyObject *nvrtc_compile(const char *source, PyObject *headers) {
     const char *names[MAX_HEADERS], *texts[MAX_HEADERS];
     int count = 0;
     PyObject *name = NULL, *text = NULL;
-    for (Py_ssize_t at = 0; count < MAX_HEADERS && PyDict_Next(headers, &at, &name, &text); count++)
-        if (!(names[count] = PyUnicode_AsUTF8(name)) || !(texts[count] = PyBytes_AsString(text)))
-            return NULL;
+    for (Py_ssize_t at = 0; count < MAX_HEADERS && PyDict_Next(headers, &at, &name, &text);
+         count++) {
+        names[count] = PyUnicode_AsUTF8(name);
+        if (!names[count]) return NULL;
+        texts[count] = PyBytes_AsString(text);
+        if (!texts[count]) return NULL;
+    }
     nvrtcProgram program = NULL;
     if (!CALL(nvrtcCreateProgram, &program, source, "kernel.cu", count, texts, names)) return NULL;
     PyObject *image = build(program);

@@ -23,7 +23,11 @@ INLINE void raise_to(i64 *word, i64 value) {
     while (seen < value && !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED,
                                                         __ATOMIC_RELAXED)) {}
 }
-INLINE unsigned add_shared(unsigned *word, unsigned value) { return (*word += value) - value; }
+INLINE unsigned add_shared(unsigned *word, unsigned value) {
+    const unsigned before = *word;
+    *word += value;
+    return before;
+}
 template <class Word> INLINE void add_to(Word *word, Word value) {
     __atomic_fetch_add(word, value, __ATOMIC_RELAXED);
 }

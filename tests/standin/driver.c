@@ -51,7 +51,8 @@ static struct {
 
 void standin_fail(const char *name, int skipped, int code) {
     snprintf(fault.name, sizeof fault.name, "%s", name);
-    fault.skipped = skipped, fault.code = code;
+    fault.skipped = skipped;
+    fault.code = code;
 }
 
 void standin_set_busy(int is_busy) { busy = is_busy; }
@@ -69,11 +70,15 @@ static CUresult refusal(const char *name, int needs_context) {
     return needs_context && current != &primary ? INVALID_CONTEXT : CUDA_SUCCESS;
 }
 
-#define ANSWER(needs_context, result)                                                              \
-    const CUresult refused = refusal(__func__, needs_context);                                     \
-    return refused ? refused : (result)
-#define ANYWHERE(effect) ANSWER(0, ((effect), CUDA_SUCCESS))
-#define IN_CONTEXT(effect) ANSWER(1, ((effect), CUDA_SUCCESS))
+// An entry point's result: a refusal if there is one, and only otherwise the expression's value.
+#define ANSWER(needs_context, result) (refusal(__func__, needs_context) ?: (result))
+#define SUCCEED(effect)                                                                            \
+    ({                                                                                             \
+        effect;                                                                                    \
+        CUDA_SUCCESS;                                                                              \
+    })
+#define ANYWHERE(effect) ANSWER(0, SUCCEED(effect))
+#define IN_CONTEXT(effect) ANSWER(1, SUCCEED(effect))
 #define NOTHING (void)0
 
 static const Model *model(void) {
@@ -121,7 +126,8 @@ static CUresult allocate(CUdeviceptr *data, size_t bytes) {
     char *first = start + 2L * PAGE;
     memcpy(start, &bytes, sizeof bytes);
     memset(first, 0xfd, body);
-    mprotect(first - PAGE, PAGE, PROT_NONE), mprotect(first + body, PAGE, PROT_NONE);
+    mprotect(first - PAGE, PAGE, PROT_NONE);
+    mprotect(first + body, PAGE, PROT_NONE);
     *data = (CUdeviceptr)(first + body - round_up(bytes, ALIGNMENT));
     allocated += (long long)bytes;
     return CUDA_SUCCESS;
@@ -134,13 +140,16 @@ static void release(CUdeviceptr data) {
 }
 
 static CUresult load(CUmodule *module, const ImageHeader *image) {
-    if (memcmp(image->magic, IMAGE_MAGIC, sizeof image->magic) != 0)
-        return *module = &primary, memcmp(image, "\177ELF", 4) ? INVALID_IMAGE : CUDA_SUCCESS;
+    if (memcmp(image->magic, IMAGE_MAGIC, sizeof image->magic) != 0) {
+        *module = &primary;
+        return memcmp(image, "\177ELF", 4) ? INVALID_IMAGE : CUDA_SUCCESS;
+    }
     char path[] = P_tmpdir "/standin-XXXXXX";
     const int file = mkstemp(path);
     if (file < 0) return INVALID_IMAGE;
     *module = write(file, image + 1, image->bytes) == image->bytes ? dlopen(path, RTLD_NOW) : NULL;
-    close(file), unlink(path);
+    close(file);
+    unlink(path);
     return *module ? CUDA_SUCCESS : INVALID_IMAGE;
 }
 
@@ -179,79 +188,92 @@ static CUresult launch(const CUlaunchConfig *config, const SimulatedKernel *kern
 }
 
 CUresult cuInit(unsigned flags) {
-    ANSWER(0, setting("STANDIN_GPUS", 1) ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE);
+    return ANSWER(0, setting("STANDIN_GPUS", 1) ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE);
 }
 CUresult cuDriverGetVersion(int *version) {
-    ANYWHERE(*version = (int)setting("STANDIN_DRIVER", 13000));
+    return ANYWHERE(*version = (int)setting("STANDIN_DRIVER", 13000));
 }
 CUresult cuGetErrorString(CUresult error, const char **text) {
-    ANYWHERE(*text = "a stand-in error");
+    return ANYWHERE(*text = "a stand-in error");
 }
-CUresult cuDeviceGetCount(int *count) { ANYWHERE(*count = (int)setting("STANDIN_GPUS", 1)); }
-CUresult cuDeviceGet(CUdevice *gpu, int ordinal) { ANYWHERE(*gpu = ordinal); }
+CUresult cuDeviceGetCount(int *count) { return ANYWHERE(*count = (int)setting("STANDIN_GPUS", 1)); }
+CUresult cuDeviceGet(CUdevice *gpu, int ordinal) { return ANYWHERE(*gpu = ordinal); }
 CUresult cuDeviceGetName(char *name, int size, CUdevice gpu) {
-    ANYWHERE(snprintf(name, size, "Stand-in %s", model()->name));
+    return ANYWHERE(snprintf(name, size, "Stand-in %s", model()->name));
 }
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice gpu) {
-    ANYWHERE(*value = attribute_value(attribute));
+    return ANYWHERE(*value = attribute_value(attribute));
 }
-CUresult cuDeviceTotalMem_v2(size_t *bytes, CUdevice gpu) { ANYWHERE(*bytes = total_memory()); }
+CUresult cuDeviceTotalMem_v2(size_t *bytes, CUdevice gpu) {
+    return ANYWHERE(*bytes = total_memory());
+}
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice gpu) {
-    ANYWHERE(*context = &primary);
+    return ANYWHERE(*context = &primary);
 }
-CUresult cuCtxGetCurrent(CUcontext *context) { ANYWHERE(*context = current); }
-CUresult cuCtxSetCurrent(CUcontext context) { ANYWHERE(current = context); }
-CUresult cuMemAlloc_v2(CUdeviceptr *data, size_t bytes) { ANSWER(1, allocate(data, bytes)); }
-CUresult cuMemFree_v2(CUdeviceptr data) { IN_CONTEXT(release(data)); }
+CUresult cuCtxGetCurrent(CUcontext *context) { return ANYWHERE(*context = current); }
+CUresult cuCtxSetCurrent(CUcontext context) { return ANYWHERE(current = context); }
+CUresult cuMemAlloc_v2(CUdeviceptr *data, size_t bytes) { return ANSWER(1, allocate(data, bytes)); }
+CUresult cuMemFree_v2(CUdeviceptr data) { return IN_CONTEXT(release(data)); }
 CUresult cuMemPoolCreate(CUmemoryPool *pool, const CUmemPoolProps *properties) {
-    IN_CONTEXT(*pool = &primary);
+    return IN_CONTEXT(*pool = &primary);
 }
 CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void *value) {
-    IN_CONTEXT(NOTHING);
+    return IN_CONTEXT(NOTHING);
 }
-CUresult cuMemPoolTrimTo(CUmemoryPool pool, size_t bytes) { IN_CONTEXT(NOTHING); }
+CUresult cuMemPoolTrimTo(CUmemoryPool pool, size_t bytes) { return IN_CONTEXT(NOTHING); }
 CUresult cuMemAllocFromPoolAsync(CUdeviceptr *data, size_t bytes, CUmemoryPool pool,
                                  CUstream stream) {
-    ANSWER(1, allocate(data, bytes));
+    return ANSWER(1, allocate(data, bytes));
 }
-CUresult cuMemFreeAsync(CUdeviceptr data, CUstream stream) { IN_CONTEXT(release(data)); }
+CUresult cuMemFreeAsync(CUdeviceptr data, CUstream stream) { return IN_CONTEXT(release(data)); }
 CUresult cuMemHostAlloc(void **host, size_t bytes, unsigned flags) {
-    IN_CONTEXT(*host = malloc(bytes));
+    return IN_CONTEXT(*host = malloc(bytes));
 }
 CUresult cuMemsetD8Async(CUdeviceptr data, unsigned char value, size_t bytes, CUstream stream) {
-    IN_CONTEXT(memset((void *)data, value, bytes));
+    return IN_CONTEXT(memset((void *)data, value, bytes));
 }
 CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr data, const void *host, size_t bytes, CUstream stream) {
-    IN_CONTEXT(memcpy((void *)data, host, bytes));
+    return IN_CONTEXT(memcpy((void *)data, host, bytes));
 }
 CUresult cuMemcpyDtoHAsync_v2(void *host, CUdeviceptr data, size_t bytes, CUstream stream) {
-    IN_CONTEXT(skipped_a_launch ? memset(host, 0, bytes) : memcpy(host, (void *)data, bytes));
+    return IN_CONTEXT(skipped_a_launch ? memset(host, 0, bytes)
+                                       : memcpy(host, (void *)data, bytes));
 }
-CUresult cuEventCreate(CUevent *event, unsigned flags) { IN_CONTEXT(*event = &primary); }
-CUresult cuEventRecord(CUevent event, CUstream stream) { IN_CONTEXT(NOTHING); }
-CUresult cuEventSynchronize(CUevent event) { IN_CONTEXT(NOTHING); }
-CUresult cuEventQuery(CUevent event) { ANSWER(1, busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS); }
-CUresult cuEventDestroy_v2(CUevent event) { IN_CONTEXT(NOTHING); }
-CUresult cuStreamQuery(CUstream stream) { ANSWER(1, busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS); }
-CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) { IN_CONTEXT(NOTHING); }
-CUresult cuCtxSynchronize(void) { IN_CONTEXT(NOTHING); }
-CUresult cuCtxGetDevice(CUdevice *gpu) { ANYWHERE(*gpu = 0); }
+CUresult cuEventCreate(CUevent *event, unsigned flags) { return IN_CONTEXT(*event = &primary); }
+CUresult cuEventRecord(CUevent event, CUstream stream) { return IN_CONTEXT(NOTHING); }
+CUresult cuEventSynchronize(CUevent event) { return IN_CONTEXT(NOTHING); }
+CUresult cuEventQuery(CUevent event) {
+    return ANSWER(1, busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS);
+}
+CUresult cuEventDestroy_v2(CUevent event) { return IN_CONTEXT(NOTHING); }
+CUresult cuStreamQuery(CUstream stream) {
+    return ANSWER(1, busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS);
+}
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
+    return IN_CONTEXT(NOTHING);
+}
+CUresult cuCtxSynchronize(void) { return IN_CONTEXT(NOTHING); }
+CUresult cuCtxGetDevice(CUdevice *gpu) { return ANYWHERE(*gpu = 0); }
 CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr data) {
-    IN_CONTEXT(*(int *)value = 0);
+    return IN_CONTEXT(*(int *)value = 0);
 }
-CUresult cuStreamSynchronize(CUstream stream) { IN_CONTEXT(NOTHING); }
-CUresult cuModuleLoadData(CUmodule *module, const void *image) { ANSWER(1, load(module, image)); }
+CUresult cuStreamSynchronize(CUstream stream) { return IN_CONTEXT(NOTHING); }
+CUresult cuModuleLoadData(CUmodule *module, const void *image) {
+    return ANSWER(1, load(module, image));
+}
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
-    IN_CONTEXT(*function = module == &primary ? &real_kernel : dlsym(module, name));
+    return IN_CONTEXT(*function = module == &primary ? &real_kernel : dlsym(module, name));
 }
-CUresult cuModuleUnload(CUmodule module) { IN_CONTEXT(module == &primary ? 0 : dlclose(module)); }
+CUresult cuModuleUnload(CUmodule module) {
+    return IN_CONTEXT(module == &primary ? 0 : dlclose(module));
+}
 CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function) {
-    IN_CONTEXT(*value = ((SimulatedKernel *)function)->static_shared);
+    return IN_CONTEXT(*value = ((SimulatedKernel *)function)->static_shared);
 }
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
-    ANSWER(1, opt_in(function, value));
+    return ANSWER(1, opt_in(function, value));
 }
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **params,
                           void **extra) {
-    ANSWER(1, launch(config, function, params[0]));
+    return ANSWER(1, launch(config, function, params[0]));
 }

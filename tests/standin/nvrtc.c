@@ -15,6 +15,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#pragma GCC diagnostic ignored "-Wunused-parameter" // the signatures are NVIDIA's
+
 #define X(name, ...) nvrtcResult name(__VA_ARGS__);
 NVRTC_FUNCTIONS(X)
 #undef X
@@ -54,18 +56,23 @@ static nvrtcResult read_file(Program *program, const char *name, char *to) {
     return got == bytes ? 0 : INTERNAL_ERROR;
 }
 
-nvrtcResult nvrtcVersion(int *major, int *minor) { return *major = 12, *minor = 9, 0; }
+nvrtcResult nvrtcVersion(int *major, int *minor) {
+    *major = 12;
+    *minor = 9;
+    return 0;
+}
 nvrtcResult nvrtcGetNumSupportedArchs(int *count) {
-    return *count = sizeof ARCHITECTURES / sizeof(int), 0;
+    *count = sizeof ARCHITECTURES / sizeof(int);
+    return 0;
 }
 nvrtcResult nvrtcGetSupportedArchs(int *architectures) {
-    return memcpy(architectures, ARCHITECTURES, sizeof ARCHITECTURES), 0;
+    memcpy(architectures, ARCHITECTURES, sizeof ARCHITECTURES);
+    return 0;
 }
 
 nvrtcResult nvrtcCreateProgram(nvrtcProgram *program, const char *source, const char *name,
                                int header_count, const char *const *headers,
                                const char *const *header_names) {
-    (void)name;
     Program *made = *program = calloc(1, sizeof *made);
     if (!made) return INTERNAL_ERROR;
     snprintf(made->folder, sizeof made->folder, "%s/standin-XXXXXX", P_tmpdir);
@@ -83,7 +90,6 @@ nvrtcResult nvrtcCreateProgram(nvrtcProgram *program, const char *source, const 
 #endif
 nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int option_count,
                                 const char *const *options) {
-    (void)option_count, (void)options;
     char *const command[] = {"c++",
                              "-std=c++17",
                              "-Og",
@@ -115,7 +121,8 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int option_count,
 }
 
 nvrtcResult nvrtcGetProgramLogSize(nvrtcProgram program, size_t *size) {
-    return *size = file_size(program, "log") + 1, 0;
+    *size = file_size(program, "log") + 1;
+    return 0;
 }
 
 nvrtcResult nvrtcGetProgramLog(nvrtcProgram program, char *log) {
@@ -124,7 +131,8 @@ nvrtcResult nvrtcGetProgramLog(nvrtcProgram program, char *log) {
 }
 
 nvrtcResult nvrtcGetCUBINSize(nvrtcProgram program, size_t *size) {
-    return *size = sizeof(ImageHeader) + file_size(program, "kernel.so"), 0;
+    *size = sizeof(ImageHeader) + file_size(program, "kernel.so");
+    return 0;
 }
 
 nvrtcResult nvrtcGetCUBIN(nvrtcProgram program, char *cubin) {
@@ -139,7 +147,6 @@ nvrtcResult nvrtcGetPTXSize(nvrtcProgram program, size_t *size) {
 nvrtcResult nvrtcGetPTX(nvrtcProgram program, char *ptx) { return nvrtcGetCUBIN(program, ptx); }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
-    (void)status, (void)kind, (void)place;
     return remove(path);
 }
 
