@@ -3,39 +3,121 @@
 #ifndef PYGPURED_OPS_H
 #define PYGPURED_OPS_H
 
+#include <stdbool.h>
+
 enum { MAX_ARITY = 3, COSTLY_WEIGHT = 8 };
 
-// X(name, operands, weight). A weight is roughly the instructions for one float32 element.
+typedef enum {
+    OP_IN_NUMPY = 1, // NumPy or math has a function of this name
+    OP_EXPORTED = 2, // and so has pygpured
+    OP_UFUNC = OP_IN_NUMPY | OP_EXPORTED,
+    OP_COMPARES = 4,
+    OP_READS_TABLE = 8, // its first operand, which is passed whole
+} OpFlags;
+
+// X(name, operands, weight, flags), in any order. A weight is roughly the instructions for one
+// float32 element. Where NumPy has no such function, the caller gives the dtypes.
 // clang-format off
 #define OPERATIONS(X)                                                                              \
-    X(positive, 1, 0)      X(negative, 1, 1)       X(absolute, 1, 1)     X(fabs, 1, 1)             \
-    X(add, 2, 1)           X(subtract, 2, 1)       X(multiply, 2, 1)     X(square, 1, 1)           \
-    X(divide, 2, 8)        X(reciprocal, 1, 8)     X(floor_divide, 2, 40)                          \
-    X(remainder, 2, 40)    X(power, 2, 60)         X(conjugate, 1, 1)    X(copysign, 2, 1)         \
-    X(floor, 1, 1)         X(ceil, 1, 1)           X(trunc, 1, 1)        X(rint, 1, 1)             \
-    X(equal, 2, 1)         X(not_equal, 2, 1)      X(less, 2, 1)         X(less_equal, 2, 1)       \
-    X(greater, 2, 1)       X(greater_equal, 2, 1)  X(minimum, 2, 2)      X(maximum, 2, 2)          \
-    X(logical_not, 1, 1)   X(logical_and, 2, 1)    X(logical_or, 2, 1)   X(logical_xor, 2, 1)      \
-    X(invert, 1, 1)        X(bitwise_and, 2, 1)    X(bitwise_or, 2, 1)   X(bitwise_xor, 2, 1)      \
-    X(left_shift, 2, 2)    X(right_shift, 2, 2)    X(isnan, 1, 1)        X(isinf, 1, 1)            \
-    X(isfinite, 1, 1)      X(sqrt, 1, 8)           X(hypot, 2, 25)       X(exp, 1, 10)             \
-    X(expm1, 1, 20)        X(log, 1, 20)           X(log2, 1, 25)        X(log10, 1, 25)           \
-    X(log1p, 1, 25)        X(sin, 1, 25)           X(cos, 1, 25)         X(tan, 1, 30)             \
-    X(arcsin, 1, 25)       X(arccos, 1, 25)        X(arctan, 1, 25)      X(arctan2, 2, 40)         \
-    X(sinh, 1, 25)         X(cosh, 1, 20)          X(tanh, 1, 20)        X(arcsinh, 1, 40)         \
-    X(arccosh, 1, 40)      X(arctanh, 1, 35)       X(where, 3, 1)        X(exp2, 1, 10)            \
-    X(cbrt, 1, 20)         X(sign, 1, 3)           X(signbit, 1, 1)      X(heaviside, 2, 4)        \
-    X(fmin, 2, 2)          X(fmax, 2, 2)           X(fmod, 2, 30)        X(float_power, 2, 90)     \
-    X(logaddexp, 2, 40)    X(logaddexp2, 2, 40)    X(deg2rad, 1, 1)      X(rad2deg, 1, 1)          \
-    X(radians, 1, 1)       X(degrees, 1, 1)        X(gcd, 2, 200)        X(lcm, 2, 200)            \
-    X(bitwise_count, 1, 2) X(ldexp, 2, 10)         X(nextafter, 2, 7)    X(spacing, 1, 7)          \
-    X(erf, 1, 25)          X(erfc, 1, 45)          X(real, 1, 0)         X(imag, 1, 0)
-
-// Those for composed functions, whose callers give the dtypes. From gather on, they read a table.
-#define INNER_OPERATIONS(X)                                                                        \
-    X(half_nextafter, 2, 7) X(half_spacing, 1, 7)  X(from_parts, 2, 0)   X(frexp_exponent, 1, 7)   \
-    X(advance, 3, 2)       X(gather, 3, 4)         X(search_left, 3, 60) X(search_right, 3, 60)    \
-    X(search_node_left, 3, 30)                     X(search_node_right, 3, 30)
+    X(positive,           1, 0,   OP_UFUNC)                                                        \
+    X(negative,           1, 1,   OP_UFUNC)                                                        \
+    X(absolute,           1, 1,   OP_UFUNC)                                                        \
+    X(fabs,               1, 1,   OP_UFUNC)                                                        \
+    X(add,                2, 1,   OP_UFUNC)                                                        \
+    X(subtract,           2, 1,   OP_UFUNC)                                                        \
+    X(multiply,           2, 1,   OP_UFUNC)                                                        \
+    X(square,             1, 1,   OP_UFUNC)                                                        \
+    X(divide,             2, 8,   OP_UFUNC)                                                        \
+    X(reciprocal,         1, 8,   OP_UFUNC)                                                        \
+    X(floor_divide,       2, 40,  OP_UFUNC)                                                        \
+    X(remainder,          2, 40,  OP_UFUNC)                                                        \
+    X(power,              2, 60,  OP_UFUNC)                                                        \
+    X(conjugate,          1, 1,   OP_UFUNC)                                                        \
+    X(copysign,           2, 1,   OP_UFUNC)                                                        \
+    X(floor,              1, 1,   OP_UFUNC)                                                        \
+    X(ceil,               1, 1,   OP_UFUNC)                                                        \
+    X(trunc,              1, 1,   OP_UFUNC)                                                        \
+    X(rint,               1, 1,   OP_UFUNC)                                                        \
+    X(equal,              2, 1,   OP_UFUNC | OP_COMPARES)                                          \
+    X(not_equal,          2, 1,   OP_UFUNC | OP_COMPARES)                                          \
+    X(less,               2, 1,   OP_UFUNC | OP_COMPARES)                                          \
+    X(less_equal,         2, 1,   OP_UFUNC | OP_COMPARES)                                          \
+    X(greater,            2, 1,   OP_UFUNC | OP_COMPARES)                                          \
+    X(greater_equal,      2, 1,   OP_UFUNC | OP_COMPARES)                                          \
+    X(minimum,            2, 2,   OP_UFUNC)                                                        \
+    X(maximum,            2, 2,   OP_UFUNC)                                                        \
+    X(logical_not,        1, 1,   OP_UFUNC)                                                        \
+    X(logical_and,        2, 1,   OP_UFUNC)                                                        \
+    X(logical_or,         2, 1,   OP_UFUNC)                                                        \
+    X(logical_xor,        2, 1,   OP_UFUNC)                                                        \
+    X(invert,             1, 1,   OP_UFUNC)                                                        \
+    X(bitwise_and,        2, 1,   OP_UFUNC)                                                        \
+    X(bitwise_or,         2, 1,   OP_UFUNC)                                                        \
+    X(bitwise_xor,        2, 1,   OP_UFUNC)                                                        \
+    X(left_shift,         2, 2,   OP_UFUNC)                                                        \
+    X(right_shift,        2, 2,   OP_UFUNC)                                                        \
+    X(isnan,              1, 1,   OP_UFUNC)                                                        \
+    X(isinf,              1, 1,   OP_UFUNC)                                                        \
+    X(isfinite,           1, 1,   OP_UFUNC)                                                        \
+    X(sqrt,               1, 8,   OP_UFUNC)                                                        \
+    X(hypot,              2, 25,  OP_UFUNC)                                                        \
+    X(exp,                1, 10,  OP_UFUNC)                                                        \
+    X(expm1,              1, 20,  OP_UFUNC)                                                        \
+    X(log,                1, 20,  OP_UFUNC)                                                        \
+    X(log2,               1, 25,  OP_UFUNC)                                                        \
+    X(log10,              1, 25,  OP_UFUNC)                                                        \
+    X(log1p,              1, 25,  OP_UFUNC)                                                        \
+    X(sin,                1, 25,  OP_UFUNC)                                                        \
+    X(cos,                1, 25,  OP_UFUNC)                                                        \
+    X(tan,                1, 30,  OP_UFUNC)                                                        \
+    X(arcsin,             1, 25,  OP_UFUNC)                                                        \
+    X(arccos,             1, 25,  OP_UFUNC)                                                        \
+    X(arctan,             1, 25,  OP_UFUNC)                                                        \
+    X(arctan2,            2, 40,  OP_UFUNC)                                                        \
+    X(sinh,               1, 25,  OP_UFUNC)                                                        \
+    X(cosh,               1, 20,  OP_UFUNC)                                                        \
+    X(tanh,               1, 20,  OP_UFUNC)                                                        \
+    X(arcsinh,            1, 40,  OP_UFUNC)                                                        \
+    X(arccosh,            1, 40,  OP_UFUNC)                                                        \
+    X(arctanh,            1, 35,  OP_UFUNC)                                                        \
+    X(where,              3, 1,   OP_UFUNC)                                                        \
+    X(exp2,               1, 10,  OP_UFUNC)                                                        \
+    X(cbrt,               1, 20,  OP_UFUNC)                                                        \
+    X(sign,               1, 3,   OP_UFUNC)                                                        \
+    X(signbit,            1, 1,   OP_UFUNC)                                                        \
+    X(heaviside,          2, 4,   OP_UFUNC)                                                        \
+    X(fmin,               2, 2,   OP_UFUNC)                                                        \
+    X(fmax,               2, 2,   OP_UFUNC)                                                        \
+    X(fmod,               2, 30,  OP_UFUNC)                                                        \
+    X(float_power,        2, 90,  OP_UFUNC)                                                        \
+    X(logaddexp,          2, 40,  OP_UFUNC)                                                        \
+    X(logaddexp2,         2, 40,  OP_UFUNC)                                                        \
+    X(deg2rad,            1, 1,   OP_UFUNC)                                                        \
+    X(rad2deg,            1, 1,   OP_UFUNC)                                                        \
+    X(radians,            1, 1,   OP_UFUNC)                                                        \
+    X(degrees,            1, 1,   OP_UFUNC)                                                        \
+    X(gcd,                2, 200, OP_UFUNC)                                                        \
+    X(lcm,                2, 200, OP_UFUNC)                                                        \
+    X(bitwise_count,      1, 2,   OP_UFUNC)                                                        \
+    X(ldexp,              2, 10,  OP_UFUNC)                                                        \
+    X(nextafter,          2, 7,   OP_UFUNC)                                                        \
+    X(spacing,            1, 7,   OP_UFUNC)                                                        \
+    X(erf,                1, 25,  OP_UFUNC)                                                        \
+    X(erfc,               1, 45,  OP_UFUNC)                                                        \
+    X(real,               1, 0,   OP_IN_NUMPY)                                                     \
+    X(imag,               1, 0,   OP_IN_NUMPY)                                                     \
+    X(half_nextafter,     2, 7,   0)                                                               \
+    X(half_spacing,       1, 7,   0)                                                               \
+    X(from_parts,         2, 0,   0)                                                               \
+    X(frexp_exponent,     1, 7,   0)                                                               \
+    X(round,              2, 12,  0)                                                               \
+    X(integer_base_power, 2, 90,  0)                                                               \
+    X(advance,            3, 2,   0)                                                               \
+    X(gather,             3, 4,   OP_READS_TABLE)                                                  \
+    X(search_left,        3, 60,  OP_READS_TABLE)                                                  \
+    X(search_right,       3, 60,  OP_READS_TABLE)                                                  \
+    X(search_node_left,   3, 30,  OP_READS_TABLE)                                                  \
+    X(search_node_right,  3, 30,  OP_READS_TABLE)
 
 #define REDUCERS(X)                                                                                \
     X(add) X(multiply) X(minimum) X(maximum) X(fmin) X(fmax) X(bitwise_and) X(bitwise_or)          \
@@ -44,15 +126,12 @@ enum { MAX_ARITY = 3, COSTLY_WEIGHT = 8 };
 // clang-format on
 
 typedef enum __attribute__((packed)) {
-#define X(name, arity, weight) OP_##name,
-    OPERATIONS(X) INNER_OPERATIONS(X)
+#define X(name, ...) OP_##name,
+    OPERATIONS(X)
 #undef X
         OP_COUNT,
     OP_routine, // a generated function of any number of operands (jit/spec.h)
 } Op;
-
-// Outside text, real and imag are views and not ufuncs.
-enum { UFUNC_COUNT = OP_real, PUBLIC_OP_COUNT = OP_half_nextafter };
 
 typedef enum __attribute__((packed)) {
 #define X(name) REDUCER_##name,
@@ -65,7 +144,7 @@ extern const char *const REDUCER_NAMES[REDUCER_COUNT];
 
 typedef struct {
     const char *name;
-    int arity, weight;
+    int arity, weight, flags;
 } OpInfo;
 
 extern const OpInfo OPS[OP_COUNT];
@@ -76,14 +155,23 @@ static inline int op_arity(Op op) {
     return arity;
 }
 
-// As its first operand.
-static inline int op_reads_table(Op op) { return op >= OP_gather; }
+// The operation of this name, or OP_COUNT.
+Op op_named(const char *name);
+
+// The operation that a power with this exponent is, as in NumPy: a cheaper one, or OP_power.
+Op op_for_exponent(double exponent);
+
+static inline bool op_has(Op op, int flags) {
+    return op < OP_COUNT && (OPS[op].flags & flags) == flags;
+}
+static inline bool op_reads_table(Op op) { return op_has(op, OP_READS_TABLE); }
+static inline bool op_is_comparison(Op op) { return op_has(op, OP_COMPARES); }
+
 static inline int finds_spread(Reducer reducer) {
     return reducer == REDUCER_variance || reducer == REDUCER_deviation;
 }
 static inline int finds_place(Reducer reducer) {
     return reducer == REDUCER_argmin || reducer == REDUCER_argmax;
 }
-static inline int op_is_comparison(Op op) { return op >= OP_equal && op <= OP_greater_equal; }
 
 #endif

@@ -22,8 +22,10 @@ static bool defer_work(const Work *work, const Argument *arguments, View *result
 }
 
 bool engine_defer(const Step *step, const Argument *arguments, View *result) {
-    return defer_work(&(Work){*step, OPS[step->op].arity, OPS[step->op].weight, NULL}, arguments,
-                      result);
+    const Work work = {*step, OPS[step->op].arity, OPS[step->op].weight, NULL};
+    if (!defer_work(&work, arguments, result)) return false;
+    facts_derive_bounds(step, arguments, result);
+    return true;
 }
 
 bool engine_defer_routine(PyObject *routine, const Argument *arguments, int count, View *result) {

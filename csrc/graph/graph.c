@@ -24,6 +24,7 @@ static void count_if_orphan(const Buffer *buffer, int change) {
 void buffer_forget(Buffer *buffer) {
     partitions_free(&buffer->partitions);
     Py_CLEAR(buffer->facts);
+    buffer->bounds.known = false;
 }
 
 static void node_free(Node *node);
@@ -134,6 +135,7 @@ bool buffer_defer(const View *result, const Work *work, const Argument *argument
 
 static void take_contents(Buffer *buffer, const Buffer *from) {
     buffer->data = from->data, buffer->partitions = from->partitions, buffer->facts = from->facts;
+    buffer->bounds = from->bounds;
     if ((buffer->node = from->node)) buffer->node->result = buffer;
     if ((buffer->readers = from->readers)) buffer->readers->link = &buffer->readers;
     for (Edge *edge = buffer->readers; edge; edge = edge->next) edge->buffer = buffer;

@@ -7,6 +7,7 @@
 #define PYGPURED_GRAPH_H
 
 #include "engine/engine.h"
+#include "graph/facts.h"
 #include "plan/plan.h"
 
 typedef struct Node Node;
@@ -22,7 +23,8 @@ struct Buffer {
     Node *node;
     Edge *readers;
     Partition *partitions; // of offsets in this buffer
-    PyObject *facts;       // these two are good until it is written
+    Bounds bounds;         // of its integers
+    PyObject *facts;       // these three are good until it is written
     Buffer *next_dropped;
     u64 walk; // the last walk that came by
 };

@@ -2,6 +2,7 @@
 #include "lang/text.h"
 
 #include "core/typing.h"
+#include "engine/broadcast.h"
 #include "lang/generate.h"
 #include "python/apply.h"
 #include "python/array.h"
@@ -122,7 +123,7 @@ static bool bind(Call *call, PyObject *operands, View *result) {
         if (!operand || (is_array(operand) && !view_broadcast_with(result, view_of(operand))))
             return false;
     }
-    return view_arrange(result, choose_model(call->arguments, call->count, result));
+    return view_arrange(result, broadcast_model(call->arguments, call->count, result));
 }
 
 static bool raise_failure(const Call *call, i64 report) {

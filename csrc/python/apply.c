@@ -1,6 +1,7 @@
 #include "python/apply.h"
 
 #include "core/typing.h"
+#include "engine/broadcast.h"
 #include "python/array.h"
 #include "python/host.h"
 #include "python/import.h"
@@ -45,25 +46,9 @@ bool scalar_of_operand(PyObject *number, DType dtype, Scalar *scalar) {
     return value.real != -1 || !PyErr_Occurred();
 }
 
-const View *choose_model(const Argument *arguments, int count, const View *result) {
-    const View *model = NULL;
-    for (int k = 0; result->ndim > 1 && k < count; k++) {
-        const View *view = arguments[k].view;
-        if (view && !arguments[k].whole && view_same_shape(view, result) &&
-            (!model || dtype_size(view->dtype) > dtype_size(model->dtype)))
-            model = view;
-    }
-    return model;
-}
-
 PyObject *apply_step(const Step *step, const Argument *arguments, int count) {
     View result;
-    result.dtype = step->result, result.ndim = 0;
-    for (int k = 0; k < count; k++)
-        if (arguments[k].view && !arguments[k].whole &&
-            !view_broadcast_with(&result, arguments[k].view))
-            return NULL;
-    if (!view_arrange(&result, choose_model(arguments, count, &result))) return NULL;
+    if (!broadcast_layout(arguments, count, step->result, &result)) return NULL;
     return array_adopt(&result, engine_defer(step, arguments, &result));
 }
 
@@ -98,11 +83,7 @@ static double real_value(PyObject *operand) {
 Op power_shortcut(PyObject *exponent) {
     const double value = real_value(exponent);
     PyErr_Clear(); // an integer too large for a float is no shortcut
-    return value == 2     ? OP_square
-           : value == 0.5 ? OP_sqrt
-           : value == -1  ? OP_reciprocal
-           : value == 1   ? OP_positive
-                          : OP_power;
+    return op_for_exponent(value);
 }
 
 static PyObject *defer_power(Step *step, PyObject *exponent, Argument *arguments) {

@@ -17,9 +17,6 @@ bool refuse_negative_exponent(PyObject *exponent);
 // A few scalar exponents are operations of their own, as they are in NumPy.
 Op power_shortcut(PyObject *exponent);
 
-// The widest argument that has every element of the result, or NULL.
-const View *choose_model(const Argument *arguments, int count, const View *result);
-
 // A deferred array for one typed step. The arguments are broadcast.
 PyObject *apply_step(const Step *step, const Argument *arguments, int count);
 

@@ -1,6 +1,7 @@
 #include "python/indices.h"
 
 #include "engine/foreign.h"
+#include "graph/facts.h"
 #include "python/apply.h"
 #include "python/array.h"
 #include "python/create.h"
@@ -101,6 +102,21 @@ PyObject *indices_facts(PyObject *Py_UNUSED(module), PyObject *args) {
     return views ? Py_XNewRef(PyDict_SetDefault(views, key, fresh)) : NULL;
 }
 
+PyObject *indices_bounds(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *array = NULL;
+    if (!PyArg_ParseTuple(args, "O!", &ArrayType, &array)) return NULL;
+    const Interval bounds = facts_bounds(view_of(array));
+    return Py_BuildValue("(NN)", wide_to_python(bounds.low), wide_to_python(bounds.high));
+}
+
+PyObject *indices_know_bounds(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *array = NULL;
+    i64 low = 0, high = 0;
+    if (!PyArg_ParseTuple(args, "O!LL", &ArrayType, &array, &low, &high)) return NULL;
+    facts_know_bounds(view_of(array), (Interval){low, high});
+    Py_RETURN_NONE;
+}
+
 static bool is_table(const View *view) {
     return (view->ndim == 1 && (view->dims[0].stride == 1 || view->dims[0].extent < 2)) ||
            FAIL(PyExc_ValueError, "a table is contiguous along one axis");
@@ -109,12 +125,12 @@ static bool is_table(const View *view) {
 PyObject *indices_step(PyObject *Py_UNUSED(module), PyObject *args) {
     const char *name = NULL;
     PyObject *type = NULL, *given[MAX_ARITY] = {0};
-    Step step = {.op = (Op)PUBLIC_OP_COUNT};
+    Step step = {0};
     if (!PyArg_ParseTuple(args, "sOO!|O!O!", &name, &type, &ArrayType, &given[0], &ArrayType,
                           &given[1], &ArrayType, &given[2]) ||
         !dtype_from_object(type, &step.result))
         return NULL;
-    while (step.op < OP_COUNT && strcmp(name, OPS[step.op].name) != 0) step.op++;
+    step.op = op_named(name);
     Argument arguments[MAX_ARITY] = {{.view = view_of(given[0]), .whole = op_reads_table(step.op)}};
     int count = 1;
     for (; count < MAX_ARITY && given[count]; count++)

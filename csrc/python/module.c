@@ -137,6 +137,8 @@ static PyMethodDef functions[] = {
     {"_numbered", indices_numbered, METH_VARARGS, NULL},
     {"_pick", indices_pick, METH_VARARGS, NULL},
     {"_facts", indices_facts, METH_VARARGS, NULL},
+    {"_bounds", indices_bounds, METH_VARARGS, NULL},
+    {"_know_bounds", indices_know_bounds, METH_VARARGS, NULL},
     {"_step", indices_step, METH_VARARGS, NULL},
     {"_select", indices_select, METH_VARARGS, NULL},
     {"_scatter", indices_scatter, METH_VARARGS, NULL},

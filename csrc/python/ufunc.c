@@ -68,7 +68,8 @@ static PyObject *ufunc_call(PyObject *self, PyObject *const *args, size_t flagge
 }
 
 bool ufunc_find_operation(PyObject *function, Op *op) {
-    for (*op = 0; *op < (Op)PUBLIC_OP_COUNT; ++*op) {
+    for (*op = 0; *op < OP_COUNT; ++*op) {
+        if (!op_has(*op, OP_IN_NUMPY)) continue;
         PyObject *ufunc = numpy_ufunc(*op);
         if (!ufunc || ufunc == function) return ufunc;
     }
@@ -133,7 +134,8 @@ static PyTypeObject UfuncType = {
 
 bool ufunc_add_all(PyObject *module) {
     if (PyModule_AddType(module, &UfuncType) < 0) return false;
-    for (int op = 0; op < UFUNC_COUNT; op++) {
+    for (int op = 0; op < OP_COUNT; op++) {
+        if (!op_has(op, OP_UFUNC)) continue;
         OWNED Ufunc *ufunc = PyObject_New(Ufunc, &UfuncType);
         if (!ufunc) return false;
         ufunc->call = ufunc_call;

@@ -65,6 +65,52 @@ template <class T> INLINE T lcm(T a, T b) {
 }
 template <class T> INLINE int bitwise_count(T a) { return count_bits(u64(magnitude(a))); }
 
+// Integers are rounded exactly, to a multiple of 10^digits, with ties to even.
+template <class T> INLINE T round_integer(T a, u64 digits) {
+    if (digits > 19) return 0;
+    const u64 size = magnitude(a), unit = whole_power(u64(10), digits);
+    const u64 units = size / unit, rest = size % unit;
+    const bool up = rest > unit - rest || (rest == unit - rest && units % 2);
+    const u64 rounded = (units + up) * unit;
+    return T(less(a, T(0)) ? 0 - rounded : rounded);
+}
+
+// NumPy's method, but a value with no digit that far down stays as it is, where scaling it would
+// overflow or disturb it.
+template <class T> INLINE T round_real(T a, i64 decimals) {
+    constexpr T WHOLE = same<T, f32> ? 0x1p24 : 0x1p53;
+    constexpr u64 MOST_DIGITS = 308; // a greater power of ten is applied in two parts
+    const u64 digits = least<u64>(magnitude(decimals), 2 * MOST_DIGITS);
+    const T scale = whole_power(T(10), least(digits, MOST_DIGITS));
+    if (decimals < 0) {
+        const T scaled = digits > MOST_DIGITS ? a * 0 : a / scale;
+        return fabs(scaled) < WHOLE ? rint(scaled) * scale : a;
+    }
+    if (same<T, f32> || digits <= MOST_DIGITS)
+        return fabs(a * scale) < WHOLE ? rint(a * scale) / scale : a;
+    const T rest = whole_power(T(10), digits - MOST_DIGITS), scaled = a * scale * rest;
+    return fabs(scaled) < WHOLE ? rint(scaled) / rest / scale : a;
+}
+
+template <class T> COSTLY T round(T a, i64 decimals) {
+    constexpr u64 EXACT_DIGITS = 10; // float32 holds no greater power of ten exactly
+    if constexpr (is_complex<T>) return {round(a.re, decimals), round(a.im, decimals)};
+    else if constexpr (is_integer<T>)
+        return decimals < 0 ? round_integer(a, magnitude(decimals)) : a;
+    else if (same<T, f32> && magnitude(decimals) > EXACT_DIGITS)
+        return T(round_real(f64(a), decimals));
+    else return round_real(a, decimals);
+}
+
+// A power of a whole number, which is exact where float64 can hold it. CUDA's pow is not.
+template <class T> COSTLY T integer_base_power(T base, T exponent) {
+    if (exponent >= 0 && exponent < 64 && exponent == trunc(exponent)) {
+        const T product = whole_power(base, u64(exponent));
+        if (fabs(product) <= T(0x1p53)) return product;
+    }
+    return power(base, exponent);
+}
+
 template <class T, class N> COSTLY T ldexp(T a, N exponent) {
     const int bounded = int(greatest<N>(least<N>(exponent, 9999), -9999));
     if constexpr (same<T, f32>) return LIBM(ldexpf)(a, bounded);

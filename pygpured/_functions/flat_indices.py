@@ -10,7 +10,9 @@ import numpy as np
 
 from pygpured._core import (
     GPUArray,
+    _bounds,
     _facts,
+    _know_bounds,
     _numbered,
     _scatter,
     _step,
@@ -43,7 +45,8 @@ def index_dtype(size: int) -> type[np.signedinteger]:
 
 def know_bounds(index: GPUArray, low: int, high: int) -> GPUArray:
     """Record that an integer array lies within these bounds, until it is written."""
-    _facts(index).setdefault("bounds", (low, high))
+    if high < 2**63:
+        _know_bounds(index, low, high)
     return index
 
 
@@ -52,13 +55,17 @@ def bounds(index: GPUArray, lowest: int, highest: int) -> tuple[int, int]:
 
     This waits for the device, unless what is known is enough.
     """
-    facts = _facts(index)
-    low, high = facts.get("bounds", (lowest - 1, highest))
-    if (low < lowest or high > highest) and "measured" not in facts:
+    low, high = _bounds(index)
+    if lowest <= low and high <= highest:
+        return low, high
+    facts = _facts(index)  # of this view, which may be only a part of its buffer
+    if "measured" not in facts:
         low, high = 0, int(index.astype("u8").max()) if index.size else -1
         if high >= 2**63 and index.dtype.kind == "i":
             low, high = int(index.min()), int(index.max())
-        facts.update(bounds=(low, high), measured=True)
+        facts["measured"] = low, high
+        know_bounds(index, low, high)
+    low, high = facts["measured"]
     return low, high
 
 
