@@ -148,3 +148,14 @@ def script(code):
 def run_python(code, **variables):
     """Runs code that has np, pg and pytest in a new process. It must succeed. Gives its output."""
     return finish(start_python(*script(code), **variables))
+
+
+def on_standin(code, **variables):
+    return run_python(code, **{**standin.environment(), **variables})
+
+
+# Opens code for on_standin, and gives it the stand-in's controls (tests/standin/driver.c).
+CONTROLS = """
+        import ctypes
+        driver = ctypes.CDLL("libcuda.so.1")
+"""

@@ -7,24 +7,16 @@ from pathlib import Path
 import pytest
 
 from tests import standin
-from tests.helpers import run_python
+from tests.helpers import CONTROLS, on_standin
 
 pytestmark = pytest.mark.once
 
-CONTROLS = """
-        import ctypes
-        driver = ctypes.CDLL("libcuda.so.1")
-"""
 ENTRY_POINTS = re.findall(r"X\((cu\w+),", (standin.ROOT / "csrc/device/driver_api.h").read_text())
 # A failure to free cannot be raised, and cuMemAlloc serves only GPUs that have no memory pools.
 UNREPORTED = {
     *("cuGetErrorString", "cuMemFreeAsync", "cuMemFree_v2", "cuMemAlloc_v2", "cuModuleUnload"),
     *("cuEventQuery", "cuEventDestroy_v2", "cuCtxSynchronize"),
 }
-
-
-def on_standin(code, **variables):
-    return run_python(code, **{**standin.environment(), **variables})
 
 
 def test_import_touches_no_driver():

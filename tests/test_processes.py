@@ -169,3 +169,14 @@ def test_the_cache_is_bounded_and_spares_other_files(tmp_path):
         os.utime(path, (0, 0))
     compiles(tmp_path)
     assert (old.exists(), mine.exists()) == (False, True)
+
+
+def test_resetting_the_peak():
+    run_python("""
+        kept = pg.empty(1000, "u1")
+        pg.empty(5000, "u1")
+        assert pg.stats(reset_peak=True)["peak_bytes_in_use"] == 6000
+        assert pg.stats()["peak_bytes_in_use"] == 1000
+        pg.empty(200, "u1")
+        assert pg.stats()["peak_bytes_in_use"] == pg.stats()["peak_bytes_in_use"] == 1200
+    """)

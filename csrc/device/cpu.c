@@ -50,6 +50,11 @@ static bool copy(void *to, const void *from, i64 bytes) {
     return true;
 }
 
+static bool try_download(void *host, const void *data, i64 bytes, bool *done) {
+    *done = true;
+    return copy(host, data, bytes);
+}
+
 static bool load(const char *image, i64 bytes, Kernel *kernel) {
     OWNED PyObject *handle = hook_call(HOOK_load_shared_object, "(y#)", image, (Py_ssize_t)bytes);
     if (!handle) return false;
@@ -99,6 +104,7 @@ void cpu_open(void) {
         .clear = clear,
         .upload = copy,
         .download = copy,
+        .try_download = try_download,
         .load = load,
         .unload = unload,
         .launch = launch,

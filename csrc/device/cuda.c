@@ -1,6 +1,7 @@
 // A GPU, through the driver's API.
 #include "device/device.h"
 #include "device/driver.h"
+#include "device/readback.h"
 #include "device/transfer.h"
 
 enum { OLDEST_ARCHITECTURE = 60, OVERLAPS_LAUNCHES = 90, SHARED_WITHOUT_OPT_IN = 48 * KIB };
@@ -10,9 +11,10 @@ static CUmemoryPool pool; // NULL on a GPU that has no pools
 static bool allocate(i64 bytes, void **data) {
     SCOPED_CONTEXT const ContextScope context = driver_enter_context();
     if (!context.usable) return driver_refuse();
+    readback_discard();
     CUdeviceptr address = 0;
-    const CUresult result = pool ? driver.cuMemAllocFromPoolAsync(&address, bytes, pool, STREAM)
-                                 : driver.cuMemAlloc_v2(&address, bytes);
+    const CUresult result = pool ? UNCHECKED(cuMemAllocFromPoolAsync(&address, bytes, pool, STREAM))
+                                 : UNCHECKED(cuMemAlloc_v2(&address, bytes));
     *data = result ? NULL : (void *)address;
     return result == CUDA_ERROR_OUT_OF_MEMORY ||
            driver_check(result, pool ? "cuMemAllocFromPoolAsync" : "cuMemAlloc");
@@ -21,8 +23,8 @@ static bool allocate(i64 bytes, void **data) {
 // Freeing cannot raise. Whatever made it fail will fail the next call too.
 static void release(void *data) {
     SCOPED_CONTEXT const ContextScope context = driver_enter_context();
-    if (context.usable && pool) driver.cuMemFreeAsync((CUdeviceptr)data, STREAM);
-    else if (context.usable) driver.cuMemFree_v2((CUdeviceptr)data);
+    if (context.usable && pool) UNCHECKED(cuMemFreeAsync((CUdeviceptr)data, STREAM));
+    else if (context.usable) UNCHECKED(cuMemFree_v2((CUdeviceptr)data));
 }
 
 static bool trim(void) {
@@ -35,12 +37,13 @@ static bool trim(void) {
 static bool clear(void *data, i64 bytes) {
     SCOPED_CONTEXT const ContextScope context = driver_enter_context();
     if (!context.usable) return driver_refuse();
+    readback_discard();
     return CALL(cuMemsetD8Async, (CUdeviceptr)data, 0, bytes, STREAM);
 }
 
 static void unload(Kernel kernel) {
     SCOPED_CONTEXT const ContextScope context = driver_enter_context();
-    if (context.usable) driver.cuModuleUnload(kernel.module);
+    if (context.usable) UNCHECKED(cuModuleUnload(kernel.module));
 }
 
 // Lets the kernel's launches ask for all the shared memory that a block can have. This is only a
@@ -68,6 +71,7 @@ static bool load(const char *image, i64 Py_UNUSED(bytes), Kernel *kernel) {
 static bool launch(const Launch *launch) {
     SCOPED_CONTEXT const ContextScope context = driver_enter_context();
     if (!context.usable) return driver_refuse();
+    readback_note_launch();
     LaunchAttribute overlap = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                .value = {1}};
     const LaunchConfig config = {.grid = {launch->blocks, 1, 1},
@@ -131,6 +135,7 @@ bool cuda_open(int ordinal, const char **absent) {
         .clear = clear,
         .upload = transfer_up,
         .download = transfer_down,
+        .try_download = transfer_try_down,
         .load = load,
         .unload = unload,
         .launch = launch,
@@ -150,9 +155,7 @@ bool cuda_open(int ordinal, const char **absent) {
     PyOS_snprintf(found.name, sizeof found.name, "cuda:%d", ordinal);
     CUdevice gpu = 0;
     if (!CALL(cuDeviceGet, &gpu, ordinal) || !describe(gpu, &found, &has_pools)) return false;
-    CUresult result = CUDA_SUCCESS;
-    WITHOUT_GIL(result = driver.cuDevicePrimaryCtxRetain(&driver.context, gpu));
-    if (!driver_check(result, "cuDevicePrimaryCtxRetain")) return false;
+    if (!CALL(cuDevicePrimaryCtxRetain, &driver.context, gpu)) return false;
     if (has_pools && !make_pool(ordinal)) return false;
     device = found;
     return true;

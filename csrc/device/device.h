@@ -17,6 +17,9 @@ typedef struct {
     bool can_stop; // a signal may end it halfway
 } Launch;
 
+enum { UPLOAD_WAITS_FROM = 2 * MIB }; // bytes, from which an upload first waits for earlier work
+
+// Any of these may release the GIL. All but `wait` take one caller at a time.
 typedef struct {
     // Running out of memory is no error here: it leaves *data NULL.
     bool (*allocate)(i64 bytes, void **data);
@@ -26,10 +29,13 @@ typedef struct {
     // Both copies have finished with the host's memory when they return.
     bool (*upload)(void *data, const void *host, i64 bytes);
     bool (*download)(void *host, const void *data, i64 bytes);
+    // Gives up, and leaves *done false, if earlier work takes more than some milliseconds.
+    bool (*try_download)(void *host, const void *data, i64 bytes, bool *done);
     bool (*load)(const char *image, i64 bytes, Kernel *kernel);
     void (*unload)(Kernel kernel); // once its launches have finished
     bool (*launch)(const Launch *launch);
-    bool (*wait)(void); // a signal handler can interrupt it, as it can a download
+    // For the work so far. A signal handler can interrupt it, as it can a download.
+    bool (*wait)(void);
 } Backend;
 
 typedef struct {

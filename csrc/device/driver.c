@@ -82,8 +82,7 @@ bool driver_open(const char **absent) {
     DRIVER_FUNCTIONS(X)
 #undef X
     if (missing) return too_old(missing);
-    CUresult result = CUDA_SUCCESS;
-    WITHOUT_GIL(result = driver.cuInit(0));
+    const CUresult result = UNCHECKED(cuInit(0));
     if (result == CUDA_ERROR_NO_DEVICE || result == CUDA_ERROR_STUB_LIBRARY) {
         *absent = "the NVIDIA driver finds no GPU";
         return true;

@@ -20,9 +20,18 @@ extern Driver driver;
 // Loads and starts the driver. Where there is no driver or no GPU, sets *absent to the reason.
 bool driver_open(const char **absent);
 
+// The result of a call, which is made without the GIL. Almost any call can wait, for room in the
+// queue or for another thread's call, and what it waits for may be a host callback in Python.
+#define UNCHECKED(call)                                                                            \
+    ({                                                                                             \
+        CUresult call_result = CUDA_SUCCESS;                                                       \
+        WITHOUT_GIL(call_result = driver.call);                                                    \
+        call_result;                                                                               \
+    })
+
 // Raises for a result other than success.
 bool driver_check(CUresult result, const char *call);
-#define CALL(function, ...) driver_check(driver.function(__VA_ARGS__), #function)
+#define CALL(function, ...) driver_check(UNCHECKED(function(__VA_ARGS__)), #function)
 
 // Calls need our context to be current, and another library's must be put back afterwards:
 //     SCOPED_CONTEXT const ContextScope context = driver_enter_context();

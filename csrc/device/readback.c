@@ -1,54 +1,76 @@
+// A post is a few slots, each with 32 bits of the item below the launch's epoch. So the host needs
+// no fence to know that an item is whole, and a late post of an earlier launch is never taken.
+//
+// A post stands for the item's memory only while its launch is the last thing that the device was
+// given. Any later launch, upload, clear or allocation ends that, whatever it touches. Other
+// libraries write unseen, so the engine discards the post before it reads memory shared with them.
 #include "device/readback.h"
 
-#include "device/device.h"
 #include "device/driver.h"
 
 enum {
     MOST_WORDS = 4,
-    POLLS = 1 << 17
-}; // some tens of microseconds, after which a copy costs little
+    POLLS = 1 << 17, // some tens of microseconds, after which a copy costs little
+};
 
 static u64 *slots;
 static uint32_t epoch;
-static struct {
-    const void *data;
-    i64 bytes, launches;
-    bool posted, asked_for;
-} latest;
 
-// Posting slows a kernel, so it is done only if the number before was asked for.
-bool readback_expect(const void *data, i64 bytes, GridScratch *board) {
-    const bool posts = latest.asked_for;
-    if (posts && !slots) {
-        SCOPED_CONTEXT const ContextScope context = driver_enter_context();
-        if (!context.usable) return driver_refuse();
-        void *memory = NULL;
-        if (!CALL(cuMemHostAlloc, &memory, MOST_WORDS * sizeof *slots, 0)) return false;
-        slots = memory;
-    }
-    if (posts) {
-        *board = (GridScratch){.slots = slots, .epoch = ++epoch};
-        for (int w = 0; w < MOST_WORDS; w++)
-            __atomic_store_n(slots + w, (u64)~epoch << 32, __ATOMIC_RELAXED);
-    }
-    latest = (__typeof__(latest)){data, bytes, device.launches + 1, posts, false};
+typedef struct {
+    enum { OUTDATED, EXPECTED, CURRENT } state;
+    const void *data;
+    i64 bytes;
+    bool posted, asked_for;
+} Item;
+
+static Item latest;
+
+static bool make_slots(void) {
+    SCOPED_CONTEXT const ContextScope context = driver_enter_context();
+    if (!context.usable) return driver_refuse();
+    void *memory = NULL;
+    if (!CALL(cuMemHostAlloc, &memory, MOST_WORDS * sizeof *slots, 0)) return false;
+    slots = memory;
     return true;
 }
 
-bool readback_collect(void *host, const void *data, i64 bytes) {
-    if (data != latest.data || bytes != latest.bytes || device.launches != latest.launches)
-        return false;
-    latest.asked_for = true;
-    uint32_t words[MOST_WORDS] = {0};
-    for (int w = 0, polls = 0; latest.posted && polls < POLLS; polls++) {
-        const u64 slot = __atomic_load_n(slots + w, __ATOMIC_RELAXED);
-        if (slot >> 32 == epoch) words[w++] = (uint32_t)slot;
-        if (w * (i64)sizeof *words >= bytes) {
-            memcpy(host, words, bytes);
-            return true;
-        }
+// Posting slows a kernel, so it is done only if the number before was asked for.
+bool readback_expect(const void *data, i64 bytes, GridScratch *post) {
+    const bool posts = latest.asked_for && bytes <= MOST_WORDS * (i64)sizeof epoch;
+    if (posts) {
+        if (!slots && !make_slots()) return false;
+        epoch++;
+        *post = (GridScratch){.slots = slots, .epoch = epoch};
+        for (int w = 0; w < MOST_WORDS; w++)
+            __atomic_store_n(slots + w, (u64)~epoch << 32, __ATOMIC_RELAXED);
     }
-    return false;
+    latest = (Item){.state = EXPECTED, .data = data, .bytes = bytes, .posted = posts};
+    return true;
 }
 
-void readback_discard(void) { latest.data = NULL; }
+// Where the expected launch never happened, another takes its place here, but posts nothing.
+void readback_note_launch(void) { latest.state = latest.state == EXPECTED ? CURRENT : OUTDATED; }
+
+void readback_discard(void) {
+    if (latest.state == CURRENT) latest.state = OUTDATED;
+}
+
+static bool poll_slots(uint32_t *words, i64 count) {
+    i64 arrived = 0;
+    for (int polls = 0; polls < POLLS && arrived < count; polls++) {
+        const u64 slot = __atomic_load_n(slots + arrived, __ATOMIC_RELAXED);
+        if (slot >> 32 == epoch) words[arrived++] = (uint32_t)slot;
+    }
+    return arrived == count;
+}
+
+bool readback_collect(void *host, const void *data, i64 bytes) {
+    if (latest.state != CURRENT || data != latest.data || bytes != latest.bytes) return false;
+    latest.asked_for = true;
+    if (!latest.posted) return false;
+    uint32_t words[MOST_WORDS] = {0};
+    bool arrived = false;
+    WITHOUT_GIL(arrived = poll_slots(words, divide_up(bytes, sizeof *words)));
+    if (arrived) memcpy(host, words, bytes);
+    return arrived;
+}

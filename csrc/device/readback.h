@@ -5,13 +5,16 @@
 
 #include "core/base.h"
 
-// Says that the next launch writes one item at `data`. Gives `board` slots if it should post it.
-bool readback_expect(const void *data, i64 bytes, GridScratch *board);
+// Says that the next launch writes one item at `data`. Gives `post` slots if it should post it.
+bool readback_expect(const void *data, i64 bytes, GridScratch *post);
+
+// The backend calls this before each launch.
+void readback_note_launch(void);
+
+// Call this when device memory may change other than by a launch of ours.
+void readback_discard(void);
 
 // Whether the item at `data` was posted, is still current, and has now been copied to `host`.
 bool readback_collect(void *host, const void *data, i64 bytes);
-
-// Call this when device memory may be written other than by a launch.
-void readback_discard(void);
 
 #endif

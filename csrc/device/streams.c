@@ -36,35 +36,38 @@ bool streams_check_context(const void *data) {
                 device.name);
 }
 
-void *streams_mark(void) {
-    if (!device.is_gpu) return NULL;
+bool streams_mark(void **mark) {
+    *mark = NULL;
+    if (!device.is_gpu) return true;
     SCOPED_CONTEXT const ContextScope context = driver_enter_context();
+    if (!context.usable) return true;
+    const CUresult progress = UNCHECKED(cuStreamQuery(STREAM));
+    if (progress != CUDA_ERROR_NOT_READY) return progress == CUDA_SUCCESS;
     CUevent event = NULL;
-    if (!context.usable || driver.cuStreamQuery(STREAM) != CUDA_ERROR_NOT_READY) return NULL;
-    if (driver.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING)) {
-        streams_drain();
-        return NULL;
+    if (UNCHECKED(cuEventCreate(&event, CU_EVENT_DISABLE_TIMING))) return false;
+    if (UNCHECKED(cuEventRecord(event, STREAM))) {
+        UNCHECKED(cuEventDestroy_v2(event));
+        return false;
     }
-    if (driver.cuEventRecord(event, STREAM)) streams_drain();
-    return event;
+    *mark = event;
+    return true;
 }
 
-bool streams_have_passed(void *mark) {
-    if (!mark) return true;
+bool streams_pass_mark(void **mark, bool waits) {
+    if (!*mark) return true;
     SCOPED_CONTEXT const ContextScope context = driver_enter_context();
-    return !context.usable || driver.cuEventQuery(mark) != CUDA_ERROR_NOT_READY;
+    if (context.usable) {
+        const CUresult progress =
+            waits ? UNCHECKED(cuEventSynchronize(*mark)) : UNCHECKED(cuEventQuery(*mark));
+        if (progress != CUDA_SUCCESS) return false;
+        UNCHECKED(cuEventDestroy_v2(*mark));
+    }
+    *mark = NULL;
+    return true;
 }
 
-void streams_finish_mark(void *mark) {
-    if (!mark) return;
+bool streams_drain(void) {
+    if (!device.is_gpu) return true;
     SCOPED_CONTEXT const ContextScope context = driver_enter_context();
-    if (!context.usable) return;
-    WITHOUT_GIL(driver.cuEventSynchronize(mark));
-    driver.cuEventDestroy_v2(mark);
-}
-
-void streams_drain(void) {
-    if (!device.is_gpu) return;
-    SCOPED_CONTEXT const ContextScope context = driver_enter_context();
-    if (context.usable) driver.cuCtxSynchronize();
+    return !context.usable || UNCHECKED(cuCtxSynchronize()) == CUDA_SUCCESS;
 }

@@ -14,11 +14,14 @@ bool streams_order(i64 first, i64 then);
 // ours. If `data` is not NULL, it must be on our GPU.
 bool streams_check_context(const void *data);
 
-// These cannot raise, and count any failure as the end of the work.
-// A mark stands for our work so far, and is NULL if that is over.
-void *streams_mark(void);
-bool streams_have_passed(void *mark);
-void streams_finish_mark(void *mark); // waits for it, and frees it
-void streams_drain(void);             // waits for every stream
+// These cannot raise, and are false where the driver refuses. Once the context is unusable, all
+// work counts as over. A mark stands for our work so far, and is NULL if that is over.
+bool streams_mark(void **mark);
+
+// Whether the work before the mark is over, and the mark now NULL.
+bool streams_pass_mark(void **mark, bool waits);
+
+// Waits for every stream.
+bool streams_drain(void);
 
 #endif

@@ -2,6 +2,7 @@
 // empties it. So a copy is cut into chunks, and each worker passes its chunks through two stages.
 #include "device/transfer.h"
 
+#include "device/device.h"
 #include "device/driver.h"
 #include "device/readback.h"
 #include "device/workers.h"
@@ -92,37 +93,74 @@ static bool move(Transfer transfer, i64 bytes) {
     return driver_check(transfer.error, transfer.failed_call);
 }
 
-static CUresult poll_stream(bool yields) {
+// Most waits are short, and end soonest if the stream itself is polled.
+static CUresult poll_stream(void) {
     CUresult result = CUDA_ERROR_NOT_READY;
-    for (int k = 0; k < POLLS && (result = driver.cuStreamQuery(STREAM)) == CUDA_ERROR_NOT_READY;
-         k++)
-        if (yields) sched_yield();
+    for (int k = 0; k < POLLS && result == CUDA_ERROR_NOT_READY; k++)
+        result = driver.cuStreamQuery(STREAM);
     return result;
+}
+
+static CUresult poll_event(CUevent event) {
+    CUresult result = CUDA_ERROR_NOT_READY;
+    for (int k = 0; k < POLLS && result == CUDA_ERROR_NOT_READY; k++) {
+        sched_yield();
+        result = driver.cuEventQuery(event);
+    }
+    return result;
+}
+
+static bool wait_briefly(bool *is_idle) {
+    CUresult result = CUDA_SUCCESS;
+    WITHOUT_GIL(result = poll_stream());
+    *is_idle = result == CUDA_SUCCESS;
+    return result == CUDA_ERROR_NOT_READY || driver_check(result, "cuStreamQuery");
+}
+
+// A long wait is for an event, since other threads could keep the stream busy for ever.
+static bool wait_for_event(CUevent event) {
+    if (!CALL(cuEventRecord, event, STREAM)) return false;
+    for (;;) {
+        if (PyErr_CheckSignals() < 0) return false;
+        CUresult result = CUDA_SUCCESS;
+        WITHOUT_GIL(result = poll_event(event));
+        if (result != CUDA_ERROR_NOT_READY) return driver_check(result, "cuEventQuery");
+    }
 }
 
 bool transfer_wait(void) {
     SCOPED_CONTEXT const ContextScope context = driver_enter_context();
     if (!context.usable) return driver_refuse();
-    for (bool is_long = false;; is_long = true) {
-        CUresult result = CUDA_SUCCESS;
-        WITHOUT_GIL(result = poll_stream(is_long));
-        if (result != CUDA_ERROR_NOT_READY) return driver_check(result, "cuStreamQuery");
-        if (PyErr_CheckSignals() < 0) return false;
-    }
+    bool is_idle = false;
+    if (!wait_briefly(&is_idle)) return false;
+    if (is_idle) return true;
+    CUevent event = NULL;
+    if (!CALL(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING)) return false;
+    const bool finished = wait_for_event(event);
+    UNCHECKED(cuEventDestroy_v2(event));
+    return finished;
 }
 
 bool transfer_up(void *data, const void *host, i64 bytes) {
     SCOPED_CONTEXT const ContextScope context = driver_enter_context();
     if (!context.usable) return driver_refuse();
     readback_discard();
-    if (bytes >= STAGE_BYTES && !transfer_wait()) return false;
+    if (bytes >= UPLOAD_WAITS_FROM && !transfer_wait()) return false;
     return move((Transfer){.host = (char *)host, .data = (CUdeviceptr)data, .up = true}, bytes);
+}
+
+bool transfer_try_down(void *host, const void *data, i64 bytes, bool *done) {
+    SCOPED_CONTEXT const ContextScope context = driver_enter_context();
+    if (!context.usable) return driver_refuse();
+    *done = readback_collect(host, data, bytes);
+    if (*done) return true;
+    if (!wait_briefly(done)) return false;
+    return !*done || move((Transfer){.host = host, .data = (CUdeviceptr)data}, bytes);
 }
 
 bool transfer_down(void *host, const void *data, i64 bytes) {
     SCOPED_CONTEXT const ContextScope context = driver_enter_context();
     if (!context.usable) return driver_refuse();
-    if (readback_collect(host, data, bytes)) return true;
     if (!transfer_wait()) return false;
     return move((Transfer){.host = host, .data = (CUdeviceptr)data}, bytes);
 }

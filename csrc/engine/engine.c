@@ -1,10 +1,12 @@
 // Creating and evaluating buffers.
 #include "device/memory.h"
+#include "device/readback.h"
 #include "engine/foreign.h"
 #include "engine/fuse.h"
 #include "engine/job.h"
 #include "engine/lock.h"
 #include "engine/pressure.h"
+#include "graph/retired.h"
 
 bool engine_allocate(View *result) {
     IN_ENGINE;
@@ -88,7 +90,10 @@ static bool store_all_held(void) {
 }
 
 bool engine_synchronize(void) {
-    return store_all_held() && device.backend->wait() && (foreign_release_owners(), true);
+    if (!store_all_held()) return false;
+    if (!device.backend->wait()) return false;
+    retired_release_owners();
+    return true;
 }
 
 // An element picked from a stored array is read where it lies, with no launch.
@@ -101,27 +106,44 @@ static const char *find_lone_element(const View *view) {
     return plain ? edge->buffer->data + edge->offset * dtype_size(edge->dtype) : NULL;
 }
 
+// Where a dense view's elements lie, or NULL if computing them failed.
+static const char *find_elements(const View *view) {
+    const char *element = find_lone_element(view);
+    if (element) return element;
+    return buffer_store(view->buffer) ? view_data(view) : NULL;
+}
+
+// During a long wait, other threads have the lock, and may move the elements.
+static bool fetch(const View *view, void *host, i64 bytes) {
+    const char *data = find_elements(view);
+    if (!data) return false;
+    if (view->buffer->shared) readback_discard();
+    bool done = false;
+    if (!device.backend->try_download(host, data, bytes, &done)) return false;
+    if (done) return true;
+    if (!engine_wait_unlocked()) return false;
+    data = find_elements(view);
+    return data && device.backend->download(host, data, bytes);
+}
+
 bool engine_download(const View *source, void *host) {
     const i64 bytes = view_size(source) * dtype_size(source->dtype);
     if (!bytes) return true;
     IN_ENGINE;
-    const char *element = find_lone_element(source);
-    if (element) return device.backend->download(host, element, bytes);
-    if (!source->buffer->node || bytes == buffer_bytes(source->buffer))
-        return buffer_store(source->buffer) &&
-               device.backend->download(host, view_data(source), bytes);
+    if (!source->buffer->node || bytes == buffer_bytes(source->buffer) || find_lone_element(source))
+        return fetch(source, host, bytes);
 
     // Of a pending buffer, only the part that is read is computed.
     HELD View part;
     view_copy(&part, source);
     part.buffer = NULL, part.offset = 0;
-    return run_job(&(Job){.kind = JOB_COPY}, source, &part) &&
-           device.backend->download(host, view_data(&part), bytes);
+    return run_job(&(Job){.kind = JOB_COPY}, source, &part) && fetch(&part, host, bytes);
 }
 
 bool engine_release_memory(void) {
     if (!device.backend) return true;
     IN_ENGINE;
+    if (!engine_wait_unlocked()) return false;
     grid_scratch_release();
     return memory_release();
 }

@@ -24,10 +24,4 @@ static inline void foreign_resume(const int *Py_UNUSED(unused)) { foreign_held_b
 #define HOLD_BACK const int held_back __attribute__((cleanup(foreign_resume))) = foreign_held_back++
 bool foreign_start(const View *view);
 
-// For the graph: takes an imported buffer that nothing uses any more.
-void foreign_retire(Buffer *buffer);
-
-// Lets go of the owners of retired buffers whose work is over. That can run any Python code.
-void foreign_release_owners(void);
-
 #endif

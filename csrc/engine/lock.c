@@ -1,44 +1,117 @@
+// The lock is a few variables that the GIL guards, so taking a free one costs one store.
+//
+// Turns. Threads wait in a queue, without the GIL, and unlocking makes the first of them the owner.
+// A thread that calls in a loop therefore cannot overtake the others, as it could with a mutex.
+//
+// Dying arrays. An array can die at any moment, even inside the owner's own call. Its deallocator
+// never waits for the lock: a buffer's last holder passes to `dropped`, which is emptied on
+// unlocking, so the graph stays as its owner knows it.
+//
+// Exit. Python ends a daemon thread wherever it next wants the GIL, which may be halfway through a
+// call. So just before that, the exiting thread takes a turn and closes the lock to all others,
+// and finalizers find the graph whole. If its turn does not come soon, they get an error instead.
 #include "engine/lock.h"
 
 #include "device/device.h"
-#include "engine/foreign.h"
+#include "engine/engine.h"
 #include "graph/graph.h"
+#include "graph/retired.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+enum { EXIT_PATIENCE_SECONDS = 3 }; // long enough for a compile
 
-// The GIL guards these. An array can die at any moment, so while the lock is taken, a buffer's last
-// holder passes to `dropped` and the graph stays as its owner knows it.
+typedef struct Waiter {
+    PyThreadState *thread;
+    sem_t granted;
+    struct Waiter *next;
+} Waiter;
+
 static PyThreadState *owner;
+static PyThreadState *exiting; // once set, the only thread that gets the lock
+static Waiter *waiters;        // oldest first
 static Buffer *dropped;
 
-bool engine_lock(void) {
-    PyThreadState *thread = PyThreadState_Get();
-    if (owner == thread)
-        return FAIL(PyExc_RuntimeError, "pygpured was called from a finalizer or signal handler "
-                                        "that interrupted another pygpured call");
-    if (pthread_mutex_trylock(&mutex)) WITHOUT_GIL(pthread_mutex_lock(&mutex));
+static bool try_lock(PyThreadState *thread) {
+    if (owner || (exiting && exiting != thread)) return false;
     owner = thread;
     return true;
 }
 
-void engine_unlock(void) {
+// The link in the queue that leads to `waiter`, or for NULL, the last one.
+static Waiter **link_to(const Waiter *waiter) {
+    Waiter **link = &waiters;
+    while (*link != waiter) link = &(*link)->next;
+    return link;
+}
+
+// Whether the lock came before a signal and the deadline, which may be NULL.
+static bool wait_for_turn(PyThreadState *thread, const struct timespec *deadline) {
+    Waiter waiter = {.thread = thread};
+    sem_init(&waiter.granted, 0, 0);
+    *link_to(NULL) = &waiter;
+    WITHOUT_GIL(deadline ? sem_timedwait(&waiter.granted, deadline) : sem_wait(&waiter.granted));
+    *link_to(&waiter) = waiter.next;
+    sem_destroy(&waiter.granted);
+    return owner == thread;
+}
+
+static bool lock(bool is_interruptible) {
+    PyThreadState *thread = PyThreadState_Get();
+    while (!try_lock(thread)) {
+        if (owner == thread)
+            return FAIL(PyExc_RuntimeError, "pygpured was called from a finalizer or signal "
+                                            "handler that interrupted another pygpured call");
+        if (!Py_IsInitialized())
+            return FAIL(PyExc_RuntimeError,
+                        "pygpured cannot be used during this exit, because a daemon thread was "
+                        "stopped halfway through a call. Join that thread before exiting");
+        if (wait_for_turn(thread, NULL)) break;
+        if (is_interruptible && PyErr_CheckSignals() < 0) return false;
+    }
+    return true;
+}
+
+static void pass_on(void) {
     while (dropped) {
         Buffer *buffer = dropped;
         dropped = buffer->next_dropped;
         buffer_drop(buffer);
     }
     owner = NULL;
-    pthread_mutex_unlock(&mutex);
-    foreign_release_owners();
+    if (!waiters || exiting || !Py_IsInitialized()) return;
+    owner = waiters->thread;
+    sem_post(&waiters->granted);
+}
+
+static void drop_later(Buffer *buffer) {
+    buffer->next_dropped = dropped;
+    dropped = buffer;
+}
+
+bool engine_lock(void) { return lock(false); }
+
+void engine_unlock(void) {
+    PyThreadState *thread = owner;
+    do {
+        pass_on();
+        for (Buffer *buffer = retired_collect(); buffer; buffer = retired_collect())
+            drop_later(buffer);
+    } while (dropped && try_lock(thread));
 }
 
 bool engine_enter(void) {
-    if (!engine_lock()) return false;
+    if (!lock(true)) return false;
     if (device_open()) return true;
     engine_unlock();
     return false;
+}
+
+bool engine_wait_unlocked(void) {
+    engine_unlock();
+    const bool finished = device.backend->wait();
+    return engine_lock() && finished; // a thread that could lock before can lock again
 }
 
 void engine_hold(const View *view) { view->buffer->holders++; }
@@ -47,7 +120,35 @@ bool engine_has_one_holder(const View *view) { return view->buffer->holders == 1
 void engine_release(const View *view) {
     Buffer *buffer = view->buffer;
     if (!buffer) return;
-    if (owner && buffer->holders == 1) buffer->next_dropped = dropped, dropped = buffer;
-    else buffer_drop(buffer);
-    if (!owner) foreign_release_owners();
+    if (buffer->holders > 1) {
+        buffer->holders--;
+        return;
+    }
+    drop_later(buffer);
+    if (try_lock(PyThreadState_Get())) engine_unlock();
+}
+
+static void close_to_other_threads(PyObject *Py_UNUSED(capsule)) {
+    if (PyEval_GetFrame()) return; // a program has run or cleared the exit handlers, and goes on
+    PyThreadState *thread = PyThreadState_Get();
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += EXIT_PATIENCE_SECONDS;
+    const bool locked = try_lock(thread) || wait_for_turn(thread, &deadline);
+    exiting = thread;
+    if (locked) engine_unlock();
+}
+
+static void forget_waiters(void) { waiters = NULL; }
+
+// Exit handlers may still need daemon threads, so the lock must close after the last of them.
+// That is when atexit drops their arguments: ours is a capsule, for a handler that does nothing.
+bool engine_install_lock(void) {
+    pthread_atfork(NULL, NULL, forget_waiters);
+    OWNED PyObject *nothing = import_name("builtins", "id");
+    if (!nothing) return false;
+    OWNED PyObject *capsule = PyCapsule_New((void *)&exiting, NULL, close_to_other_threads);
+    if (!capsule) return false;
+    OWNED PyObject *registered = call_python("atexit", "register", "(OO)", nothing, capsule);
+    return registered;
 }

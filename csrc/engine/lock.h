@@ -1,14 +1,21 @@
 // One thread at a time works on the graph and the device. The GIL is not enough, because compiling,
-// copying and waiting release it.
+// copying and every call to the driver release it.
 #ifndef PYGPURED_LOCK_H
 #define PYGPURED_LOCK_H
 
 #include "core/base.h"
 
+// Prepares the lock for forks and for the interpreter's exit. Called once, at import.
+bool engine_install_lock(void);
+
+// Waiting here cannot be interrupted.
 bool engine_lock(void);
+
+// Frees what died meanwhile, which can wait for the device and run any Python code.
 void engine_unlock(void);
 
-// Takes the lock and opens the device. If that fails, the lock is free again.
+// Takes the lock and opens the device. A signal handler can interrupt the wait. If anything
+// fails, the lock is free again.
 bool engine_enter(void);
 
 static inline void engine_leave(const bool *entered) {
@@ -23,5 +30,9 @@ static inline void engine_leave(const bool *entered) {
 #define IN_ENGINE                                                                                  \
     const bool entered __attribute__((cleanup(engine_leave))) = engine_enter();                    \
     if (!entered) return false
+
+// Waits for the device's work so far, and lets other threads have the lock meanwhile. The caller
+// has the lock before and after, even on failure, but must look at the graph afresh.
+bool engine_wait_unlocked(void);
 
 #endif

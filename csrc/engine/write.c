@@ -73,6 +73,7 @@ bool engine_upload(View *target, const void *host) {
     if (!view_is_writable(target)) return false;
     IN_ENGINE;
     const i64 bytes = view_size(target) * dtype_size(target->dtype);
+    if (bytes >= UPLOAD_WAITS_FROM && !engine_wait_unlocked()) return false;
     Buffer *buffer = target->buffer;
     if (bytes && buffer && can_replace(target) && (buffer->node || buffer->readers)) {
         HELD View replacement = {0};

@@ -1,8 +1,7 @@
 #include "graph/graph.h"
 
 #include "device/memory.h"
-#include "device/streams.h"
-#include "engine/foreign.h"
+#include "graph/retired.h"
 
 Buffer counter = {.holders = 1, .dtype = I64, .data = (char *)COUNTER_ORIGIN};
 Orphans orphans;
@@ -34,9 +33,8 @@ static void free_if_unused(Buffer *buffer) {
     count_if_orphan(buffer, -1);
     if (buffer->node) node_free(buffer->node);
     buffer_forget(buffer);
-    if (buffer->on_other_streams) streams_drain();
-    if (buffer->import) {
-        foreign_retire(buffer);
+    if (buffer->import || buffer->on_other_streams) {
+        retired_add(buffer);
         return;
     }
     if (buffer->data) memory_free(buffer->data, buffer_bytes(buffer));

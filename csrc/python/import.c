@@ -12,7 +12,8 @@
 #include "python/parse.h"
 
 static bool open_device(void) {
-    IN_ENGINE;
+    SCOPED_LOCK const bool locked = engine_enter();
+    if (!locked) return false;
     return true;
 }
 

@@ -34,32 +34,46 @@ static PyObject *explain(PyObject *Py_UNUSED(module), PyObject *array) {
                         Py_TYPE(array)->tp_name);
 }
 
-#define NO_ARGUMENTS(name)                                                                         \
-    static PyObject *name(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused))
+static PyObject *synchronize(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
+    return none_if(engine_synchronize());
+}
 
-NO_ARGUMENTS(synchronize) { return none_if(engine_synchronize()); }
-NO_ARGUMENTS(release_memory) { return none_if(engine_release_memory()); }
-NO_ARGUMENTS(lock) { return none_if(engine_lock()); }
-NO_ARGUMENTS(unlock) {
+static PyObject *release_memory(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
+    return none_if(engine_release_memory());
+}
+
+static PyObject *lock(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
+    return none_if(engine_lock());
+}
+
+static PyObject *unlock(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
     engine_unlock();
     Py_RETURN_NONE;
 }
 
-NO_ARGUMENTS(device_name) {
-    IN_ENGINE;
+static PyObject *device_name(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
+    SCOPED_LOCK const bool locked = engine_enter();
+    if (!locked) return NULL;
     return PyUnicode_FromString(device.name);
 }
 
-NO_ARGUMENTS(describe) {
-    IN_ENGINE;
+static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
+    SCOPED_LOCK const bool locked = engine_enter();
+    if (!locked) return NULL;
     PyObject *compiler = jit_compiler();
     return compiler ? Py_BuildValue("(siO)", device.model, device.driver_version, compiler) : NULL;
 }
 
-NO_ARGUMENTS(stats) {
+static PyObject *stats(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords) {
+    int reset_peak = false;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|$p:stats", (char *[]){"reset_peak", NULL},
+                                     &reset_peak))
+        return NULL;
+    const MemoryUse use = memory_use;
+    if (reset_peak) memory_use.peak = memory_use.in_use;
     return Py_BuildValue("{sLsLsLsLsL}", "launches", device.launches, "compiles", device.compiles,
-                         "kernels_loaded", jit_loaded_count(), "bytes_in_use", memory_use.in_use,
-                         "peak_bytes_in_use", memory_use.peak);
+                         "kernels_loaded", jit_loaded_count(), "bytes_in_use", use.in_use,
+                         "peak_bytes_in_use", use.peak);
 }
 
 static PyObject *set_hooks(PyObject *Py_UNUSED(module), PyObject *modules) {
@@ -112,9 +126,10 @@ static PyMethodDef functions[] = {
     {"device", device_name, METH_NOARGS,
      "device()\n--\n\nThe device that this process uses: 'cuda:N' or 'cpu'.\n\n"
      ">>> pg.device().startswith(('cuda', 'cpu'))\nTrue"},
-    {"stats", stats, METH_NOARGS,
-     "stats()\n--\n\nCounts of launches, compiles, kernels_loaded, bytes_in_use and "
-     "peak_bytes_in_use.\n\n"
+    {"stats", AS_METHOD(stats), METH_VARARGS | METH_KEYWORDS,
+     "stats(*, reset_peak=False)\n--\n\nCounts of launches, compiles, kernels_loaded, bytes_in_use "
+     "and peak_bytes_in_use.\nWith reset_peak, the peak then starts afresh from the bytes in "
+     "use.\n\n"
      ">>> pg.stats()['launches'] >= 0\nTrue"},
     {"release_memory", release_memory, METH_NOARGS,
      "release_memory()\n--\n\nGive back the device memory that is kept for reuse.\n\n>>> "
@@ -158,6 +173,7 @@ PyMODINIT_FUNC PyInit__core(void) {
                                      .m_size = -1, .m_methods = functions};
     OWNED PyObject *module = PyArray_ImportNumPyAPI() < 0 ? NULL : PyModule_Create(&definition);
     return module && PyModule_AddType(module, &ArrayType) == 0 && ufunc_add_all(module) &&
+                   engine_install_lock() &&
                    PyModule_AddIntConstant(module, "_SEARCH_NODE", SEARCH_NODE) == 0
                ? Py_NewRef(module)
                : NULL;

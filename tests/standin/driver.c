@@ -5,6 +5,8 @@
 //   STANDIN_GPUS, STANDIN_ARCHITECTURE, STANDIN_DRIVER, STANDIN_MEMORY   change the machine
 //   standin_fail(name, skipped, code)   makes one later call of an entry point fail
 //   standin_set_busy(is_busy)           says that work is still running
+//   standin_is_waited_for()             whether a call has found it running since then
+//   standin_calls_with_gil()            the entry points that were called with Python's GIL
 //   standin_allocated_bytes()           what has not been freed
 #include "device/driver_api.h"
 #include "image.h"
@@ -43,7 +45,9 @@ static const Model MODELS[] = {
 static char primary; // its address is the context, and every other handle
 static _Thread_local CUcontext current;
 static long long allocated;
-static int busy, skipped_a_launch;
+static _Atomic int busy, waited_for;
+static int skipped_a_launch;
+static char calls_with_gil[4096];
 static struct {
     char name[64];
     int skipped, code;
@@ -55,7 +59,13 @@ void standin_fail(const char *name, int skipped, int code) {
     fault.code = code;
 }
 
-void standin_set_busy(int is_busy) { busy = is_busy; }
+void standin_set_busy(int is_busy) {
+    waited_for = 0;
+    busy = is_busy;
+}
+
+int standin_is_waited_for(void) { return waited_for; }
+const char *standin_calls_with_gil(void) { return calls_with_gil; }
 long long standin_allocated_bytes(void) { return allocated; }
 
 static long long setting(const char *name, long long usual) {
@@ -63,7 +73,26 @@ static long long setting(const char *name, long long usual) {
     return text ? strtoll(text, NULL, 10) : usual;
 }
 
+static CUresult progress(void) {
+    if (!busy) return CUDA_SUCCESS;
+    waited_for = 1;
+    return CUDA_ERROR_NOT_READY;
+}
+
+static void wait_while_busy(void) {
+    while (progress()) usleep(1000);
+}
+
+__attribute__((weak)) int PyGILState_Check(void);
+
+static void note_gil(const char *name) {
+    if (!PyGILState_Check || !PyGILState_Check() || strstr(calls_with_gil, name)) return;
+    const size_t used = strlen(calls_with_gil);
+    snprintf(calls_with_gil + used, sizeof calls_with_gil - used, "%s ", name);
+}
+
 static CUresult refusal(const char *name, int needs_context) {
+    note_gil(name);
     if (strcmp(name, fault.name) == 0 &&
         __atomic_fetch_sub(&fault.skipped, 1, __ATOMIC_RELAXED) == 0)
         return fault.code;
@@ -242,17 +271,13 @@ CUresult cuMemcpyDtoHAsync_v2(void *host, CUdeviceptr data, size_t bytes, CUstre
 CUresult cuEventCreate(CUevent *event, unsigned flags) { return IN_CONTEXT(*event = &primary); }
 CUresult cuEventRecord(CUevent event, CUstream stream) { return IN_CONTEXT(NOTHING); }
 CUresult cuEventSynchronize(CUevent event) { return IN_CONTEXT(NOTHING); }
-CUresult cuEventQuery(CUevent event) {
-    return ANSWER(1, busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS);
-}
+CUresult cuEventQuery(CUevent event) { return ANSWER(1, progress()); }
 CUresult cuEventDestroy_v2(CUevent event) { return IN_CONTEXT(NOTHING); }
-CUresult cuStreamQuery(CUstream stream) {
-    return ANSWER(1, busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS);
-}
+CUresult cuStreamQuery(CUstream stream) { return ANSWER(1, progress()); }
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
     return IN_CONTEXT(NOTHING);
 }
-CUresult cuCtxSynchronize(void) { return IN_CONTEXT(NOTHING); }
+CUresult cuCtxSynchronize(void) { return IN_CONTEXT(wait_while_busy()); }
 CUresult cuCtxGetDevice(CUdevice *gpu) { return ANYWHERE(*gpu = 0); }
 CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr data) {
     return IN_CONTEXT(*(int *)value = 0);
