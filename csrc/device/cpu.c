@@ -17,7 +17,7 @@ enum { UNITS = 16 };
 // A unit is one thread. Its shared memory is on its stack, and should stay in its core's cache.
 enum { SHARED_BYTES = 128 * KIB, REGISTERS = 256, L2_BYTES = 16 * MIB };
 
-typedef void CpuKernel(const void *params, char *shared, unsigned first, unsigned end);
+typedef void CpuKernel(const void *params, unsigned first, unsigned end);
 
 static bool allocate(i64 bytes, void **data) {
     const bool huge = bytes >= 2LL * HUGE_PAGE;
@@ -74,8 +74,7 @@ static void run_blocks(void *context, int Py_UNUSED(worker), i64 first, i64 end)
     const Slice *slice = context;
     const Launch *launch = slice->launch;
     CpuKernel *kernel = (CpuKernel *)launch->kernel.function;
-    _Alignas(ALIGNMENT) char shared[greatest(launch->shared_bytes, 1)];
-    kernel(launch->params, shared, slice->first + first, slice->first + end);
+    kernel(launch->params, slice->first + first, slice->first + end);
 }
 
 static bool launch(const Launch *launch) {
@@ -119,7 +118,6 @@ void cpu_open(void) {
                  .shared_per_unit = SHARED_BYTES,
                  .registers_per_unit = REGISTERS,
                  .threads_per_unit = 1,
-                 .shared_per_block = SHARED_BYTES,
                  .l2_bytes = L2_BYTES,
                  .memory_limit = (i64)((machine.totalram + machine.totalswap) * machine.mem_unit)};
     PyOS_snprintf(device.model, sizeof device.model, "%d threads", workers_available());

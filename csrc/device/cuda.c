@@ -4,7 +4,7 @@
 #include "device/readback.h"
 #include "device/transfer.h"
 
-enum { OLDEST_ARCHITECTURE = 60, OVERLAPS_LAUNCHES = 90, SHARED_WITHOUT_OPT_IN = 48 * KIB };
+enum { OLDEST_ARCHITECTURE = 60, OVERLAPS_LAUNCHES = 90 };
 
 static CUmemoryPool pool; // NULL on a GPU that has no pools
 
@@ -46,24 +46,11 @@ static void unload(Kernel kernel) {
     if (context.usable) UNCHECKED(cuModuleUnload(kernel.module));
 }
 
-// Lets the kernel's launches ask for all the shared memory that a block can have. This is only a
-// limit: what a launch does ask for decides how many blocks are resident.
-static bool opt_in_to_shared(CUfunction function) {
-    if (device.shared_per_block == SHARED_WITHOUT_OPT_IN) return true;
-    int static_bytes = 0;
-    if (!CALL(cuFuncGetAttribute, &static_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function))
-        return false;
-    return CALL(cuFuncSetAttribute, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                device.shared_per_block - static_bytes);
-}
-
 static bool load(const char *image, i64 Py_UNUSED(bytes), Kernel *kernel) {
     SCOPED_CONTEXT const ContextScope context = driver_enter_context();
     if (!context.usable) return driver_refuse();
     if (!CALL(cuModuleLoadData, &kernel->module, image)) return false;
-    if (CALL(cuModuleGetFunction, &kernel->function, kernel->module, "kernel") &&
-        opt_in_to_shared(kernel->function))
-        return true;
+    if (CALL(cuModuleGetFunction, &kernel->function, kernel->module, "kernel")) return true;
     unload(*kernel);
     return false;
 }
@@ -76,7 +63,6 @@ static bool launch(const Launch *launch) {
                                .value = {1}};
     const LaunchConfig config = {.grid = {launch->blocks, 1, 1},
                                  .block = {launch->threads, 1, 1},
-                                 .shared_bytes = launch->shared_bytes,
                                  .stream = STREAM,
                                  .attributes = &overlap,
                                  .attribute_count = device.architecture >= OVERLAPS_LAUNCHES};
@@ -107,7 +93,6 @@ static bool describe(CUdevice gpu, Device *found, int *has_pools) {
         {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, &found->shared_per_unit},
         {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, &found->registers_per_unit},
         {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, &found->threads_per_unit},
-        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &found->shared_per_block},
         {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, &found->l2_bytes},
         {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, has_pools},
     };
@@ -119,7 +104,6 @@ static bool describe(CUdevice gpu, Device *found, int *has_pools) {
     if (!CALL(cuDriverGetVersion, &found->driver_version)) return false;
     found->architecture = major * 10 + minor;
     found->memory_limit = (i64)bytes;
-    found->shared_per_block = (int)greatest(found->shared_per_block, SHARED_WITHOUT_OPT_IN);
     return found->architecture >= OLDEST_ARCHITECTURE ||
            FAIL(PyExc_RuntimeError,
                 "%s has compute capability %d.%d, and pygpured needs 6.0. Choose another GPU with "

@@ -11,7 +11,6 @@ typedef struct {
 typedef struct {
     Kernel kernel;
     int blocks, threads;
-    int shared_bytes; // for each block, which finds them at dynamic_shared() (kernels/platform)
     void *params;
     i64 work;      // roughly, instructions in all
     bool can_stop; // a signal may end it halfway
@@ -49,7 +48,6 @@ typedef struct {
     // What one multiprocessor has for all its resident blocks. From sm_80, the driver takes 1 KiB
     // of this shared memory for each block.
     int shared_per_unit, registers_per_unit, threads_per_unit;
-    int shared_per_block; // the most, static and dynamic together
     int l2_bytes;
     i64 memory_limit;
     i64 launches, compiles;

@@ -11,12 +11,8 @@ INLINE void sync_block() {}
 INLINE unsigned shuffle(unsigned word, int) { return word; }
 INLINE void pause_briefly() { sched_yield(); }
 
-static thread_local char *launch_shared;
-INLINE char *dynamic_shared() { return launch_shared; }
-
 #define ENTRY_POINT                                                                                \
-    extern "C" void kernel(const void *bytes, char *dynamic, unsigned first, unsigned end) {       \
-        launch_shared = dynamic;                                                                   \
+    extern "C" void kernel(const void *bytes, unsigned first, unsigned end) {                      \
         const Params params = *(const Params *)bytes;                                              \
         Shared shared;                                                                             \
         for (unsigned block = first; block < end; block++)                                         \

@@ -15,12 +15,6 @@ INLINE void sync_block() { __syncthreads(); }
 // The word of another thread of the warp, whose lane is taken modulo WARP.
 INLINE unsigned shuffle(unsigned word, int lane) { return __shfl_sync(~0U, word, lane); }
 
-// The block's Launch.shared_bytes, which are aligned to 16 and lie apart from its `Shared`.
-INLINE char *dynamic_shared() {
-    extern __shared__ __attribute__((aligned(16))) char launch_shared[];
-    return launch_shared;
-}
-
 // Counts 0 to `last` over successive calls, and leaves the counter at zero.
 INLINE unsigned count_up(unsigned *counter, unsigned last) { return atomicInc(counter, last); }
 INLINE void raise_to(i64 *word, i64 value) { atomicMax(word, value); }

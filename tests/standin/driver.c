@@ -31,15 +31,15 @@ enum { KIB = 1024, PAGE = 4096, ALIGNMENT = 256, REGISTERS_PER_UNIT = 65536 };
 typedef struct {
     const char *key, *name;
     int architecture, units, threads_per_unit;
-    int shared_per_unit, shared_per_block, l2; // in KiB
+    int shared_per_unit, l2; // in KiB
 } Model;
 
 static const Model MODELS[] = {
-    {"h100", "H100", 90, 132, 2048, 228, 227, 50 * KIB},
-    {"rtx", "RTX 4090", 89, 128, 1536, 100, 99, 72 * KIB},
-    {"t4", "T4", 75, 40, 1024, 64, 64, 4 * KIB},
+    {"h100", "H100", 90, 132, 2048, 228, 50 * KIB},
+    {"rtx", "RTX 4090", 89, 128, 1536, 100, 72 * KIB},
+    {"t4", "T4", 75, 40, 1024, 64, 4 * KIB},
     // With so few multiprocessors, small arrays get the geometry that large ones get on a real GPU.
-    {"tiny", "H100 with two multiprocessors", 90, 2, 2048, 228, 227, KIB},
+    {"tiny", "H100 with two multiprocessors", 90, 2, 2048, 228, KIB},
 };
 
 static char primary; // its address is the context, and every other handle
@@ -132,8 +132,6 @@ static int attribute_value(int attribute) {
     case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR: return REGISTERS_PER_UNIT;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR:
         return model()->shared_per_unit * KIB;
-    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
-        return model()->shared_per_block * KIB;
     case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE: return model()->l2 * KIB;
     default: abort();
     }
@@ -190,29 +188,19 @@ __attribute__((constructor)) static void export_simulator(void) {
 // Stands for the kernel of any real cubin.
 static SimulatedKernel real_kernel = {.max_threads = MAX_BLOCK_THREADS};
 
-static CUresult opt_in(SimulatedKernel *kernel, int bytes) {
-    if (kernel->static_shared + bytes > model()->shared_per_block * KIB) return INVALID_VALUE;
-    kernel->opted_in_shared = bytes;
-    return CUDA_SUCCESS;
-}
-
 static CUresult launch(const CUlaunchConfig *config, const SimulatedKernel *kernel,
                        const void *params) {
     const unsigned blocks = config->grid[0];
     const int threads = (int)config->block[0];
-    const unsigned shared_limit = kernel->opted_in_shared
-                                      ? kernel->opted_in_shared
-                                      : MAX_STATIC_SHARED - kernel->static_shared;
     if (!blocks || blocks >> 31) return INVALID_VALUE;
     if (threads < 1 || threads > MAX_BLOCK_THREADS || threads > kernel->max_threads)
         return INVALID_VALUE;
-    if (config->shared_bytes > shared_limit) return INVALID_VALUE;
     if (config->attribute_count && architecture() < 90) return INVALID_VALUE;
     if (kernel == &real_kernel) {
         skipped_a_launch = 1;
         return CUDA_SUCCESS;
     }
-    const int finished = simulate(kernel, params, blocks, threads, config->shared_bytes);
+    const int finished = simulate(kernel, params, blocks, threads, model()->units);
     return finished ? CUDA_SUCCESS : CUDA_ERROR_LAUNCH_TIMEOUT;
 }
 
@@ -291,12 +279,6 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
 }
 CUresult cuModuleUnload(CUmodule module) {
     return IN_CONTEXT(module == &primary ? 0 : dlclose(module));
-}
-CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function) {
-    return IN_CONTEXT(*value = ((SimulatedKernel *)function)->static_shared);
-}
-CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
-    return ANSWER(1, opt_in(function, value));
 }
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **params,
                           void **extra) {

@@ -1,6 +1,7 @@
 // A few blocks are resident at once. They start in no particular order, and their threads take
 // turns in an order that changes at every barrier, so that a kernel which relies on either goes
-// wrong.
+// wrong. While all the resident blocks spin, more are started, up to one for each multiprocessor:
+// that is as many as a kernel may count on.
 #undef _FORTIFY_SOURCE // its longjmp refuses to change stacks
 #include "simulator.h"
 
@@ -11,7 +12,15 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
-enum { RESIDENT = 3, WARP = 32, PAGE = 4096, STACK_BYTES = 64 * 1024, PATIENCE = 1000 };
+enum { FEWEST_RESIDENT = 3, WARP = 32 };
+enum { STACK_BYTES = 256 * 1024 + 4096 + 64 }; // the excess spreads the stacks over the cache
+
+// All in sweeps of one block.
+enum {
+    SPIN_PERIOD = 16,   // the longest turn of a spin loop, which may have barriers in it
+    SPINS_TO_GROW = 8,  // then more blocks start
+    IDLE_TO_FAIL = 400, // with no thread reaching a barrier or its end
+};
 
 typedef struct {
     int expected, arrived;
@@ -27,17 +36,17 @@ typedef struct {
 
 typedef struct {
     _Alignas(16) char shared[MAX_STATIC_SHARED];
-    char *guard; // a page that faults, where dynamic shared memory ends
+    char *stacks;
     unsigned index;
+    int spins_for; // the sweeps for which it still counts as spinning
     Barrier all, warps[MAX_BLOCK_THREADS / WARP];
     Fiber fibers[MAX_BLOCK_THREADS];
 } Block;
 
 int simulated_thread;
-static Block blocks[RESIDENT], *block;
+static Block blocks[MAX_UNITS], *block;
 static jmp_buf scheduler;
 static const SimulatedKernel *kernel_now;
-static unsigned dynamic_bytes_now;
 static const void *params_now;
 static int idle_sweeps;
 
@@ -47,8 +56,13 @@ static unsigned draw(void) {
     return state >> 33;
 }
 
-void simulated_pause(void) {
+static void yield(void) {
     if (!_setjmp(block->fibers[simulated_thread].resume)) _longjmp(scheduler, 1);
+}
+
+void simulated_pause(void) {
+    block->spins_for = SPIN_PERIOD;
+    yield();
 }
 
 static void open_if_full(Barrier *barrier) {
@@ -64,7 +78,7 @@ static void wait_at(Barrier *barrier) {
     fiber->round = barrier->round;
     barrier->arrived++;
     open_if_full(barrier);
-    simulated_pause();
+    yield();
 }
 
 void simulated_barrier(void) { wait_at(&block->all); }
@@ -78,15 +92,13 @@ unsigned simulated_shuffle(unsigned word, int lane) {
     return block->fibers[simulated_thread / WARP * WARP + (lane & (WARP - 1))].words[side];
 }
 
-char *simulated_dynamic_shared(void) { return block->guard - dynamic_bytes_now; }
-
 static void serve(void) {
     for (;;) {
         kernel_now->run_thread(params_now, block->shared, block->index);
         block->fibers[simulated_thread].running = false;
         block->all.expected--;
         open_if_full(&block->all);
-        simulated_pause();
+        yield();
     }
 }
 
@@ -95,24 +107,27 @@ static void resume(Fiber *fiber) {
     if (fiber->made) _longjmp(fiber->resume, 1);
     static ucontext_t start;
     getcontext(&start);
-    start.uc_stack = (stack_t){.ss_sp = malloc(STACK_BYTES), .ss_size = STACK_BYTES};
+    char *stack = block->stacks + (size_t)simulated_thread * STACK_BYTES;
+    start.uc_stack = (stack_t){.ss_sp = stack, .ss_size = STACK_BYTES};
     makecontext(&start, serve, 0);
     fiber->made = true;
     setcontext(&start);
 }
 
-static char *make_guard(void) {
-    char *start = mmap(NULL, MAX_DYNAMIC_SHARED + PAGE, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED) abort();
-    mprotect(start + MAX_DYNAMIC_SHARED, PAGE, PROT_NONE);
-    return start + MAX_DYNAMIC_SHARED;
+// Only the pages that are touched take memory.
+static char *make_stacks(void) {
+    const size_t bytes = (size_t)MAX_BLOCK_THREADS * STACK_BYTES;
+    char *stacks = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (stacks == MAP_FAILED) abort();
+    madvise(stacks, bytes, MADV_NOHUGEPAGE);
+    return stacks;
 }
 
 static void start_block(unsigned index, int threads) {
-    if (!block->guard) block->guard = make_guard();
+    if (!block->stacks) block->stacks = make_stacks();
     memset(block->shared, 0xfb, kernel_now->static_shared);
-    memset(simulated_dynamic_shared(), 0xfb, dynamic_bytes_now);
+    block->spins_for = 0;
     block->index = index;
     block->all = (Barrier){.expected = threads};
     for (int thread = 0; thread < threads; thread++) {
@@ -139,15 +154,19 @@ static void sweep_block(int threads) {
 }
 
 int simulate(const SimulatedKernel *kernel, const void *params, unsigned count, int threads,
-             unsigned dynamic_bytes) {
+             int units) {
     kernel_now = kernel;
     params_now = params;
-    dynamic_bytes_now = (dynamic_bytes + 15) / 16 * 16;
     idle_sweeps = 0;
+    int resident = FEWEST_RESIDENT, spinning_sweeps = 0;
     const unsigned first = draw() % count, backwards = draw() % 2;
     for (unsigned started = 0, finished = 0; finished < count;) {
-        if (idle_sweeps++ > PATIENCE) return 0;
-        block = &blocks[draw() % RESIDENT];
+        if (idle_sweeps++ > IDLE_TO_FAIL * resident) return 0;
+        if (spinning_sweeps > SPINS_TO_GROW * resident && resident < units) {
+            resident = 2 * resident < units ? 2 * resident : units;
+            spinning_sweeps = 0;
+        }
+        block = &blocks[draw() % resident];
         if (!block->all.expected) {
             if (started == count) continue;
             start_block((first + (backwards ? count - started : started)) % count, threads);
@@ -155,6 +174,12 @@ int simulate(const SimulatedKernel *kernel, const void *params, unsigned count, 
         }
         sweep_block(threads);
         finished += !block->all.expected;
+        if (block->spins_for) {
+            block->spins_for--;
+            spinning_sweeps++;
+        } else {
+            spinning_sweeps = 0;
+        }
     }
     return 1;
 }

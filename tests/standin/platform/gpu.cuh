@@ -9,7 +9,6 @@ INLINE int thread_index() { return simulated_thread; }
 INLINE void sync_block() { simulated_barrier(); }
 INLINE unsigned shuffle(unsigned word, int lane) { return simulated_shuffle(word, lane); }
 INLINE void pause_briefly() { simulated_pause(); }
-INLINE char *dynamic_shared() { return simulated_dynamic_shared(); }
 
 #define ENTRY_POINT                                                                                \
     static_assert(sizeof(Shared) <= MAX_STATIC_SHARED && sizeof(Params) <= PARAM_BYTES);           \
@@ -17,4 +16,4 @@ INLINE char *dynamic_shared() { return simulated_dynamic_shared(); }
         const Params &params = *(const Params *)bytes;                                             \
         run(params.args, params.program, *(Shared *)shared, block);                                \
     }                                                                                              \
-    SimulatedKernel kernel = {run_thread, THREADS, __is_empty(Shared) ? 0 : sizeof(Shared), 0};
+    SimulatedKernel kernel = {run_thread, THREADS, __is_empty(Shared) ? 0 : sizeof(Shared)};
