@@ -12,7 +12,7 @@ build: $(ENVIRONMENT)
 
 .venv/installed: pyproject.toml
 	python3 -m venv .venv
-	$(PYTHON) -m pip install --quiet --upgrade setuptools --editable '.[test,lint]'
+	$(PYTHON) -m pip install --quiet --upgrade setuptools --editable '.[cu12,test,lint]'
 	touch $@
 
 demo: build

@@ -1,9 +1,24 @@
+import shutil
 from glob import glob
+from pathlib import Path
 
 import numpy
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+
+class BuildWithKernels(build_ext):
+    """Kernels are compiled at run time, so their templates are copied beside the extension."""
+
+    def run(self) -> None:
+        super().run()
+        copy = Path(self.get_ext_fullpath("pygpured._core")).with_name("kernels")
+        shutil.rmtree(copy, ignore_errors=True)
+        shutil.copytree("kernels", copy)
+
 
 setup(
+    cmdclass={"build_ext": BuildWithKernels},
     ext_modules=[
         Extension(
             "pygpured._core",
@@ -17,5 +32,5 @@ setup(
             extra_link_args=["-O2", "-flto=auto"],
             libraries=["dl", "pthread"],
         )
-    ]
+    ],
 )

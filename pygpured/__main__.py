@@ -10,7 +10,11 @@ from pygpured import _core, _toolchain
 
 
 def main() -> int:
-    model, driver, compiler = _core._describe()
+    try:
+        model, driver, compiler = _core._describe()
+    except RuntimeError as error:  # it says what to install or set
+        print(error, file=sys.stderr)
+        return 1
     on_gpu = pg.device() != "cpu"
     print(f"pygpured  {pg.__version__}")
     print(f"device    {pg.device()} ({model})")

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-_KERNELS = Path(__file__).parent / "kernels"
+_KERNELS = Path(__file__).parent / "kernels"  # setup.py copies them there
 _HOST_FLAGS = [
     *("-std=c++17", "-O3", "-march=native", "-shared", "-fPIC", "-fno-exceptions"),
     *("-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"),
@@ -13,7 +13,7 @@ _HOST_FLAGS = [
 ]
 
 
-def find_nvrtc(needs_cuda_12: bool) -> bytes:
+def find_nvrtc(needs_cuda_12: bool) -> bytes | None:
     if path := os.environ.get("PYGPURED_NVRTC"):
         return os.fsencode(path)
     if needs_cuda_12:  # the search below prefers CUDA 13, which another package may have brought
@@ -24,11 +24,8 @@ def find_nvrtc(needs_cuda_12: bool) -> bytes:
 
     try:
         return os.fsencode(pathfinder.load_nvidia_dynamic_lib("nvrtc").abs_path or "")
-    except pathfinder.DynamicLibNotFoundError as error:
-        raise RuntimeError(
-            "NVRTC was not found. Run `pip install nvidia-cuda-nvrtc-cu12`, "
-            "or set PYGPURED_NVRTC to the path of libnvrtc"
-        ) from error
+    except pathfinder.DynamicLibNotFoundError:
+        return None
 
 
 def kernel_headers() -> dict[str, bytes]:

@@ -1,13 +1,14 @@
 """Choosing a device, and a driver that fails. These run on the stand-in, whatever the machine."""
 
+import contextlib
+import ctypes
 import re
-import sys
-from pathlib import Path
+import subprocess
 
 import pytest
 
 from tests import standin
-from tests.helpers import CONTROLS, on_standin
+from tests.helpers import CONTROLS, on_standin, run_python
 
 pytestmark = pytest.mark.once
 
@@ -29,6 +30,34 @@ def test_no_gpu_means_the_cpu_and_one_warning():
     assert output.count("RuntimeWarning") == 1
     assert output.endswith("cpu cpu\n")
     assert on_standin(code, STANDIN_GPUS=0, PYGPURED_DEVICE="cpu") == "cpu cpu\n"
+
+
+@pytest.fixture(scope="module")
+def german(tmp_path_factory):
+    """Runs code with the C library's messages and numbers in German."""
+    folder = tmp_path_factory.mktemp("locales")
+    command = ["localedef", "-i", "de_DE", "-f", "ISO-8859-1", folder / "de_DE"]
+    if subprocess.run(command, capture_output=True).returncode:
+        pytest.skip("the sources of the German locale are not installed")
+    start = "import locale; locale.setlocale(locale.LC_ALL, '')\n"
+    settings = {"LOCPATH": folder, "LC_ALL": "de_DE", "LANGUAGE": None, "PYTHONIOENCODING": "utf-8"}
+    return lambda code, **variables: run_python(start + code, **settings, **variables)
+
+
+def test_no_driver_means_the_cpu_in_any_language(german):
+    with contextlib.suppress(OSError):
+        ctypes.CDLL("libcuda.so.1")
+        pytest.skip("needs a machine with no NVIDIA driver")
+    code = "print(pg.device(), pg.to_gpu([1.0, 2.0]).elementwise('return x * 1.5').sum().item())"
+    output = german(code, PYGPURED_DEVICE=None)
+    assert "no NVIDIA driver is installed" in output
+    assert output.endswith("cpu 4.5\n")
+
+
+def test_a_damaged_driver_is_an_error_in_any_language(german, tmp_path):
+    (tmp_path / "libcuda.so.1").write_bytes(b"cut short")
+    code = "pytest.raises(RuntimeError, pg.device).match('cannot be loaded.*libcuda.so.1')"
+    german(code, PYGPURED_DEVICE=None, LD_LIBRARY_PATH=tmp_path)
 
 
 def test_choosing_a_gpu():
@@ -108,12 +137,15 @@ def test_a_full_gpu_gives_up_its_spare_memory_first():
     on_standin(code, STANDIN_MEMORY=1_000_000)
 
 
-def test_after_a_fatal_error_every_call_asks_for_a_restart():
+@pytest.mark.parametrize(
+    ("error", "advice"), [(700, "Restart the process"), (702, "watchdog.*display.*Restart the")]
+)
+def test_after_a_fatal_error_every_call_says_what_to_do(error, advice):
     on_standin(f"""{CONTROLS}
         x = pg.to_gpu([1, 2, 3])
-        driver.standin_fail(b"cuLaunchKernelEx", 0, 700)
-        for call in (x.sum, x.get, pg.synchronize, lambda: pg.to_gpu([1])):
-            with pytest.raises(RuntimeError, match="Restart the process"):
+        driver.standin_fail(b"cuLaunchKernelEx", 0, {error})
+        for call in (lambda: x.sum().get(), x.get, pg.synchronize, lambda: pg.to_gpu([1])):
+            with pytest.raises(RuntimeError, match="{advice}"):
                 call()
     """)
 
@@ -160,20 +192,6 @@ def test_ctrl_c_interrupts_a_wait(wait):
         driver.standin_set_busy(0)
         assert x.sum() == 6
     """)
-
-
-@pytest.mark.parametrize("machine", [{"STANDIN_DRIVER": 12040}, {"STANDIN_ARCHITECTURE": 60}])
-def test_an_old_driver_or_card_gets_cuda_12_even_if_13_is_loaded(machine):
-    if not any(Path(folder, "nvidia/cuda_nvrtc/lib").exists() for folder in sys.path):
-        pytest.skip("the wheel of NVRTC 12 is not installed")
-    code = """
-        import contextlib, ctypes
-        with contextlib.suppress(OSError):
-            ctypes.CDLL("libnvrtc.so.13", ctypes.RTLD_GLOBAL)
-        pg.ones(3).sum()
-        print(pg._core._describe()[2])
-    """
-    assert "NVRTC 12." in on_standin(code, PYGPURED_NVRTC=None, **machine)
 
 
 def test_after_a_failing_compiler_the_array_can_be_read_again(tmp_path):

@@ -9,6 +9,8 @@ enum { OLDEST_DRIVER = 12000, NOT_INITIALIZED = 3 };
 static const CUresult FATAL_ERRORS[] = {214, 226, 700, 702, 710, 714, 715,
                                         716, 717, 718, 719, 721, 810, 911};
 
+static const char LIBRARY[] = "libcuda.so.1";
+
 static const char AFTER_FORK[] =
     "CUDA cannot be used in a process that was forked after its parent used the GPU. Start "
     "workers with the 'spawn' method: multiprocessing.get_context('spawn')";
@@ -24,12 +26,19 @@ static const char *describe(CUresult result) {
     return text ? text : "unknown error";
 }
 
+// What to do after the fatal error.
+static const char *remedy(void) {
+    if (fatal_error != CUDA_ERROR_LAUNCH_TIMEOUT) return "Restart the process to use the GPU again";
+    return "A watchdog ended a kernel that ran too long, as it does after a few seconds on a GPU "
+           "that drives a display. Restart the process, and then give each call less work, or "
+           "choose a GPU with no display through PYGPURED_DEVICE";
+}
+
 bool driver_refuse(void) {
     if (forked) return FAIL(PyExc_RuntimeError, AFTER_FORK);
     if (!fatal_error) return driver_check(context_error, "cuCtxGetCurrent or cuCtxSetCurrent");
-    return FAIL(PyExc_RuntimeError,
-                "the GPU failed with CUDA error %d (%s). Restart the process to use it again",
-                fatal_error, describe(fatal_error));
+    return FAIL(PyExc_RuntimeError, "the GPU failed with CUDA error %d (%s). %s", fatal_error,
+                describe(fatal_error), remedy());
 }
 
 bool driver_check(CUresult result, const char *call) {
@@ -37,8 +46,8 @@ bool driver_check(CUresult result, const char *call) {
     for (size_t k = 0; k < Py_ARRAY_LENGTH(FATAL_ERRORS); k++)
         if (result == FATAL_ERRORS[k]) fatal_error = result;
     return FAIL(result == CUDA_ERROR_OUT_OF_MEMORY ? PyExc_MemoryError : PyExc_RuntimeError,
-                "%s failed with CUDA error %d (%s)%s", call, result, describe(result),
-                fatal_error ? ". Restart the process to use the GPU again" : "");
+                "%s failed with CUDA error %d (%s)%s%s", call, result, describe(result),
+                fatal_error ? ". " : "", fatal_error ? remedy() : "");
 }
 
 ContextScope driver_enter_context(void) {
@@ -64,10 +73,12 @@ static bool too_old(const char *what) {
 }
 
 bool driver_open(const char **absent) {
-    void *library = dlopen("libcuda.so.1", RTLD_NOW);
+    void *library = dlopen(LIBRARY, RTLD_NOW);
     if (!library) {
+        // The reason is in the user's language, but starts with the file at fault. That is the bare
+        // name only if the search found no such library.
         const char *reason = dlerror();
-        if (!strstr(reason, "libcuda.so.1: cannot open shared object file"))
+        if (strncmp(reason, LIBRARY, strlen(LIBRARY)) != 0)
             return FAIL(
                 PyExc_RuntimeError,
                 "the NVIDIA driver cannot be loaded (%s). Reinstall it, or set PYGPURED_DEVICE=cpu",

@@ -23,11 +23,20 @@ static bool check(nvrtcResult result, const char *call) {
 }
 #define CALL(function, ...) check(nvrtc.function(__VA_ARGS__), #function)
 
-static bool unsuitable(const char *path, const char *reason, const char *package) {
+// CUDA 13 needs a driver of its own, and a GPU of sm_75 or later.
+static bool needs_cuda_12(void) {
+    return device.driver_version < 13000 || device.architecture < 75;
+}
+
+static const char *install_command(void) {
+    return needs_cuda_12() ? "pip install 'pygpured[cu12]'" : "pip install 'pygpured[cu13]'";
+}
+
+static bool unsuitable(const char *path, const char *reason) {
     return FAIL(PyExc_RuntimeError,
-                "NVRTC %d.%d at %s %s. Run `pip install -U %s`, and set PYGPURED_NVRTC to its "
-                "libnvrtc if another is still found",
-                nvrtc.version / 1000, nvrtc.version % 1000 / 10, path, reason, package);
+                "NVRTC %d.%d at %s %s. Run `%s`, and set PYGPURED_NVRTC to its libnvrtc if another "
+                "is still found",
+                nvrtc.version / 1000, nvrtc.version % 1000 / 10, path, reason, install_command());
 }
 
 // A cubin runs on its own architecture and on later minor versions of it.
@@ -39,8 +48,8 @@ static bool choose_target(const char *path) {
     for (int k = 0; k < count; k++)
         if (known[k] <= device.architecture && known[k] > best) best = known[k];
     if (nvrtc.version / 1000 > device.driver_version / 1000)
-        return unsuitable(path, "is too new for the driver", "nvidia-cuda-nvrtc-cu12");
-    if (!best) return unsuitable(path, "does not support this GPU", "nvidia-cuda-nvrtc-cu12");
+        return unsuitable(path, "is too new for the driver");
+    if (!best) return unsuitable(path, "does not support this GPU");
     nvrtc.emits_ptx = best / 10 != device.architecture / 10;
     PyOS_snprintf(nvrtc.target, sizeof nvrtc.target, "-arch=%s_%d",
                   nvrtc.emits_ptx ? "compute" : "sm", best);
@@ -64,13 +73,18 @@ static bool load_library(const char *path) {
     int major = 0, minor = 0;
     if (!CALL(nvrtcVersion, &major, &minor)) return false;
     nvrtc.version = major * 1000 + minor * 10;
-    return major >= 12 || unsuitable(path, "is too old", "nvidia-cuda-nvrtc-cu12");
+    return major >= 12 || unsuitable(path, "is too old");
 }
 
 PyObject *nvrtc_open(void) {
-    OWNED PyObject *found = hook_call(HOOK_find_nvrtc, "(i)",
-                                      device.driver_version < 13000 || device.architecture < 75);
-    const char *path = found ? PyBytes_AsString(found) : NULL;
+    OWNED PyObject *found = hook_call(HOOK_find_nvrtc, "(i)", needs_cuda_12());
+    if (!found) return NULL;
+    if (found == Py_None)
+        return PyErr_Format(PyExc_RuntimeError,
+                            "pygpured needs NVRTC to compile for the GPU, and none is installed. "
+                            "Run `%s`, or set PYGPURED_NVRTC to the path of libnvrtc",
+                            install_command());
+    const char *path = PyBytes_AsString(found);
     if (!path || !load_library(path) || !choose_target(path)) return NULL;
     struct stat file = {0}; // its size tells patch releases apart
     stat(path, &file);

@@ -1,5 +1,5 @@
-// A stand-in for libcuda.so.1. Work runs at the call, on the simulator. A real cubin loads, and its
-// launches do nothing, so from then on every download gives zeros.
+// A stand-in for libcuda.so.1. Work runs at the call, on the simulator. A real cubin or PTX loads,
+// and its launches do nothing, so from then on every download gives zeros.
 //
 //   STANDIN_MODEL                       names one of MODELS, whose limits launches must keep
 //   STANDIN_GPUS, STANDIN_ARCHITECTURE, STANDIN_DRIVER, STANDIN_MEMORY   change the machine
@@ -169,7 +169,8 @@ static void release(CUdeviceptr data) {
 static CUresult load(CUmodule *module, const ImageHeader *image) {
     if (memcmp(image->magic, IMAGE_MAGIC, sizeof image->magic) != 0) {
         *module = &primary;
-        return memcmp(image, "\177ELF", 4) ? INVALID_IMAGE : CUDA_SUCCESS;
+        const int is_real = memcmp(image, "\177ELF", 4) == 0 || memcmp(image, "//", 2) == 0;
+        return is_real ? CUDA_SUCCESS : INVALID_IMAGE;
     }
     char path[] = P_tmpdir "/standin-XXXXXX";
     const int file = mkstemp(path);
@@ -185,7 +186,7 @@ __attribute__((constructor)) static void export_simulator(void) {
     dlopen("libcuda.so.1", RTLD_NOW | RTLD_GLOBAL | RTLD_NOLOAD);
 }
 
-// Stands for the kernel of any real cubin.
+// Stands for the kernel of any real image.
 static SimulatedKernel real_kernel = {.max_threads = MAX_BLOCK_THREADS};
 
 static CUresult launch(const CUlaunchConfig *config, const SimulatedKernel *kernel,
