@@ -4,11 +4,11 @@ import os as _os
 
 from pygpured import _core, _hooks
 from pygpured._core import *
+from pygpured._folds.binning import *
 from pygpured._folds.reductions import *
 from pygpured._folds.scans import *
 from pygpured._folds.segmented import *
 from pygpured._folds.statistics import *
-from pygpured._functions.binning import *
 from pygpured._functions.creation import *
 from pygpured._functions.indexing import *
 from pygpured._functions.pointwise import *

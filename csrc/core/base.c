@@ -1,4 +1,7 @@
+#define IMPORTS_NUMPY
 #include "core/base.h"
+
+bool import_numpy(void) { return PyArray_ImportNumPyAPI() == 0; }
 
 PyObject *import_name(const char *module, const char *name) {
     OWNED PyObject *imported = PyImport_ImportModule(module);

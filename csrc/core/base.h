@@ -52,6 +52,9 @@ static inline int log2_up(i64 n) { return n <= 1 ? 0 : 64 - __builtin_clzll(n - 
 static inline i64 power_above(i64 n) { return 1LL << log2_up(n); }
 static inline i64 power_below(i64 n) { return power_above(n / 2 + 1); }
 
+// Fills in the table of NumPy's C functions. Called once, at import.
+bool import_numpy(void);
+
 // For other libraries. Our own package is reached through core/hooks.h.
 PyObject *import_name(const char *module, const char *name);
 

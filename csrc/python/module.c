@@ -1,5 +1,4 @@
 // The extension module, pygpured._core.
-#define IMPORTS_NUMPY
 #include "core/base.h"
 
 #include "core/hooks.h"
@@ -171,7 +170,7 @@ static PyMethodDef functions[] = {
 PyMODINIT_FUNC PyInit__core(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "pygpured._core",
                                      .m_size = -1, .m_methods = functions};
-    OWNED PyObject *module = PyArray_ImportNumPyAPI() < 0 ? NULL : PyModule_Create(&definition);
+    OWNED PyObject *module = import_numpy() ? PyModule_Create(&definition) : NULL;
     return module && PyModule_AddType(module, &ArrayType) == 0 && ufunc_add_all(module) &&
                    engine_install_lock() &&
                    PyModule_AddIntConstant(module, "_SEARCH_NODE", SEARCH_NODE) == 0
