@@ -1,133 +1,198 @@
 """Times pygpured beside its peers, checks every result, and prints Markdown tables."""
 
 import argparse
-import dataclasses
-import json
+import datetime
+import re
 import shutil
+import subprocess
 import sys
-from collections.abc import Iterable
-from functools import partial
+import time
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
+
 import pygpured as pg
-from benchmarks import overheads, report
-from benchmarks.cases import headline_cases
-from benchmarks.functions import function_cases, ufunc_cases
-from benchmarks.libraries import CuPy, Jax, NumPy, Pygpured, Torch, TorchCompile
-from benchmarks.loops import loop_cases
-from benchmarks.measure import copy_rate, measure
-from benchmarks.native import ByHand, ByHandWithFma, Cub
-from benchmarks.programs import program_cases
-from benchmarks.sweep import sweep_cases
-
-SUITES = {
-    "cases": headline_cases,
-    "functions": function_cases,
-    "ufuncs": ufunc_cases,
-    "programs": program_cases,
-    "loops": loop_cases,
-}
-SUITED_PEERS = {
-    "functions": ("cupy", "torch"),
-    "ufuncs": ("cupy", "torch"),
-    "programs": ("cupy",),
-    "loops": ("hand", "hand+fma"),
-    "overheads": ("cupy", "torch", "cub"),
-}
-SWEEP_PEERS_EVERY = 19
+from benchmarks import overheads, report, results
+from benchmarks.measure import Bench, Settings
+from benchmarks.results import BASELINE, OURS, Row
+from benchmarks.suites import SUITES
+from benchmarks.timing import LIBRARIES, copy_case
 
 
-def installed_peers() -> dict[str, type[NumPy]]:
+def installed_peers() -> list[str]:
     if pg.device() == "cpu":
-        return {"numpy": NumPy}
-    peers: list[type[NumPy]] = [CuPy, Torch, TorchCompile, Jax]
-    peers += [Cub, ByHand, ByHandWithFma] if shutil.which("nvcc") else []
-    return {peer.name: peer for peer in peers if find_spec(peer.module_name.partition(".")[0])}
+        return ["numpy"]
+    names = ["cupy", "torch", "compile", "jax"]
+    if shutil.which("nvcc"):
+        names += ["hand", "hand+fma", *["cub"] * bool(find_spec("cuda.cccl"))]
+    return [name for name in names if find_spec(LIBRARIES[name].module_name.partition(".")[0])]
+
+
+def package_folder(text: str) -> str:
+    folder = Path(text).resolve()
+    if not any(folder.glob("pygpured/_core*.so")):
+        raise argparse.ArgumentTypeError(f"{folder} holds no built pygpured")
+    return str(folder)
+
+
+def matches(text: str, name: str) -> bool:
+    """Names such as `2.5*x + y` are full of operators, so the text itself is tried first."""
+    try:
+        return text in name or bool(re.search(text, name))
+    except re.error:
+        return False
 
 
 def read_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
-    parser.add_argument(
-        "suite", nargs="?", default="cases", choices=[*SUITES, "sweep", "overheads"]
+    add = parser.add_argument
+    add("suite", nargs="?", default="cases", choices=[*SUITES, "overheads"])
+    add("--peers", nargs="*", choices=installed_peers(), help="default: all that suit")
+    add("--baseline", type=package_folder, help="also time the build of pygpured in this folder")
+    add("--groups", nargs="+", help="run only these groups of the suite")
+    add(
+        "--match",
+        nargs="+",
+        default=[""],
+        help="run only cases whose name has one of these texts or regular expressions",
     )
-    parser.add_argument(
-        "--peers", nargs="*", choices=list(installed_peers()), help="default: all that suit"
-    )
-    parser.add_argument("--match", default="", help="run only cases whose name has this text")
-    parser.add_argument("--seed", type=int, default=0, help="of the sweep")
-    parser.add_argument(
+    add("--tune", action="store_true", help="no peers, and give up on a hang sooner")
+    add("--no-check", dest="checks", action="store_false", help="do not check the results")
+    add("--seed", type=int, default=0, help="of the suites sweep and fused")
+    add(
         "--shrink",
         type=int,
         choices=[1, 4, 16, 64, 256, 1024],
         default=64 if pg.device() == "cpu" else 1,
         help="divide large sizes by this (default: 1 on a GPU, 64 on the CPU)",
     )
-    parser.add_argument("--json", type=Path, help="also write the rows here")
-    parser.add_argument("--plot", help="draw the rows in this image file; needs matplotlib")
-    return parser.parse_args()
+    add("--patience", type=float, help="give up a call after this many seconds (60; 20 to tune)")
+    add("--save", type=Path, help="add the results to this folder, for benchmarks.publish")
+    add("--commit", help="to save with them (default: ask git)")
+    add("--plot", help="draw the rows in this image file; needs matplotlib")
+    options = parser.parse_args()
+    options.patience = options.patience or (20 if options.tune else 60)
+    if options.tune:
+        options.peers = []
+    elif options.peers is None:
+        suited = SUITES[options.suite].peers if options.suite in SUITES else overheads.PEERS
+        options.peers = [name for name in installed_peers() if name in (*suited, "numpy")]
+    return options
 
 
-def show(lines: Iterable[str]) -> None:
-    for text in lines:
-        print(text, flush=True)
-    print()
+def show(text: str) -> None:
+    if text:
+        print(f"\n{text}", flush=True)
 
 
-def show_overheads(ours: NumPy, peers: list[NumPy], rate: float, shrink: int) -> None:
-    eager = [ours, *(peer for peer in peers if peer.name in ("cupy", "torch"))]
-    show(overheads.host_copies(eager, 2**30 // shrink))
-    show(overheads.start_up([each.name for each in eager if each.name != "torch"]))
-    ragged = [case for case in headline_cases(shrink) if case.group == "segmented"]
-    show(overheads.new_offsets(ours, ragged, rate))
-    for peer in peers:
-        if isinstance(peer, Cub):
-            show(overheads.bare_launch(peer))
-    if len(eager) == 3:
-        show(overheads.sharing(*eager, has_dask=bool(find_spec("dask"))))
+def current_commit() -> str | None:
+    command = ["git", "-C", str(Path(__file__).parent), "describe", "--always", "--dirty"]
+    try:
+        return subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL).strip()
+    except (OSError, subprocess.CalledProcessError):
+        return None
+
+
+def start_saving(options: argparse.Namespace, rate: float) -> results.Recorder:
+    device, _, compiler = pg._core._describe()
+    show(f"{pg.device()} ({device}) copies at {rate / 1e9:,.0f} GB/s.")
+    on_cpu = pg.device() == "cpu"
+    run = results.Run(
+        f"the CPU device ({device})" if on_cpu else device,
+        {"numpy": np.__version__, "compiler": compiler},
+        options.commit or current_commit(),
+        datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds"),
+        round(rate),
+        options.seed if options.suite in SUITES and SUITES[options.suite].is_seeded else None,
+        options.shrink,
+        options.checks,
+    )
+    return results.Recorder(options.save, "cpu-" * on_cpu + options.suite, run)
+
+
+def run_overheads(options: argparse.Namespace) -> int:
+    libraries = [LIBRARIES[name]() for name in (OURS, *options.peers)]
+    rate = overheads.copy_rate(libraries[0], options.shrink)
+    recorder = start_saving(options, rate)
+    recorder.add_versions({library.name: library.version() for library in libraries})
+    for group, rows in overheads.groups(libraries, rate, options.shrink).items():
+        if group in (options.groups or [group]) and (measured := list(rows)):
+            for row in measured:
+                recorder.add(row)
+            show(overheads.table(measured))
+    return 0
+
+
+def run_suite(options: argparse.Namespace, bench: Bench) -> int:
+    suite, started = SUITES[options.suite], time.perf_counter()
+    cases = [
+        case
+        for case in suite.cases(options.shrink, options.seed)
+        if case.group in (options.groups or [case.group])
+        and any(matches(text, case.name) for text in options.match)
+    ]
+    if not cases:
+        raise SystemExit("no case is in those groups and has a matching name")
+
+    copy, baseline = copy_case(options.shrink), [BASELINE] * bool(options.baseline)
+    work = dict.fromkeys([OURS, *baseline], (*cases, copy))
+    if not suite.peers_on_low_only:
+        work |= dict.fromkeys(options.peers, (*cases[:: suite.peers_every], copy))
+    teams = bench.warm_up(work)
+    show(f"Inputs, references and compiles took {time.perf_counter() - started:.0f} s.")
+    rate = bench.copy_rate(teams)
+    recorder = start_saving(options, rate)
+    recorder.add_versions({team.name: team.version() for team in teams})
+
+    columns = [OURS, "launches", *baseline, *options.peers, "limit", "of limit"]
+    columns += [f"vs {name}" for name in ["best"] * bool(options.peers) + baseline]
+    show(report.heading([report.CASE_TITLE, *columns]))
+    rows: list[Row] = []
+    for row in bench.measure(cases, teams, rate):
+        rows.append(row)
+        recorder.add(row)
+        print(report.case_line(row, columns), flush=True)
+
+    if suite.peers_on_low_only and options.peers:
+        names = [row.name for row in report.low_rows(rows, suite.low_share)]
+        low = [case for case in cases if case.name in names]
+        show(f"Timing the peers on the {len(low)} slow cases.")
+        teams = bench.warm_up(dict.fromkeys(options.peers, low))
+        recorder.add_versions({team.name: team.version() for team in teams})
+        for row in bench.measure(low, teams, rate):
+            rows.append(row)
+            recorder.add(row)
+        rows = results.overlay(rows)
+
+    show_findings(rows, options, columns)
+    show(f"The run took {time.perf_counter() - started:.0f} s.")
+    return int(any(OURS in row.wrong or OURS not in row.seconds for row in rows))
+
+
+def show_findings(rows: list[Row], options: argparse.Namespace, columns: list[str]) -> None:
+    low_share = SUITES[options.suite].low_share
+    show(report.summary_table(report.summarise(rows, options.peers)))
+    if low_share:
+        show(report.low_table(rows, low_share, columns))
+    show(report.beside_baseline(rows))
+    heavy = [row for row in rows if row.extra_bytes > 0.02 * row.bytes + 2**25]
+    show("\n".join(f"`{r.name}` takes {r.extra_bytes >> 20} MiB beyond its result." for r in heavy))
+    show("\n".join(f"`{row.name}` is WRONG." for row in rows if OURS in row.wrong))
+    show("\n".join(f"`{row.name}` FAILED." for row in rows if OURS not in row.seconds))
+    if options.plot:
+        from benchmarks.plot import plot
+
+        plot(rows, options.peers, low_share, options.plot)
 
 
 def main() -> int:
     options = read_options()
-    names = options.peers
-    if names is None:
-        suited = SUITED_PEERS.get(options.suite, ("cupy", "torch", "compile", "jax", "cub"))
-        names = [name for name in installed_peers() if name in (*suited, "numpy")]
-    ours, peers = Pygpured(), [installed_peers()[name]() for name in names]
-    rate = copy_rate([ours, *peers], 2**30 // options.shrink)
-    show([f"{pg.device()} ({pg._core._describe()[0]}) copies at {rate / 1e9:,.0f} GB/s."])
     if options.suite == "overheads":
-        show_overheads(ours, peers, rate, options.shrink)
-        return 0
-
-    sweeps = options.suite == "sweep"
-    drawn = SUITES.get(options.suite, partial(sweep_cases, options.seed))(options.shrink)
-    cases, rows = [case for case in drawn if options.match in case.name], []
-    if not cases:
-        raise SystemExit(f"no case has {options.match!r} in its name")
-    print(report.case_heading(names))
-    for row in measure(cases, ours, peers, rate, SWEEP_PEERS_EVERY if sweeps else 1):
-        rows.append(row)
-        print(report.case_line(row, names), flush=True)
-    show(["", report.summary(rows, names)])
-    if heavy := [row for row in rows if row.extra_bytes > 0.02 * row.bytes + 2**25]:
-        show(f"`{row.name}` takes {row.extra_bytes >> 20} MiB beyond its result." for row in heavy)
-    if sweeps:
-        slow = [report.case_line(row, names) for row in report.slow_rows(rows)]
-        show(
-            [
-                f"Over 64 MiB and under 60% of the limit: {len(slow)}\n",
-                report.case_heading(names),
-                *slow,
-            ]
-        )
-    if options.json:
-        options.json.write_text(json.dumps([dataclasses.asdict(row) for row in rows], indent=1))
-    if options.plot:
-        from benchmarks.plot import plot
-
-        plot(rows, names, options.plot)
-    return int(any(ours.name in row.wrong for row in rows))
+        return run_overheads(options)
+    names = "suite", "shrink", "seed", "checks", "patience", "baseline"
+    with Bench(Settings(**{name: getattr(options, name) for name in names})) as bench:
+        return run_suite(options, bench)
 
 
 if __name__ == "__main__":

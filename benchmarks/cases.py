@@ -1,8 +1,8 @@
 """The headline cases. A formula takes a library's functions, `m`, and then its inputs."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from benchmarks.inputs import Offsets, Source, Values
@@ -13,49 +13,79 @@ Axis = int | tuple[int, ...] | None
 
 
 @dataclass(frozen=True)
+class Independent:
+    """An axis along which each slice of the results needs only that slice of the first inputs."""
+
+    axis: int  # 0 or -1
+    inputs: int = 1
+
+
+ROWS, COLUMNS = Independent(0), Independent(-1)
+
+
+@dataclass(frozen=True)
 class Case:
     group: str
     name: str
     formula: Formula
     inputs: tuple[Source, ...]
+    independent: Independent | None = None  # lets the reference compute only a sample
     cub: str | None = None  # CUB's function for this case
-    to_float: bool = False  # the result is brought to the host
-    read_share: float = 1  # of the inputs' 32-byte sectors
-    peers: tuple[str, ...] | None = None  # those that can run it, if not all
     kernel: str | None = None  # in by_hand.cu
+    peers: tuple[str, ...] | None = None  # those that can run it, if not all
+    other_spellings: Mapping[str, Formula] = field(default_factory=dict)  # by library
+    to_float: bool = False  # the result is brought to the host
     writes_input: bool = False
+
+    # The limit is `turns * (reads * inputs + results)` bytes, over the copy rate.
+    has_limit: bool = True
+    reads: float = 1  # under 1 where only some of the inputs' 32-byte sectors are touched
+    turns: int = 1
+
     tolerance: float = 1e-5
+    magnitude: float | None = None  # errors are relative to this, if not to the mean result
     outliers: float = 0  # the share of results that may differ, where the problem is chaotic
 
     @property
-    def has_segments(self) -> bool:
-        return isinstance(self.inputs[-1], Offsets)
+    def key(self) -> tuple[str, str]:
+        return self.group, self.name
+
+    def spellings(self, library: str) -> list[Formula]:
+        other = self.other_spellings.get(library)
+        return [self.formula, other] if other else [self.formula]
 
 
 def _label(values: Values) -> str:
     return f"{values.dtype} {'x'.join(map(str, values.shape))}"
 
 
+def across(values: Values, axis: Axis) -> Independent | None:
+    """An outer axis that a fold along `axis` leaves alone."""
+    if axis is None:
+        return None
+    folded = axis if isinstance(axis, tuple) else (axis,)
+    if 0 not in folded:
+        return ROWS
+    return None if len(values.shape) - 1 in folded else COLUMNS
+
+
 def sum_case(values: Values, axis: Axis) -> Case:
     cub = "sum" if axis is None and values.dtype == "float32" else None
-    return Case(
-        "sum", f"sum {_label(values)} axis={axis}", lambda m, x: x.sum(axis), (values,), cub
-    )
+    name = f"sum {_label(values)} axis={axis}"
+    return Case("sum", name, lambda m, x: x.sum(axis), (values,), across(values, axis), cub)
 
 
 def cumsum_case(values: Values, axis: int) -> Case:
     cub = "cumsum" if len(values.shape) == 1 and values.dtype in ("float32", "float64") else None
     name = f"cumsum {_label(values)} axis={axis}"
-    return Case("cumsum", name, lambda m, x: x.cumsum(axis), (values,), cub)
+    return Case("cumsum", name, lambda m, x: x.cumsum(axis), (values,), across(values, axis), cub)
 
 
 def segmented_case(values: Values, lengths: str) -> Case:
     cub = "segments" if len(values.shape) == 1 and values.dtype in ("float32", "float64") else None
-    name, inputs = (
-        f"segmented {_label(values)} {lengths}",
-        (values, Offsets(values.shape[0], lengths)),
-    )
-    return Case("segmented", name, lambda m, x, offsets: m.segmented_sum(x, offsets), inputs, cub)
+    name = f"segmented {_label(values)} {lengths}"
+    inputs = values, Offsets(values.shape[0], lengths)
+    return Case("segmented", name, lambda m, x, o: m.segmented_sum(x, o), inputs, cub=cub)
 
 
 def floats(*shapes: int | tuple[int, ...]) -> tuple[Values, ...]:
@@ -85,7 +115,7 @@ def _softmax(m: Any, x: Any) -> Any:
     return weights / weights.sum(1)[:, None]
 
 
-def _distances(m: Any, points: Any, centres: Any) -> Any:
+def squared_distances(m: Any, points: Any, centres: Any) -> Any:
     return ((points[:, None, :] - centres[None, :, :]) ** 2).sum(2)
 
 
@@ -146,19 +176,19 @@ def headline_cases(shrink: int = 1) -> Iterator[Case]:
     two, square = floats(128 * n, 128 * n), (8192 // side,) * 2
     rows = floats((200_000 // shrink, 617), 617)
     ragged = (*floats(64 * n, 64 * n), Offsets(64 * n, "poisson:6"))
-    table: list[tuple[str, str, Formula, tuple[Source, ...]]] = [
-        ("elementwise", "2.5*x + y, 128M", lambda m, x, y: 2.5 * x + y, two),
-        ("elementwise", "haversine, 64M", _haversine, floats(*[64 * n] * 4)),
-        ("elementwise", "outer 8000x16500", _outer, floats(8000 // side, 16500 // side)),
-        ("elementwise", "(32M,3) - (3,)", lambda m, x, y: x - y, floats((32 * n, 3), 3)),
+    table: list[tuple[Any, ...]] = [
+        ("elementwise", "2.5*x + y, 128M", lambda m, x, y: 2.5 * x + y, two, Independent(0, 2)),
+        ("elementwise", "haversine, 64M", _haversine, floats(*[64 * n] * 4), Independent(0, 4)),
+        ("elementwise", "outer 8000x16500", _outer, floats(8000 // side, 16500 // side), ROWS),
+        ("elementwise", "(32M,3) - (3,)", lambda m, x, y: x - y, floats((32 * n, 3), 3), ROWS),
         ("elementwise", "x + y.T, 8192x8192", lambda m, x, y: x + y.T, floats(square, square)),
         ("elementwise", "x[1:] - x[:-1], 128M", lambda m, x: x[1:] - x[:-1], two[:1]),
         ("fused", "((x-y)**2).sum(), 128M", lambda m, x, y: ((x - y) ** 2).sum(), two),
         ("fused", "(x*x+y*y<1).sum(), 128M", lambda m, x, y: (x * x + y * y < 1).sum(), two),
-        ("fused", "(x*w).cumsum(1), 200000x617", lambda m, x, w: (x * w).cumsum(1), rows),
+        ("fused", "(x*w).cumsum(1), 200000x617", lambda m, x, w: (x * w).cumsum(1), rows, ROWS),
         ("fused", "segsum(sqrt(x*x+y*y)), 64M poisson:6", _lengths_summed, ragged),
-        ("fused", "softmax rows 32768x4096", _softmax, floats((32768 // shrink, 4096))),
-        ("fused", "squared distances 1Mx64x3", _distances, floats((n, 3), (64, 3))),
+        ("fused", "softmax rows 32768x4096", _softmax, floats((32768 // shrink, 4096)), ROWS),
+        ("fused", "squared distances 1Mx64x3", squared_distances, floats((n, 3), (64, 3)), ROWS),
         ("small", "x + y, 1000", lambda m, x, y: x + y, floats(1000, 1000)),
         (
             "small",

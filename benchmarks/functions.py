@@ -60,7 +60,7 @@ def _case(group: str, size: int, row: str) -> Case:
         f"{ours}, {label}",
         lambda m, *arrays: formula(m)(*arrays),
         tuple(map(_inputs(size).__getitem__, names)),
-        read_share=0 if group == "fills" else 1,
+        reads=0 if group == "fills" else 1,
         writes_input=ours.startswith(("assign(", "at(")),
         peers=tuple(name for name, code in codes.items() if code != "None"),
     )

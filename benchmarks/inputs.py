@@ -3,6 +3,7 @@
 import functools
 import math
 import threading
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -10,40 +11,55 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_BLOCK = 2**24 + 43  # longer inputs repeat this many values
-_MAKING = threading.Lock()
-_held: dict[tuple[str, int, bool], NDArray[Any]] = {}
+PERIOD = 2**22 + 15  # longer inputs repeat after this many values; a prime, so no two rows align
+_locks: dict[object, threading.Lock] = defaultdict(threading.Lock)
+_held: dict[object, NDArray[Any]] = {}
 
 
 @functools.cache
-def _block(dtype: str, seed: int) -> NDArray[Any]:
+def _period(dtype: str, seed: int, summable: bool) -> NDArray[Any]:
     rng, kind = np.random.default_rng(seed), np.dtype(dtype).kind
     if kind in "biu":
-        return rng.integers(0, 2 if kind == "b" else 100, _BLOCK, dtype)
-    values = rng.random(_BLOCK) + (1j * rng.random(_BLOCK) if kind == "c" else 0)
-    return np.asarray(values / (4096 if dtype == "float16" else 1), dtype)  # or its sum overflows
+        return rng.integers(0, 2 if kind == "b" else 100, PERIOD, dtype)
+    values = rng.random(PERIOD) + (1j * rng.random(PERIOD) if kind == "c" else 0)
+    return np.asarray(values / (4096 if summable and dtype == "float16" else 1), dtype)
+
+
+def _widened(values: NDArray[Any]) -> NDArray[Any]:
+    return values.astype(np.result_type(values, "f8")) if values.dtype.kind in "fc" else values
 
 
 @dataclass(frozen=True)
 class Values:
+    """Floats from 0 to 1, or integers under 100. A library lays out one period on its device."""
+
     shape: tuple[int, ...]
     dtype: str = "float32"
     seed: int = 0
+    summable: bool = True  # float16 is scaled down, so that a long sum does not overflow
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    def period(self) -> NDArray[Any]:
+        return _period(self.dtype, self.seed, self.summable)
 
     def make(self, wide: bool = False) -> NDArray[Any]:
         """A view of values that other inputs share. If `wide`, floats have double precision."""
-        size = math.prod(self.shape)
-        with _MAKING:
-            held = _held.get(key := (self.dtype, self.seed, wide), ())
-            if len(held) < size:
-                block = _block(self.dtype, self.seed)
-                block = (
-                    block.astype(np.result_type(block, "f8"))
-                    if wide and block.dtype.kind in "fc"
-                    else block
-                )
-                held = _held[key] = np.resize(block, 1 << (size - 1).bit_length())
-        return np.asarray(held[:size]).reshape(self.shape)
+        key = self.dtype, self.seed, self.summable, wide
+        with _locks[key]:
+            if len(_held.get(key, ())) < self.size:
+                period = _widened(self.period()) if wide else self.period()
+                _held[key] = np.resize(period, 1 << (self.size - 1).bit_length())
+            return _held[key][: self.size].reshape(self.shape)
+
+    def make_every(self, step: int, axis: int) -> NDArray[Any]:
+        """Every `step`-th slice along an axis, in double precision, without making the rest."""
+        indices = [np.arange(extent) for extent in self.shape]
+        indices[axis] = indices[axis][::step]
+        flat = np.ravel_multi_index(np.ix_(*indices), self.shape)
+        return _widened(self.period()[flat % PERIOD])
 
 
 @dataclass(frozen=True)
@@ -55,7 +71,7 @@ class Indices:
         return _indices(self.shape, self.below)
 
 
-@functools.lru_cache(4)
+@functools.cache
 def _indices(shape: tuple[int, ...], below: int) -> NDArray[np.int64]:
     return np.random.default_rng(below).integers(0, below, shape)
 
@@ -87,6 +103,7 @@ class Offsets:
             return rng.lognormal(float(number), 2, count).astype(np.int64)
         return rng.poisson(float(number), count)
 
+    @functools.cache  # noqa: B019 (equal descriptions share one array for the whole run)
     def make(self) -> NDArray[np.int64]:
         rng = np.random.default_rng(0)
         if self.lengths == "giant":
@@ -99,6 +116,22 @@ class Offsets:
         ends = np.cumsum(np.concatenate(pieces))
         return np.concatenate([[0], ends[: np.searchsorted(ends, self.length)], [self.length]])
 
+    @functools.cache  # noqa: B019
+    def make_ids(self, dtype: str) -> NDArray[Any]:
+        """The segment of each row."""
+        lengths = np.diff(self.make())
+        return np.arange(len(lengths), dtype=dtype).repeat(lengths)
+
+
+@dataclass(frozen=True)
+class Segments:
+    """Offsets, for a job in which the peers are also given the segment of each value."""
+
+    offsets: Offsets
+
+    def make(self) -> NDArray[np.int64]:
+        return self.offsets.make()
+
 
 @dataclass(frozen=True)
 class Derived:
@@ -109,4 +142,4 @@ class Derived:
         return self.function(self.values.make())
 
 
-Source = Values | Indices | Knots | Offsets | Derived
+Source = Values | Indices | Knots | Offsets | Segments | Derived

@@ -3,6 +3,7 @@
 import functools
 import importlib
 import os
+import types
 from collections.abc import Callable
 from typing import Any
 
@@ -10,9 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 import pygpured as pg
-from benchmarks.cases import Case
+from benchmarks.cases import Case, Formula
+from benchmarks.inputs import PERIOD, Offsets, Segments, Source, Values
 
 Call = Callable[[], Any]
+
+# A formula may call these through `m`. Every library has them under NumPy's names.
+COMMON_FUNCTIONS = "amax amin arcsin cos exp hypot log sin sqrt where"
 
 
 class NumPy:
@@ -21,18 +26,25 @@ class NumPy:
     name = "numpy"
     module_name = "numpy"
     special_name = "scipy.special"
+    id_dtype = "int32"
+    processes = 1  # that share the compiling, where there are cores for them
+    compiles = False  # at a first call
 
     def __init__(self) -> None:
         self.module: Any = importlib.import_module(self.module_name)
-        for function in ("sin", "cos", "sqrt", "arcsin", "exp", "amax"):
+        for function in COMMON_FUNCTIONS.split():
             setattr(self, function, getattr(self.module, function))
+
+    @classmethod
+    def can_run(cls, case: Case) -> bool:
+        return case.peers is None or cls.name in case.peers
+
+    def version(self) -> str:
+        return str(importlib.import_module(self.module_name.partition(".")[0]).__version__)
 
     @functools.cached_property
     def special(self) -> Any:
         return importlib.import_module(self.special_name)
-
-    def transpose(self, x: Any, axes: tuple[int, ...]) -> Any:
-        return x.transpose(axes)
 
     def upload(self, host: NDArray[Any]) -> Any:
         return self.module.asarray(host.copy() if self.module is np else host)
@@ -46,9 +58,50 @@ class NumPy:
     def release(self) -> None:
         pass
 
-    def prepare(self, case: Case, hosts: list[NDArray[Any]]) -> Call | None:
-        """The call to time, or None where the library has no way to do the case."""
-        return functools.partial(case.formula, self, *map(self.upload, hosts))
+    def make_input(self, source: Source) -> Any:
+        """Long inputs are repeated on the device, which is far quicker than an upload."""
+        if isinstance(source, Segments):
+            return self.make_segments(source.offsets)
+        if not isinstance(source, Values) or source.size <= PERIOD:
+            return self.upload(source.make())
+        period = self.upload(source.period())
+        whole, rest = divmod(source.size, PERIOD)
+        repeated = self.module.concatenate([period] * whole + [period[:rest]])
+        return self.evaluated(repeated).reshape(source.shape)
+
+    def make_segments(self, offsets: Offsets) -> Any:
+        """What the `segment_*` methods take: here the offsets, and each value's segment."""
+        return self.upload(offsets.make()), self.upload(offsets.make_ids(self.id_dtype))
+
+    def prepare(self, case: Case, formula: Formula) -> Call:
+        """The call to time, with its inputs on the device."""
+        return functools.partial(formula, self, *map(self.make_input, case.inputs))
+
+    # What formulas call, where the libraries' spellings differ.
+
+    def evaluated(self, x: Any) -> Any:
+        return x
+
+    def transpose(self, x: Any, axes: tuple[int, ...]) -> Any:
+        return x.transpose(axes)
+
+    def segment_sums(self, x: Any, segments: Any) -> Any:
+        offsets, ids = segments
+        sums = self.module.zeros(len(offsets) - 1, x.dtype)
+        self.module.add.at(sums, ids, x)
+        return sums
+
+    def segment_maxima(self, x: Any, segments: Any) -> Any:
+        offsets, ids = segments
+        maxima = self.module.full(len(offsets) - 1, -np.inf, x.dtype)
+        self.module.maximum.at(maxima, ids, x)
+        return maxima
+
+    def segment_sum_of_each(self, x: Any, segments: Any) -> Any:
+        return self.segment_sums(x, segments)[segments[1]]
+
+    def segment_max_of_each(self, x: Any, segments: Any) -> Any:
+        return self.segment_maxima(x, segments)[segments[1]]
 
     def segmented_sum(self, x: Any, offsets: Any) -> Any:
         sums = self.module.add.reduceat(x, offsets[:-1], axis=0)
@@ -72,8 +125,11 @@ class NumPy:
         m.minimum.at(first, owners[places], places.astype("i4"))
         return first
 
-    def variance(self, x: Any, axis: int) -> Any:
-        return x.var(axis)
+    def variance(self, x: Any, axis: int | None, keepdims: bool = False) -> Any:
+        return x.var(axis, keepdims=keepdims)
+
+    def deviation(self, x: Any, axis: int, keepdims: bool = False) -> Any:
+        return x.std(axis, keepdims=keepdims)
 
     def running_max(self, x: Any, axis: int) -> Any:
         return self.module.maximum.accumulate(x, axis=axis)
@@ -81,10 +137,12 @@ class NumPy:
 
 class Pygpured(NumPy):
     name = module_name = "pygpured"
+    processes, compiles = 14, True
     segmented_sum = staticmethod(pg.segmented_sum)
 
-    def segmented(self, kind: str, x: Any, offsets: Any) -> Any:
-        return getattr(pg, f"segmented_{kind}")(x, offsets)
+    @classmethod
+    def can_run(cls, case: Case) -> bool:
+        return True
 
     def wait(self, last_result: Any) -> None:
         pg.synchronize()
@@ -92,12 +150,31 @@ class Pygpured(NumPy):
     def release(self) -> None:
         pg.release_memory()
 
-    def prepare(self, case: Case, hosts: list[NDArray[Any]]) -> Call:
-        formula, arguments = case.formula, (self, *map(self.upload, hosts))
+    def make_segments(self, offsets: Offsets) -> Any:
+        return self.upload(offsets.make())
+
+    def evaluated(self, x: Any) -> Any:
+        pg.evaluate(x)
+        return x
+
+    def segment_sums(self, x: Any, segments: Any) -> Any:
+        return x.sum(offsets=segments)
+
+    def segment_sum_of_each(self, x: Any, segments: Any) -> Any:
+        return x.sum(offsets=segments, keepdims=True)
+
+    def segment_max_of_each(self, x: Any, segments: Any) -> Any:
+        return x.max(offsets=segments, keepdims=True)
+
+    def segmented(self, kind: str, x: Any, offsets: Any) -> Any:
+        return getattr(pg, f"segmented_{kind}")(x, offsets)
+
+    def prepare(self, case: Case, formula: Formula) -> Call:
+        arguments = self, *map(self.make_input, case.inputs)
 
         def call() -> Any:
             result = formula(*arguments)
-            if type(result) is pg.GPUArray:
+            if isinstance(result, pg.GPUArray):
                 pg.evaluate(result)
             elif type(result) is tuple:
                 pg.evaluate(*result)
@@ -109,6 +186,7 @@ class Pygpured(NumPy):
 class CuPy(NumPy):
     name = module_name = "cupy"
     special_name = "cupyx.scipy.special"
+    processes, compiles = 3, True
 
     def download(self, array: Any) -> Any:
         return array.get()
@@ -132,6 +210,7 @@ class CuPy(NumPy):
 
 class Torch(NumPy):
     name = module_name = "torch"
+    id_dtype = "int64"
 
     def transpose(self, x: Any, axes: tuple[int, ...]) -> Any:
         return x.permute(axes)
@@ -154,39 +233,81 @@ class Torch(NumPy):
     def segmented(self, kind: str, x: Any, offsets: Any) -> Any:
         return self.module.segment_reduce(x, kind, offsets=offsets, unsafe=True)
 
-    def variance(self, x: Any, axis: int) -> Any:
-        return x.var(axis, correction=0)
+    def segment_sums(self, x: Any, segments: Any) -> Any:
+        offsets, ids = segments
+        return x.new_zeros(len(offsets) - 1).index_add_(0, ids, x)
+
+    def segment_maxima(self, x: Any, segments: Any) -> Any:
+        offsets, ids = segments
+        return x.new_full((len(offsets) - 1,), float("-inf")).scatter_reduce_(0, ids, x, "amax")
+
+    def variance(self, x: Any, axis: int | None, keepdims: bool = False) -> Any:
+        return x.var(axis, correction=0, keepdim=keepdims)
+
+    def deviation(self, x: Any, axis: int, keepdims: bool = False) -> Any:
+        return x.std(axis, correction=0, keepdim=keepdims)
+
+    def running_max(self, x: Any, axis: int) -> Any:
+        return x.cummax(axis)[0]
 
 
 class TorchCompile(Torch):
     name = "compile"
+    processes, compiles = 14, True
 
-    def prepare(self, case: Case, hosts: list[NDArray[Any]]) -> Call | None:
-        if case.group == "segmented":  # there is nothing to compile
-            return None
-        self.module.compiler.reset()
-        compiled = self.module.compile(case.formula, dynamic=False)
-        return functools.partial(compiled, self, *map(self.upload, hosts))
+    def __init__(self) -> None:
+        os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")  # the processes fill the cores
+        super().__init__()
+        self.compiled: dict[object, Formula] = {}
+
+    @classmethod
+    def can_run(cls, case: Case) -> bool:
+        return super().can_run(case) and case.group != "segmented"  # there is nothing to compile
+
+    def prepare(self, case: Case, formula: Formula) -> Call:
+        key = case.key, formula
+        if key not in self.compiled:
+            # PyTorch keeps its guards with the code object, which several cases may share.
+            code = formula.__code__.replace()
+            own = types.FunctionType(code, formula.__globals__, closure=formula.__closure__)
+            self.compiled[key] = self.module.compile(own, dynamic=False)
+        return super().prepare(case, self.compiled[key])
 
 
 class Jax(NumPy):
     name, module_name = "jax", "jax.numpy"
+    processes, compiles = 3, True  # few, since JAX never gives memory back
 
     def __init__(self) -> None:
         os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
         self.jax = importlib.import_module("jax")
         self.jax.config.update("jax_enable_x64", True)
         super().__init__()
+        self.compiled: dict[object, Formula] = {}
 
     def wait(self, last_result: Any) -> None:
         self.jax.block_until_ready(last_result)
 
-    def prepare(self, case: Case, hosts: list[NDArray[Any]]) -> Call:
-        if case.has_segments:  # the ids are made beforehand
-            self.segments = len(hosts[-1]) - 1
-            hosts = [*hosts[:-1], np.arange(self.segments, dtype="i4").repeat(np.diff(hosts[-1]))]
-        compiled = self.jax.jit(functools.partial(case.formula, self))
-        return functools.partial(compiled, *map(self.upload, hosts))
+    def make_input(self, source: Source) -> Any:
+        if isinstance(source, Offsets):
+            return self.make_segments(source)
+        return super().make_input(source)
 
-    def segmented_sum(self, x: Any, ids: Any) -> Any:
-        return self.jax.ops.segment_sum(x, ids, self.segments, indices_are_sorted=True)
+    def prepare(self, case: Case, formula: Formula) -> Call:
+        key = case.key, formula
+        if key not in self.compiled:
+            self.compiled[key] = self.jax.jit(functools.partial(formula, self))
+        return functools.partial(self.compiled[key], *map(self.make_input, case.inputs))
+
+    def segment_sums(self, x: Any, segments: Any) -> Any:
+        offsets, ids = segments
+        return self.jax.ops.segment_sum(x, ids, len(offsets) - 1, indices_are_sorted=True)
+
+    segmented_sum = segment_sums
+
+    def segment_maxima(self, x: Any, segments: Any) -> Any:
+        offsets, ids = segments
+        return self.jax.ops.segment_max(x, ids, len(offsets) - 1, indices_are_sorted=True)
+
+    def running_max(self, x: Any, axis: int) -> Any:
+        return self.jax.lax.cummax(x, axis)

@@ -1,139 +1,204 @@
-"""The method: check a first call against float64, then take the median of five timed loops."""
+"""A run has two phases, so that it is quick and its times are still undisturbed.
 
-import ctypes
+First every core works: each library's processes share out its cases, make the inputs and compile,
+while threads here compute the references. Then one process at a time checks and times a case that
+it compiled, and the others sleep.
+"""
+
 import os
 import statistics
 import sys
-import time
+from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 import pygpured as pg
+from benchmarks import check
 from benchmarks.cases import Case
-from benchmarks.inputs import Values
-from benchmarks.libraries import Call, NumPy
+from benchmarks.inputs import Source, Values
+from benchmarks.results import BASELINE, OURS, Row
+from benchmarks.timing import LIBRARIES, FirstCall, Task, copy_case
+from benchmarks.worker import Worker, WorkerError, WorkerLost
 
-WEIGHED_GROUPS = ("sum", "cumsum", "segmented", "elementwise", "fused")
-LOOPS = 5
-LOOP_SECONDS = 0.01
-LONGEST_LOOP = 2.0  # seconds; a slower call is timed once
-CHECKED_ENTRIES = 100_003  # evenly spaced, of each result
 SHORTEST_LIMIT = 3e-6
+ROUNDS_BESIDE_BASELINE = 3
+CORES = sorted(os.sched_getaffinity(0))
 
 
-@dataclass
-class Row:
-    group: str
-    name: str
-    bytes: int
-    limit: float
-    seconds: dict[str, float] = field(default_factory=dict)
-    wrong: list[str] = field(default_factory=list)
-    extra_bytes: int = 0  # of the GPU's memory that our first call took beyond its result
+@dataclass(frozen=True)
+class Settings:
+    suite: str
+    shrink: int
+    seed: int
+    checks: bool
+    patience: float  # seconds for one step of one case
+    baseline: str | None  # the folder that holds its package
 
 
-def seconds_per_call(library: NumPy, call: Call) -> float:
-    def loop(count: int) -> float:
-        start = time.perf_counter()
-        for _ in range(count - 1):
-            call()
-        library.wait(call())
-        return (time.perf_counter() - start) / count
-
-    if (once := loop(1)) > LONGEST_LOOP:
-        return once
-    count = int(LOOP_SECONDS / once) + 1
-    count = int(LOOP_SECONDS / loop(count)) + 1 if count > 1 else 1
-    return statistics.median(loop(count) for _ in range(LOOPS))
+def _warn(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
 
 
-def _parts(result: Any) -> tuple[Any, ...]:
-    return result if isinstance(result, tuple) else (result,)
+class Team:
+    """One library's processes. A task stays with the process that compiled it."""
+
+    def __init__(self, name: str, settings: Settings, cases: Sequence[Case], cores: int) -> None:
+        self.name = name
+        self.library = LIBRARIES[OURS if name == BASELINE else name]
+        self.keys = {case.key for case in cases if self.library.can_run(case)}
+        self.waiting = deque(task for case in cases for task in self.tasks(case))
+        self.owners: dict[Task, Worker] = {}
+        self.lost: dict[Task, str] = {}
+        build = settings.baseline if name == BASELINE else None
+        arguments = self.library.name, settings.suite, settings.shrink, settings.seed
+        count = min(self.library.processes, cores, (len(self.waiting) + 1) // 2)
+        self.workers = [
+            Worker(build, (*arguments, settings.checks), settings.patience) for _ in range(count)
+        ]
+
+    def tasks(self, case: Case) -> list[Task]:
+        count = len(case.spellings(self.library.name)) if case.key in self.keys else 0
+        return [(case.key, spelling) for spelling in range(count)]
+
+    def warm_up(self, worker: Worker) -> None:
+        """A task that raises here is tried again later, when it has the device's memory alone."""
+        while not worker.cannot_start:
+            try:
+                task = self.waiting.popleft()
+            except IndexError:
+                return
+            self.owners[task] = worker
+            try:
+                worker.ask("warm_up", task)
+            except WorkerLost as error:
+                self.lost[task] = str(error)
+                _warn(f"{self.name} lost a process in the first call of {task[0][1]}: {error}")
+            except WorkerError:
+                pass
+            worker.end_task()
+
+    def owner(self, task: Task) -> Worker:
+        if task in self.lost or task not in self.owners:
+            raise WorkerLost(self.lost.get(task, "its process did not start"))
+        return self.owners[task]
+
+    def version(self) -> str:
+        return next((worker.version for worker in self.workers if worker.version), "")
 
 
-def _sample(library: NumPy, result: Any) -> NDArray[Any]:
-    if isinstance(result, bool):
-        return np.array([result])
-    flats = [part.reshape(-1) for part in _parts(result)]
-    return np.concatenate(
-        [library.download(flat[:: len(flat) // CHECKED_ENTRIES + 1]) for flat in flats]
-    )
+def _input_bytes(source: Source) -> int:
+    if isinstance(source, Values):
+        return source.size * np.dtype(source.dtype).itemsize
+    return source.make().nbytes
 
 
-def _reference(case: Case) -> NDArray[Any]:
-    wide = [s.make(wide=True) if isinstance(s, Values) else s.make() for s in case.inputs]
-    if case.writes_input:
-        wide = [host.copy() for host in wide]
-    return _sample(NumPy(), case.formula(NumPy(), *wide))
+def _reference(case: Case) -> check.Sample | None:
+    try:
+        return check.reference(case)
+    except Exception as error:  # every library then counts as wrong
+        _warn(f"no reference for {case.name}: {error!r}")
+        return None
 
 
-def _is_right(case: Case, got: NDArray[Any], wanted: NDArray[Any]) -> bool:
-    tolerance = 2e-3 if got.dtype == np.float16 else case.tolerance
-    return got.shape == wanted.shape and bool(
-        np.isclose(got, wanted, tolerance, tolerance * abs(wanted).mean()).mean()
-        >= 1 - case.outliers
-    )
+class Bench:
+    """Measures cases on some libraries. Leaving its `with` block ends their processes."""
 
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.teams: list[Team] = []
+        self.references: dict[tuple[str, str], check.Sample | None] = {}
+        self.input_bytes: dict[tuple[str, str], int] = {}
 
-def _free_bytes(trim: bool = True) -> int:
-    if trim:
-        pg.release_memory()
-    free, total = ctypes.c_size_t(), ctypes.c_size_t()
-    ctypes.CDLL("libcuda.so.1").cuMemGetInfo_v2(ctypes.byref(free), ctypes.byref(total))
-    return free.value
+    def __enter__(self) -> "Bench":
+        return self
 
+    def __exit__(self, *exception: object) -> None:
+        workers = [worker for team in self.teams for worker in team.workers]
+        with ThreadPoolExecutor(len(workers) + 1) as pool:
+            list(pool.map(Worker.stop, workers))
 
-def _time_one(library: NumPy, case: Case, hosts: list[Any], wanted: NDArray[Any], row: Row) -> int:
-    """Fills in the library's part of the row, and returns the bytes in its result."""
-    call = library.prepare(case, hosts)
-    if call is None:
-        return 0
-    weighs = library.name == "pygpured" and case.group in WEIGHED_GROUPS and pg.device() != "cpu"
-    free = _free_bytes() if weighs else 0
-    result = call()
-    size = sum(int(getattr(part, "nbytes", 1)) for part in _parts(result))
-    if weighs:
-        row.extra_bytes = free - _free_bytes(trim=False) - size
-    if not _is_right(case, _sample(library, result), wanted):
-        row.wrong.append(library.name)
-    row.seconds[library.name] = seconds_per_call(
-        library, (lambda: float(call())) if case.to_float else call
-    )
-    return size
+    def _study(self, case: Case) -> None:
+        if self.settings.checks:
+            self.references[case.key] = _reference(case)
+        self.input_bytes[case.key] = sum(map(_input_bytes, case.inputs))
 
+    def warm_up(self, cases_by_library: dict[str, list[Case]]) -> list[Team]:
+        cores = len(CORES) if len(cases_by_library) == 1 else (len(CORES) + 1) // 2
+        teams = [Team(name, self.settings, some, cores) for name, some in cases_by_library.items()]
+        self.teams += teams
+        cases = {case.key: case for some in cases_by_library.values() for case in some}
+        pairs = [(team, worker) for team in teams for worker in team.workers]
+        new = [c for c in cases.values() if c.key not in self.input_bytes and c.group != "copy"]
+        with ThreadPoolExecutor(len(pairs) + 1) as waits, ThreadPoolExecutor(len(CORES)) as pool:
+            warming = [waits.submit(team.warm_up, worker) for team, worker in pairs]
+            list(pool.map(self._study, new))
+            for future in warming:
+                future.result()
+        return teams
 
-def measure(
-    cases: Sequence[Case], ours: NumPy, peers: Sequence[NumPy], rate: float, peers_every: int = 1
-) -> Iterator[Row]:
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        references = list(pool.map(_reference, cases))
-    for number, (case, wanted) in enumerate(zip(cases, references, strict=True)):
-        hosts = [source.make() for source in case.inputs]
-        row = Row(case.group, case.name, int(sum(h.nbytes for h in hosts) * case.read_share), 0)
-        row.bytes += _time_one(ours, case, hosts, wanted, row)
-        row.limit = max(row.bytes / rate, SHORTEST_LIMIT)
-        for peer in peers if number % peers_every == 0 else ():
-            if case.peers and peer.name not in case.peers:
+    def copy_rate(self, teams: Sequence[Team]) -> float:
+        """Bytes read and written in a second, by the library that copies an array fastest."""
+        case = copy_case(self.settings.shrink)
+        row = Row(case.group, case.name)
+        self._time(case, teams, row)
+        if not row.seconds:
+            raise SystemExit("no library could copy an array, so there is no limit to compare with")
+        return 2 * _input_bytes(case.inputs[0]) / min(row.seconds.values())
+
+    def _record(self, case: Case, name: str, first: FirstCall, seconds: float, row: Row) -> None:
+        """Keeps the library's fastest spelling, and a right one over any wrong one."""
+        error = None
+        if case.key in self.references:
+            error = check.find_error(case, first.sample, self.references[case.key])
+        if error and name == OURS:
+            _warn(f"{name} is wrong on {case.name}: {error}")
+        is_wrong = error is not None
+        if name in row.seconds and (name in row.wrong, row.seconds[name]) <= (is_wrong, seconds):
+            return
+        row.seconds[name] = seconds
+        row.wrong = [other for other in row.wrong if other != name] + [name] * is_wrong
+        if name == OURS:
+            moved = case.reads * self.input_bytes.get(case.key, 0) + first.result_bytes
+            row.bytes = int(case.turns * moved)
+            row.launches, row.extra_bytes = first.launches, first.extra_bytes
+
+    def _time_together(self, case: Case, entries: list[tuple[Team, Task]], row: Row) -> None:
+        """Two builds take turns on one core, so that drift and the core affect both alike."""
+        rounds = ROUNDS_BESIDE_BASELINE if len(entries) > 1 else 1
+        core = CORES[-1] if len(entries) > 1 and pg.device() != "cpu" else None
+        firsts: dict[Team, FirstCall] = {}
+        times: dict[Team, list[float]] = {team: [] for team, _ in entries}
+        for team, task in entries * rounds:
+            if team not in times:
                 continue
             try:
-                _time_one(peer, case, hosts, wanted, row)
-            except Exception as error:
-                print(f"{peer.name} cannot do {case.name}: {error!r:.120}", file=sys.stderr)
-            peer.release()
-        yield row
+                if team not in firsts:
+                    firsts[team] = team.owner(task).ask("begin", task)
+                times[team].append(team.owner(task).ask("time", core))
+            except WorkerError as error:
+                _warn(f"{team.name} cannot do {case.name}: {error}")
+                del times[team]
+        for team, task in entries:
+            if task in team.owners:
+                team.owners[task].end_task()
+            if team in times:
+                self._record(case, team.name, firsts[team], statistics.median(times[team]), row)
 
+    def _time(self, case: Case, teams: Sequence[Team], row: Row) -> None:
+        entries = [(team, task) for team in teams for task in team.tasks(case)]
+        builds = [entry for entry in entries if entry[0].name in (OURS, BASELINE)]
+        self._time_together(case, builds, row)
+        for entry in entries:
+            if entry not in builds:
+                self._time_together(case, [entry], row)
 
-def copy_rate(libraries: Sequence[NumPy], size: int) -> float:
-    """Bytes read and written in a second, by the library that copies an array fastest."""
-    host = np.ones(size // 4, "f4")
-    case = Case("", "", lambda m, x: x.clone() if hasattr(x, "clone") else x.copy(), ())
-    eager = [
-        library for library in libraries if library.name in ("pygpured", "numpy", "cupy", "torch")
-    ]
-    calls = [(library, library.prepare(case, [host])) for library in eager]
-    return 2 * size / min(seconds_per_call(library, call) for library, call in calls if call)
+    def measure(self, cases: Sequence[Case], teams: Sequence[Team], rate: float) -> Iterator[Row]:
+        for case in cases:
+            row = Row(case.group, case.name)
+            self._time(case, teams, row)
+            if case.has_limit and OURS in row.seconds:
+                row.limit = max(row.bytes / rate, SHORTEST_LIMIT)
+            yield row

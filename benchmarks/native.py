@@ -1,66 +1,93 @@
 """Peers written in CUDA C++, which run on PyTorch's memory."""
 
 import ctypes
+import importlib.metadata
 import subprocess
+import zlib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from benchmarks.cases import Case
+from benchmarks.cases import Case, Formula
 from benchmarks.libraries import Call, Torch
 
+FLAGS = ["-O3", "-std=c++17", "-arch=native", "-shared", "-Xcompiler=-fPIC"]
 
-class Native(Torch):
-    source = ""
-    flags: tuple[str, ...] = ()
+
+def build(name: str, *flags: str) -> ctypes.CDLL:
+    """Compiles a source of this folder, unless an earlier run did so with the same flags."""
+    source = Path(__file__).with_name(name)
+    checksum = zlib.crc32(source.read_bytes() + " ".join(flags).encode())
+    built = source.parent.parent / "build" / f"lib{source.stem}-{checksum:08x}.so"
+    if not built.exists():
+        built.parent.mkdir(exist_ok=True)
+        unfinished = built.with_suffix(".part")
+        subprocess.run(["nvcc", *FLAGS, *flags, source, "-o", unfinished], check=True)
+        unfinished.replace(built)
+    return ctypes.CDLL(str(built))
+
+
+class Cub(Torch):
+    """Its scratch space, and the length of the longest segment, are found beforehand.
+
+    The headers are those of the `cuda-cccl` wheel, which are newer than a toolkit's.
+    """
+
+    name = "cub"
 
     def __init__(self) -> None:
+        wheel = importlib.metadata.distribution("cuda-cccl")
+        self.library = build("cub.cu", f"-I{wheel.locate_file('cuda/cccl/headers/include')}")
         super().__init__()
-        source = Path(__file__).with_name(self.source)
-        built = source.parent.parent / "build" / f"lib{self.name}.so"
-        if not built.exists() or built.stat().st_mtime < source.stat().st_mtime:
-            built.parent.mkdir(exist_ok=True)
-            flags = ["-O3", "-std=c++17", "-arch=native", "-shared", "-Xcompiler=-fPIC"]
-            subprocess.run(["nvcc", *flags, *self.flags, source, "-o", built], check=True)
-        self.library = ctypes.CDLL(built)
 
+    @classmethod
+    def can_run(cls, case: Case) -> bool:
+        return case.cub is not None
 
-class Cub(Native):
-    """Its scratch space is allocated beforehand."""
+    def version(self) -> str:
+        number = self.library.cccl_version()
+        return f"{number // 10**6}.{number // 1000 % 1000}.{number % 1000}"
 
-    name, source = "cub", "cub.cu"
-
-    def prepare(self, case: Case, hosts: list[NDArray[Any]]) -> Call | None:
-        if not case.cub:
-            return None
-        arrays = [self.upload(host) for host in hosts]
+    def prepare(self, case: Case, formula: Formula) -> Call:
+        arrays = [self.make_input(source) for source in case.inputs]
         x, offsets, scratch = arrays[0], arrays[-1], self.upload(np.empty(2**25, "u1"))
-        shape = {"sum": (), "cumsum": x.shape, "segments": (len(offsets) - 1,)}[case.cub]
-        function = getattr(self.library, f"{case.cub}_{hosts[0].dtype}")
-        function.argtypes = [ctypes.c_int64] * 6
+        shape = {"sum": (), "cumsum": x.shape, "segments": (len(offsets) - 1,)}[str(case.cub)]
+        count = shape[0] if shape else len(x)
+        longest = int(offsets.diff().max()) if case.cub == "segments" else 0
+        function = getattr(self.library, f"{case.cub}_{str(x.dtype).removeprefix('torch.')}")
+        function.argtypes = [ctypes.c_int64] * 7
 
         def call() -> Any:
             out = x.new_empty(shape)
-            places = (array.data_ptr() for array in (scratch, x, out, offsets))
-            if error := function(*places, len(scratch), max(out.numel(), 1) if shape else len(x)):
+            addresses = (array.data_ptr() for array in (scratch, x, out, offsets))
+            if error := function(*addresses, len(scratch), count, longest):
                 raise RuntimeError(f"CUDA error {error}")
             return out
 
         return call
 
 
-class ByHand(Native):
+class ByHand(Torch):
     """Its results are allocated beforehand."""
 
-    name, source, flags = "hand", "by_hand.cu", ("--fmad=false",)
+    name = "hand"
+    flags: tuple[str, ...] = ("--fmad=false",)
 
-    def prepare(self, case: Case, hosts: list[NDArray[Any]]) -> Call | None:
-        if not case.kernel:
-            return None
-        arrays = [self.upload(host) for host in hosts]
-        length = len(hosts[0]) - (len(hosts[1]) - 1 if case.kernel == "convolution" else 0)
+    def __init__(self) -> None:
+        self.library = build("by_hand.cu", *self.flags)
+        super().__init__()
+
+    @classmethod
+    def can_run(cls, case: Case) -> bool:
+        return case.kernel is not None
+
+    def version(self) -> str:
+        return ""
+
+    def prepare(self, case: Case, formula: Formula) -> Call:
+        arrays = [self.make_input(source) for source in case.inputs]
+        length = len(arrays[0]) - (len(arrays[1]) - 1 if case.kernel == "convolution" else 0)
         dtype, count = {
             "mandelbrot": ("i8", 1),
             "n_body": ("f4", 3),
@@ -69,11 +96,11 @@ class ByHand(Native):
         results = tuple(self.upload(np.empty(length, dtype)) for _ in range(count))
         arrays += results
         words = ctypes.c_int64 * len(arrays)
-        places, lengths = words(*(a.data_ptr() for a in arrays)), words(*map(len, arrays))
+        addresses, lengths = words(*(a.data_ptr() for a in arrays)), words(*map(len, arrays))
         function = getattr(self.library, f"run_{case.kernel}")
 
         def call(keep: Any = arrays) -> Any:
-            if error := function(places, lengths):
+            if error := function(addresses, lengths):
                 raise RuntimeError(f"error {error}")
             return results
 

@@ -7,18 +7,28 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 
 import pygpured as pg
-from benchmarks.cases import Case
-from benchmarks.libraries import NumPy
-from benchmarks.measure import seconds_per_call
-from benchmarks.native import Cub
-from benchmarks.report import heading, line, microseconds
+from benchmarks import report, results
+from benchmarks.cases import headline_cases
+from benchmarks.libraries import Call, NumPy
+from benchmarks.results import Row
+from benchmarks.timing import copy_case, seconds_per_call
 
+PEERS = ("cupy", "torch", "cub")
+TITLES = {
+    "copies": "copy (µs)",
+    "start-up": "new process (ms)",
+    "offsets": "offsets (µs)",
+    "sharing": "other libraries (µs)",
+    "launch": "from C++ (µs)",
+}
 FIRST_RESULTS = """
 import numpy, {0} as library
 x = library.asarray(numpy.ones((4, 617), "f4"))
@@ -27,17 +37,25 @@ x.sum().get(), x.cumsum(1).get(), (2 * x + x * x).sum(1).get()
 IMPORT = "import numpy, time; t = time.perf_counter(); import {0}; print(time.perf_counter() - t)"
 
 
-def host_copies(libraries: Sequence[NumPy], largest: int) -> Iterator[str]:
-    yield heading(["copy (µs)", *(library.name for library in libraries)])
+def copy_rate(ours: NumPy, shrink: int) -> float:
+    case = copy_case(shrink)
+    call = ours.prepare(case, case.formula)
+    return 2 * call().nbytes / seconds_per_call(ours, call)
+
+
+def _timed(group: str, name: str, calls: dict[NumPy, Call]) -> Row:
+    for library, call in calls.items():
+        library.wait(call())
+    return Row(group, name, {each.name: seconds_per_call(each, calls[each]) for each in calls})
+
+
+def host_copies(libraries: Sequence[NumPy], largest: int) -> Iterator[Row]:
     for size in (2**power for power in (10, 14, 18, 20, 22, 26, 30) if 2**power <= largest):
         host = np.ones(size // 4, "f4")
-        calls = {
-            "up": [partial(each.upload, host) for each in libraries],
-            "down": [partial(each.download, each.upload(host)) for each in libraries],
-        }
-        for way, chosen in calls.items():
-            times = map(seconds_per_call, libraries, chosen)
-            yield line([f"{size // 1024:,} KiB {way}", *map(microseconds, times)])
+        ups = {each: partial(each.upload, host) for each in libraries}
+        yield _timed("copies", f"{size // 1024:,} KiB up", ups)
+        downs = {each: partial(each.download, each.upload(host)) for each in libraries}
+        yield _timed("copies", f"{size // 1024:,} KiB down", downs)
 
 
 def _start_up(module: str) -> list[float]:
@@ -58,52 +76,82 @@ def _start_up(module: str) -> list[float]:
         ]
 
 
-def start_up(modules: Sequence[str]) -> Iterator[str]:
+def start_up(modules: Sequence[str]) -> Iterator[Row]:
     compileall.compile_dir(pg.__path__[0], quiet=2)  # as pip does, which a checkout may not
-    yield heading(["new process (ms)", *modules])
     steps = ["import, beyond NumPy's", "first results, empty cache", "first results, warm cache"]
     for step, *times in zip(steps, *map(_start_up, modules), strict=True):
-        yield line([step, *(f"{seconds * 1e3:,.0f}" for seconds in times)])
+        yield Row("start-up", step, dict(zip(modules, times, strict=True)))
 
 
-def bare_launch(cub: Cub) -> Iterator[str]:
-    seconds = seconds_per_call(cub, partial(cub.library.launch_nothing, 1000)) / 1000
-    yield f"A bare launch from C++ takes {microseconds(seconds)} µs."
+def bare_launch(cub: NumPy | None) -> Iterator[Row]:
+    if cub:
+        row = _timed("launch", "a bare launch", {cub: partial(cub.library.launch_nothing, 1000)})
+        yield Row(row.group, row.name, {"C++": row.seconds[cub.name] / 1000})
 
 
-def sharing(ours: NumPy, cupy: NumPy, torch: NumPy, has_dask: bool) -> Iterator[str]:
-    yield heading(["other libraries (µs)", ours.name, cupy.name])
-    for size in 2**8, 2**26:
+def sharing(consumers: Sequence[NumPy], torch: NumPy | None) -> Iterator[Row]:
+    for size in (2**8, 2**26) if torch else ():
         tensor = torch.upload(np.ones(size, "f4"))
-        times = [
-            seconds_per_call(each, partial(each.module.from_dlpack, tensor))
-            for each in (ours, cupy)
-        ]
-        yield line([f"`from_dlpack` of a {size // 256:,} KiB tensor", *map(microseconds, times)])
-    if has_dask:
+        calls = {each: partial(each.module.from_dlpack, tensor) for each in consumers}
+        yield _timed("sharing", f"`from_dlpack` of a {size // 256:,} KiB tensor", calls)
+    if find_spec("dask") and pg.device() != "cpu":
         import dask.array as da
 
-        host, times = np.ones(2**22, "f4"), []
-        for each in ours, cupy:
+        host, calls = np.ones(2**22, "f4"), {}
+        for each in consumers:
             chunks = [da.from_array(each.upload(host), -1, name=False) for _ in range(64)]
-            total = da.concatenate(chunks).sum()
-            assert float(total.compute()) == 2**28
-            times.append(seconds_per_call(each, total.compute))
-        yield line(["Dask sum of 64 chunks of 16 MiB", *map(microseconds, times)])
+            calls[each] = partial(_compute, da.concatenate(chunks).sum())
+            assert calls[each]() == 2**28
+        yield _timed("sharing", "Dask sum of 64 chunks of 16 MiB", calls)
 
 
-def new_offsets(ours: NumPy, cases: Sequence[Case], rate: float) -> Iterator[str]:
+def _compute(total: Any) -> float:
+    return float(total.compute())
+
+
+def new_offsets(ours: NumPy, rate: float, shrink: int) -> Iterator[Row]:
     """Two views of one buffer are different offsets, and only a few are remembered."""
-    yield heading(["offsets (µs)", "seen before", "new", "one read of them"])
-    for case in cases:
-        x, offsets = (pg.to_gpu(source.make()) for source in case.inputs)
+    for case in headline_cases(shrink):
+        if case.group != "segmented":
+            continue
+        x, offsets = map(ours.make_input, case.inputs)
         copies = pg.empty((8, len(offsets)), offsets.dtype)
         copies[...] = offsets
-        seen = seconds_per_call(ours, partial(x.segmented_sum, offsets))
+        _sum_with_each(x, [offsets, *copies])  # compiles
+        seen = seconds_per_call(ours, partial(_sum_with_each, x, [offsets]))
         new = seconds_per_call(ours, partial(_sum_with_each, x, copies)) / len(copies)
-        yield line([f"`{case.name}`", *map(microseconds, (seen, new, offsets.nbytes / rate))])
+        times = {"seen before": seen, "new": new, "one read of them": offsets.nbytes / rate}
+        yield Row("offsets", f"`{case.name}`", times)
 
 
-def _sum_with_each(x: pg.GPUArray, many_offsets: pg.GPUArray) -> None:
+def _sum_with_each(x: pg.GPUArray, many_offsets: Iterable[pg.GPUArray]) -> None:
     for offsets in many_offsets:
-        x.segmented_sum(offsets)
+        pg.evaluate(x.segmented_sum(offsets))
+
+
+def groups(libraries: Sequence[NumPy], rate: float, shrink: int) -> dict[str, Iterator[Row]]:
+    """Each group is measured as its rows are drawn. The first library is ours."""
+    by_name = {library.name: library for library in libraries}
+    eager = [by_name[name] for name in (results.OURS, "cupy", "torch") if name in by_name]
+    like_numpy = [library for library in eager if library.name != "torch"]
+    return {
+        "copies": host_copies(eager, 2**30 // shrink),
+        "start-up": start_up([library.name for library in like_numpy]),
+        "offsets": new_offsets(libraries[0], rate, shrink),
+        "sharing": sharing(like_numpy, by_name.get("torch")),
+        "launch": bare_launch(by_name.get("cub")),
+    }
+
+
+def table(rows: Sequence[Row]) -> str:
+    """The rows are those of one group."""
+    title = TITLES[rows[0].group]
+    columns = sorted(results.libraries(rows), key=lambda name: name != results.OURS)
+
+    def cell(row: Row, column: str) -> str:
+        if title.endswith("(ms)") and column in row.seconds:
+            return f"{row.seconds[column] * 1e3:,.0f}"
+        return report.cell(row, column)
+
+    lines = [report.line([row.name, *(cell(row, column) for column in columns)]) for row in rows]
+    return "\n".join([report.heading([title, *columns]), *lines])

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from benchmarks.measure import Row
-from benchmarks.report import LOW_SHARE, OURS, share
+from benchmarks.report import share
+from benchmarks.results import OURS, Row
 
 
-def plot(rows: Sequence[Row], peers: Sequence[str], path: str) -> None:
+def plot(rows: Sequence[Row], peers: Sequence[str], low_share: float | None, path: str) -> None:
+    rows = [row for row in rows if share(row)]
     groups = list(dict.fromkeys(row.group for row in rows))
     figure = Figure(figsize=(12, 6.5), layout="constrained")
     panels = figure.subplots(2, (len(groups) + 1) // 2, sharey=True, squeeze=False).ravel()
@@ -17,9 +18,10 @@ def plot(rows: Sequence[Row], peers: Sequence[str], path: str) -> None:
         if group != "sizes":
             members.sort(key=share)
         for name, marker in zip((OURS, *peers), ".x+12_", strict=False):
-            places = [k for k, row in enumerate(members) if name in row.seconds]
-            panel.plot(places, [100 * share(members[k], name) for k in places], marker, label=name)
-        panel.axhline(100 * LOW_SHARE, color="grey", linewidth=0.5)
+            ran = [k for k, row in enumerate(members) if name in row.seconds]
+            panel.plot(ran, [100 * share(members[k], name) for k in ran], marker, label=name)
+        if low_share:
+            panel.axhline(100 * low_share, color="grey", linewidth=0.5)
         order = "1 to 2^30 elements" if group == "sizes" else "slowest first"
         panel.set(title=group, xlabel=f"{len(members)} cases, {order}", xticks=[], ylim=(0, 120))
     figure.supylabel("speed, in % of the limit")

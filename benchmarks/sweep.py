@@ -47,8 +47,9 @@ def _through(name: str, case: Case) -> Case:
         case,
         name=f"{case.name} of {name}",
         formula=lambda m, x, *others: case.formula(m, view(x), *others),
+        independent=None,
         cub=None,
-        read_share=share,
+        reads=share,
     )
 
 
@@ -86,6 +87,6 @@ def _kinds(bits: int, rng: np.random.Generator) -> Iterator[tuple[str, list[Case
         yield "sizes", [*_along_each_axis(flat), _doubled(flat), segmented_case(flat, "poisson:30")]
 
 
-def sweep_cases(seed: int, shrink: int = 1) -> Iterator[Case]:
+def sweep_cases(shrink: int = 1, seed: int = 0) -> Iterator[Case]:
     for kind, cases in _kinds(26 - (shrink.bit_length() - 1), np.random.default_rng(seed)):
         yield from (dataclasses.replace(case, group=kind) for case in cases)

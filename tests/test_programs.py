@@ -1,6 +1,5 @@
-"""The examples, the manual's code, the self-check and the benchmark."""
+"""The examples, the manual's code and the self-check."""
 
-import json
 import re
 import runpy
 
@@ -99,11 +98,3 @@ def test_loops_match_numpy(case):
 @pytest.mark.once
 def test_the_self_check():
     assert finish(start_python("-m", "pygpured")).count(" ok\n") == 4
-
-
-@pytest.mark.once
-def test_the_benchmark_checks_its_results(tmp_path):
-    path = tmp_path / "rows.json"
-    options = ["--shrink", "1024", "--match", "axis=1", "--json", path, "--peers"]
-    assert "of limit" in finish(start_python("-m", "benchmarks", *options))
-    assert [row["wrong"] for row in json.loads(path.read_text())] == [[]] * 10

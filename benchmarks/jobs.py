@@ -1,0 +1,212 @@
+"""Programs of a few lines of plain NumPy, in groups. To add a group, add its function to GROUPS."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from benchmarks.cases import COLUMNS, ROWS, Case, Formula, Independent, M, floats, squared_distances
+from benchmarks.inputs import Offsets, Segments
+
+Job = Callable[..., Case]  # a Case that already has its group
+WITHOUT_CUPY = "numpy", "torch", "compile", "jax"
+
+
+def _built_in(torch: Formula, jax: Formula | None = None) -> dict[str, Formula]:
+    return {"torch": torch, "compile": torch} | ({"jax": jax} if jax else {})
+
+
+def _softmax(m: Any, x: Any) -> Any:
+    e = m.exp(x - m.amax(x, 1, keepdims=True))
+    return e / e.sum(1, keepdims=True)
+
+
+def _layer_norm(m: Any, x: Any, w: Any, b: Any) -> Any:
+    return (x - x.mean(1, keepdims=True)) / m.sqrt(m.variance(x, 1, True) + 1e-5) * w + b
+
+
+def _logsumexp(m: Any, x: Any) -> Any:
+    largest = m.amax(x, 1, keepdims=True)
+    return m.log(m.exp(x - largest).sum(1)) + largest[:, 0]
+
+
+def _torch_summary(m: Any, x: Any) -> Any:
+    low, high = m.module.aminmax(x)
+    variance, mean = m.module.var_mean(x, correction=0)
+    return low, high, mean, variance
+
+
+def _torch_z_score(m: Any, x: Any) -> Any:
+    deviation, mean = m.module.std_mean(x, 0, correction=0)
+    return (x - mean) / deviation
+
+
+def _rows(job: Job, shrink: int) -> Iterator[Case]:
+    n, side = M // shrink, math.isqrt(shrink)
+    softmaxes = _built_in(lambda m, x: x.softmax(1), lambda m, x: m.jax.nn.softmax(x, 1))
+    for rows, length in (32768, 4096), (M, 100), (1024, 131072):
+        inputs = floats((rows // side, length // side))
+        yield job(f"softmax {rows}x{length}", _softmax, inputs, ROWS, other_spellings=softmaxes)
+    yield job(
+        "layer norm 65536x2048",
+        _layer_norm,
+        floats((65536 // shrink, 2048), 2048, 2048),
+        ROWS,
+        other_spellings=_built_in(lambda m, x, w, b: m.module.layer_norm(x, (2048,), w, b)),
+    )
+    matrix = floats((200_000 // shrink, 617))
+    yield job(
+        "logsumexp 200000x617",
+        _logsumexp,
+        matrix,
+        ROWS,
+        other_spellings=_built_in(
+            lambda m, x: x.logsumexp(1), lambda m, x: m.jax.nn.logsumexp(x, 1)
+        ),
+    )
+    yield job(
+        "unit vectors 32Mx3",
+        lambda m, x: x / m.sqrt((x * x).sum(1, keepdims=True)),
+        floats((32 * n, 3)),
+        ROWS,
+        other_spellings=_built_in(lambda m, x: m.module.nn.functional.normalize(x)),
+    )
+    yield job(
+        "cumsum / sum by row 200000x617",
+        lambda m, x: x.cumsum(1) / x.sum(1, keepdims=True),
+        matrix,
+        ROWS,
+    )
+    yield job(
+        "z-score by column 2Mx64",
+        lambda m, x: (x - x.mean(0)) / m.deviation(x, 0),
+        floats((2 * n, 64)),
+        COLUMNS,
+        peers=WITHOUT_CUPY,  # whose variance takes over 100 ms
+        other_spellings=_built_in(_torch_z_score),
+        reads=2,
+    )
+    yield job(
+        "min, max, mean and var 256M",
+        lambda m, x: (x.min(), x.max(), x.mean(), m.variance(x, None)),
+        floats(256 * n),
+        peers=WITHOUT_CUPY,  # likewise
+        other_spellings=_built_in(_torch_summary),
+    )
+    yield job(
+        "weighted mean by column 8192x16384",
+        lambda m, x, w: (x * w).sum(0) / w.sum(0),
+        floats(*[(8192 // side, 16384 // side)] * 2),
+        Independent(-1, inputs=2),
+    )
+    yield job(
+        "chi2 by row 30011x3001",
+        lambda m, model, data, sigma: (((model - data) / (sigma + 1)) ** 2).sum(1),
+        floats((30011 // shrink, 3001), 3001, 3001),
+        ROWS,
+    )
+    yield job(
+        "max drawdown 524288x252",
+        lambda m, prices: m.amax(m.running_max(prices, 1) - prices, 1),
+        floats((n // 2, 252)),
+        ROWS,
+        peers=WITHOUT_CUPY,  # which lacks maximum.accumulate
+    )
+
+
+def _segment_softmax(m: Any, x: Any, segments: Any) -> Any:
+    e = m.exp(x - m.segment_max_of_each(x, segments))
+    return e / m.segment_sum_of_each(e, segments)
+
+
+def _sums_per_event(m: Any, w: Any, phi: Any, events: Any) -> Any:
+    w = m.where(w > 0.25, w, 0.0)
+    along_x = m.segment_sums(w * m.cos(phi), events)
+    along_y = m.segment_sums(w * m.sin(phi), events)
+    return m.segment_sums(w, events), m.hypot(along_x, along_y)
+
+
+def _ragged(job: Job, shrink: int) -> Iterator[Case]:
+    size = 64 * M // shrink
+    for name, formula, count, lengths in [
+        ("segment softmax", _segment_softmax, 1, "poisson:20"),
+        ("subtract segment max", lambda m, x, s: x - m.segment_max_of_each(x, s), 1, "zipf:1.8"),
+        ("three sums per event", _sums_per_event, 2, "poisson:6"),
+    ]:
+        inputs = *floats(*[size] * count), Segments(Offsets(size, lengths))
+        yield job(f"{name} {64 * M} {lengths}", formula, inputs)
+
+
+# Each of these two still holds the distances when its result is computed, as a user's script would.
+def _nearest(m: Any, points: Any, centres: Any) -> Any:
+    d = squared_distances(m, points, centres)
+    return m.evaluated(m.amin(d, 1))
+
+
+def _gaussian_sum(m: Any, points: Any, centres: Any, b: Any) -> Any:
+    d = squared_distances(m, points, centres)
+    return m.evaluated((m.exp(-d) * b).sum(1))
+
+
+def _pairs(job: Job, shrink: int) -> Iterator[Case]:
+    count = 32768 // math.isqrt(shrink)
+    yield job(
+        "distance to nearest of 64 centres, 4194304x3",
+        _nearest,
+        floats((4 * M // shrink, 3), (64, 3)),
+        ROWS,
+        has_limit=False,
+    )
+    yield job(
+        "Gaussian kernel sum 32768x32768x3",
+        _gaussian_sum,
+        floats((count, 3), (count, 3), count),
+        ROWS,
+        has_limit=False,
+        # JAX takes minutes to compile it, and the eager libraries store 28 GiB for it.
+        peers=("numpy", "compile"),
+    )
+
+
+def _conjugate_gradient_step(m: Any, x: Any, r: Any, p: Any, diagonal: Any) -> Any:
+    """The matrix is diagonal, so that the time is that of the method's own vector work."""
+    product = diagonal * p
+    residual = (r * r).sum()
+    alpha = residual / (p * product).sum()
+    x = x + alpha * p
+    r = r - alpha * product
+    return x, r, r + (r * r).sum() / residual * p
+
+
+def _logistic_step(m: Any, x: Any, y: Any, w: Any) -> Any:
+    predicted = 1 / (1 + m.exp(-(x @ w)))
+    return w - 0.1 / len(y) * ((predicted - y) @ x)
+
+
+def _logistic_step_by_sums(m: Any, x: Any, y: Any, w: Any) -> Any:
+    predicted = 1 / (1 + m.exp(-(x * w).sum(1)))
+    return w - 0.1 / len(y) * (x * (predicted - y)[:, None]).sum(0)
+
+
+def _steps(job: Job, shrink: int) -> Iterator[Case]:
+    yield job(
+        "conjugate-gradient step, 100000",
+        _conjugate_gradient_step,
+        floats(*[100_000] * 4),
+        has_limit=False,
+    )
+    yield job(
+        "logistic-regression step, 10000x20",
+        _logistic_step,
+        floats((10_000, 20), 10_000, 20),
+        has_limit=False,
+        other_spellings=dict.fromkeys(("cupy", "torch", "compile", "jax"), _logistic_step_by_sums),
+    )
+
+
+GROUPS = {"rows": _rows, "ragged": _ragged, "pairs": _pairs, "steps": _steps}
+
+
+def job_cases(shrink: int = 1) -> Iterator[Case]:
+    for group, jobs in GROUPS.items():
+        yield from jobs(partial(Case, group), shrink)
