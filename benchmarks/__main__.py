@@ -124,6 +124,11 @@ def run_overheads(options: argparse.Namespace) -> int:
     return 0
 
 
+def list_columns(baseline: list[str], peers: list[str]) -> list[str]:
+    ratios = [f"vs {rival}" for rival in ["best"] * bool(peers) + baseline]
+    return [OURS, "launches", *baseline, *peers, "limit", "of limit", *ratios]
+
+
 def run_suite(options: argparse.Namespace, bench: Bench) -> int:
     suite, started = SUITES[options.suite], time.perf_counter()
     cases = [
@@ -145,8 +150,7 @@ def run_suite(options: argparse.Namespace, bench: Bench) -> int:
     recorder = start_saving(options, rate)
     recorder.add_versions({team.name: team.version() for team in teams})
 
-    columns = [OURS, "launches", *baseline, *options.peers, "limit", "of limit"]
-    columns += [f"vs {name}" for name in ["best"] * bool(options.peers) + baseline]
+    columns = list_columns(baseline, [] if suite.peers_on_low_only else options.peers)
     show(report.heading([report.CASE_TITLE, *columns]))
     rows: list[Row] = []
     for row in bench.measure(cases, teams, rate):
@@ -165,7 +169,7 @@ def run_suite(options: argparse.Namespace, bench: Bench) -> int:
             recorder.add(row)
         rows = results.overlay(rows)
 
-    show_findings(rows, options, columns)
+    show_findings(rows, options, list_columns(baseline, options.peers))
     show(f"The run took {time.perf_counter() - started:.0f} s.")
     return int(any(OURS in row.wrong or OURS not in row.seconds for row in rows))
 
