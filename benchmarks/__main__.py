@@ -178,6 +178,7 @@ def show_findings(rows: list[Row], options: argparse.Namespace, columns: list[st
     low_share = SUITES[options.suite].low_share
     show(report.summary_table(report.summarise(rows, options.peers)))
     if low_share:
+        show(report.low_count(rows, low_share))
         show(report.low_table(rows, low_share, columns))
     show(report.beside_baseline(rows))
     heavy = [row for row in rows if row.extra_bytes > 0.02 * row.bytes + 2**25]

@@ -42,9 +42,11 @@ def _figures(parts: Sequence[Run], runs: Sequence[Run]) -> str:
             timed = {row.name for row in own if library in row.seconds}
             names = [row.name for row in every if library in row.seconds]
             extents.setdefault(library, []).append(_extent(group, timed, names))
+    all_groups = list(dict.fromkeys(run.group for run in runs))
     libraries: dict[str, list[str]] = {}
     for library, groups in extents.items():
-        libraries.setdefault("; ".join(groups), []).append(library)
+        where = "every group" if groups == all_groups else "; ".join(groups)
+        libraries.setdefault(where, []).append(library)
     return ". Also ".join(f"{', '.join(names)} in {where}" for where, names in libraries.items())
 
 

@@ -87,13 +87,17 @@ def _summary(saved: Saved) -> report.Summary:
 
 def _summary_part(saved: Saved) -> list[str]:
     low_share = SUITES[saved.suite].low_share
-    columns = [OURS, *saved.peers, *report.RATIOS]
     return [
         provenance.describe(saved.runs),
         report.summary_table(_summary(saved)),
         report.beside_baseline(saved.rows),
-        report.low_table(saved.rows, low_share, columns) if low_share and saved.rows else "",
+        report.low_count(saved.rows, low_share) if low_share and saved.rows else "",
     ]
+
+
+def _low_part(saved: Saved) -> list[str]:
+    columns = [OURS, *saved.peers, *report.RATIOS]
+    return [report.low_table(saved.rows, SUITES[saved.suite].low_share, columns)]
 
 
 def _cases_part(saved: Saved) -> list[str]:
@@ -148,6 +152,7 @@ PARTS: dict[str, Callable[[Saved], list[str]]] = {
     "runs": lambda saved: [provenance.describe(saved.runs)],
     "summary": _summary_part,
     "means": _means_part,
+    "low": _low_part,
     "losses": _losses_part,
     "cases": _cases_part,
     "section": _section_part,

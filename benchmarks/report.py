@@ -134,7 +134,11 @@ def low_rows(rows: Sequence[Row], low_share: float) -> list[Row]:
     return sorted((row for row in low if not _keeps_up_with_float32(row, rows)), key=share)
 
 
+def low_count(rows: Sequence[Row], low_share: float) -> str:
+    count = len(low_rows(rows, low_share))
+    return f"Cases over 64 MiB and under {low_share:.0%} of the limit: {count} of {len(rows)}."
+
+
 def low_table(rows: Sequence[Row], low_share: float, columns: Sequence[str]) -> str:
     low = low_rows(rows, low_share)
-    count = f"Cases over 64 MiB and under {low_share:.0%} of the limit: {len(low)} of {len(rows)}."
-    return f"{count}\n\n{case_table(low, columns)}" if low else count
+    return case_table(low, columns) if low else ""

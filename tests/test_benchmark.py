@@ -139,7 +139,7 @@ def test_rerunning_one_group_alone_keeps_the_rest_and_says_so(tmp_path):
     assert "| `a` | 2,000 | - | 8,000! | 1,000 | 50% | 4.00x |" in second
     assert "| `b` | 4,000 | 5,000 | 8,000 | - | - | 2.00x |" in second
     assert "(commit c2) on a card: pygpured in rows." in second
-    assert "(commit c1) on a card: jax in rows; pairs. Also pygpured, baseline in pairs." in second
+    assert "(commit c1) on a card: jax in every group. Also pygpured, baseline in pairs." in second
     assert (second[:8], second[-7:]) == ("Before.\n", "After.\n")
 
     publish.publish([tmp_path / "day1"], tmp_path / "results", [site.page])
