@@ -54,7 +54,7 @@ static bool wait_for_turn(PyThreadState *thread, const struct timespec *deadline
     WITHOUT_GIL(deadline ? sem_timedwait(&waiter.granted, deadline) : sem_wait(&waiter.granted));
     *link_to(&waiter) = waiter.next;
     sem_destroy(&waiter.granted);
-    return owner == thread;
+    return owner == thread; // NOLINT(clang-analyzer-core.StackAddressEscape): it has left the queue
 }
 
 static bool lock(bool is_interruptible) {
