@@ -2,7 +2,7 @@
 
 import os as _os
 
-from pygpured import _core, _hooks
+from pygpured import _core, _hooks, _pickles
 from pygpured._core import *
 from pygpured._folds.binning import *
 from pygpured._folds.reductions import *
@@ -35,9 +35,7 @@ bitwise_invert = bitwise_not = _core.invert
 
 _core._set_hooks(_hooks.MODULES)
 _dispatch.install()
-
-# Pickled arrays name this function, so they must name it by its public path.
-_core.to_gpu.__module__ = __name__
+_pickles.install()
 
 # A child must not inherit the graph halfway through another thread's call.
 _os.register_at_fork(

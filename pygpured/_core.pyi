@@ -5,21 +5,10 @@ from typing import Any, Self, SupportsIndex, TypeAlias, final
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pygpured import (
-    _binning,
-    _dispatch,
-    _exchange,
-    _indexing,
-    _pointwise,
-    _products,
-    _pycuda,
-    _reductions,
-    _scans,
-    _segmented,
-    _shapes,
-    _statistics,
-)
+from pygpured._folds import binning, reductions, scans, segmented, statistics
+from pygpured._functions import indexing, pointwise, products, pycuda, shapes, ufunc_at
 from pygpured._functions.arguments import Axes, Casting, DType, Order, Out, Shape
+from pygpured._interop import dispatch, exchange
 
 _Item: TypeAlias = SupportsIndex | ArrayLike | slice | EllipsisType | None
 
@@ -49,51 +38,51 @@ class GPUArray:
     def imag(self) -> GPUArray: ...
     @imag.setter
     def imag(self, value: ArrayLike) -> None: ...
-    all = _reductions.all
-    any = _reductions.any
-    argmax = _reductions.argmax
-    argmin = _reductions.argmin
-    max = _reductions.max
-    min = _reductions.min
-    prod = _reductions.prod
-    sum = _reductions.sum
-    cumprod = _scans.cumprod
-    cumsum = _scans.cumsum
-    dot = _products.dot
-    mean = _statistics.mean
-    std = _statistics.std
-    var = _statistics.var
-    mul_add = _pycuda.mul_add
-    nonzero = _indexing.nonzero
-    take = _indexing.take
-    repeat = _binning.repeat
-    searchsorted = _binning.searchsorted
-    round = _pointwise.round
-    segmented_argmax = _segmented.segmented_argmax
-    segmented_argmin = _segmented.segmented_argmin
-    segmented_cumsum = _segmented.segmented_cumsum
-    segmented_max = _segmented.segmented_max
-    segmented_mean = _segmented.segmented_mean
-    segmented_min = _segmented.segmented_min
-    segmented_sum = _segmented.segmented_sum
-    flatten = _shapes.flatten
-    squeeze = _shapes.squeeze
-    swapaxes = _shapes.swapaxes
+    all = reductions.all
+    any = reductions.any
+    argmax = reductions.argmax
+    argmin = reductions.argmin
+    max = reductions.max
+    min = reductions.min
+    prod = reductions.prod
+    sum = reductions.sum
+    cumprod = scans.cumprod
+    cumsum = scans.cumsum
+    dot = products.dot
+    mean = statistics.mean
+    std = statistics.std
+    var = statistics.var
+    mul_add = pycuda.mul_add
+    nonzero = indexing.nonzero
+    take = indexing.take
+    repeat = binning.repeat
+    searchsorted = binning.searchsorted
+    round = pointwise.round
+    segmented_argmax = segmented.segmented_argmax
+    segmented_argmin = segmented.segmented_argmin
+    segmented_cumsum = segmented.segmented_cumsum
+    segmented_max = segmented.segmented_max
+    segmented_mean = segmented.segmented_mean
+    segmented_min = segmented.segmented_min
+    segmented_sum = segmented.segmented_sum
+    flatten = shapes.flatten
+    squeeze = shapes.squeeze
+    swapaxes = shapes.swapaxes
     def view(self, dtype: DType = None) -> GPUArray: ...
-    clip = _dispatch._clip
-    conj = _dispatch._conjugate
-    conjugate = _dispatch._conjugate
-    __array_function__ = _dispatch.array_function
-    __dlpack__ = _exchange.dlpack
-    __dlpack_device__ = _exchange.dlpack_device
-    __dask_tokenize__ = _exchange.dask_token
+    clip = dispatch._clip
+    conj = dispatch._conjugate
+    conjugate = dispatch._conjugate
+    __array_function__ = dispatch.array_function
+    __dlpack__ = exchange.dlpack
+    __dlpack_device__ = exchange.dlpack_device
+    __dask_tokenize__ = exchange.dask_token
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]: ...
     @property
     def gpudata(self) -> int: ...
     def to_numpy(self) -> NDArray[Any]: ...
     @property
-    def flags(self) -> _dispatch.Flags: ...
+    def flags(self) -> dispatch.Flags: ...
     def __matmul__(self, other: ArrayLike, /) -> GPUArray: ...
     def __rmatmul__(self, other: ArrayLike, /) -> GPUArray: ...
     def elementwise(
@@ -122,6 +111,7 @@ class GPUArray:
     ) -> Any: ...
     def __copy__(self) -> GPUArray: ...
     def __deepcopy__(self, memo: Any, /) -> GPUArray: ...
+    def __hash__(self) -> int: ...
     def __len__(self) -> int: ...
     def __iter__(self) -> Iterator[GPUArray]: ...
     def __contains__(self, value: object, /) -> bool: ...
@@ -188,10 +178,10 @@ class ufunc:
     def __name__(self) -> str: ...
     @property
     def nin(self) -> int: ...
-    reduce = _reductions.reduce
-    accumulate = _scans.accumulate
-    at = _indexing.at
-    outer = _dispatch._outer
+    reduce = reductions.reduce
+    accumulate = scans.accumulate
+    at = ufunc_at.at
+    outer = dispatch._outer
     def __call__(
         self,
         *operands: ArrayLike,
@@ -261,6 +251,7 @@ def _scatter(reducer: str, table: GPUArray, places: GPUArray, terms: GPUArray, /
 # Exports, after which the memory is shared; and an import of the memory that `owner` keeps alive.
 def _address(a: GPUArray, /) -> int: ...
 def _capsule(a: GPUArray, stream: int, versioned: bool, copied: bool, /) -> object: ...
+def _host_capsule(a: GPUArray, versioned: bool, /) -> object: ...  # of a copy
 def _borrow(
     owner: object,
     address: int,
@@ -271,6 +262,11 @@ def _borrow(
     stream: int,
     /,
 ) -> GPUArray: ...
+
+# A function's argument as an array. Unlike `asarray`, it refuses units and text, and leaves a
+# scalar, which is a 0-d array that stands for one of NumPy's, as it is.
+def _read(a: ArrayLike, dtype: DType = None, /) -> GPUArray: ...
+def _is_scalar(a: object, /) -> bool: ...
 
 # The flat indices of a mask's `count` true elements.
 def _select(mask: GPUArray, count: int, /) -> GPUArray: ...
@@ -309,6 +305,9 @@ def _broadcast_to(a: GPUArray, shape: Shape, /) -> GPUArray: ...
 def _facts(a: GPUArray, /) -> dict[str, Any]: ...
 def _bounds(a: GPUArray, /) -> tuple[int, int]: ...
 def _know_bounds(a: GPUArray, low: int, high: int, /) -> None: ...
+
+# A name for this view's values until its buffer is written. `fresh` names a buffer that has none.
+def _token(a: GPUArray, fresh: str, /) -> tuple[Any, ...]: ...
 
 absolute: ufunc
 add: ufunc

@@ -2,12 +2,14 @@
 
 _FUNCTIONS = {
     "pygpured._core": ["to_gpu"],
+    "pygpured._functions.containers": ["from_container"],
     "pygpured._functions.indexing": ["get_advanced", "nonzero", "set_advanced"],
     "pygpured._functions.products": ["matmul"],
     "pygpured._functions.ufunc_options": ["call_operation"],
     "pygpured._interop.dispatch": ["Flags", "call_ufunc"],
     "pygpured._interop.display": ["describe_ufunc", "represent", "show"],
-    "pygpured._interop.exchange": ["from_bytes", "from_container", "from_interface"],
+    "pygpured._interop.exchange": ["from_bytes", "from_interface"],
+    "pygpured._interop.turns": ["yield_ufunc"],
     "pygpured._language.source": ["Source", "compute_on_host"],
     "pygpured._toolchain": [
         "compile_for_host",

@@ -97,3 +97,18 @@ def test_an_array_four_times_the_memory_limit():
     output = finish(start_python(ROOT / "examples" / "larger_than_memory.py"))
     assert "100% Completed" in output
     assert f"sum {2**25}.0, last running sum {2**25}.0" in output
+
+
+def test_the_tokens_of_many_views_change_only_with_a_write():
+    x = pg.arange(100) % 50
+
+    def tokens():
+        return [dask.base.tokenize(x[k:]) for k in range(40)]
+
+    before = tokens()
+    for k in range(40):
+        pg.flatnonzero(x.view(bool)[k:])  # this learns facts about other views
+    assert tokens() == before
+    assert len({*before, dask.base.tokenize(x.view("u8")), dask.base.tokenize(x.copy())}) == 42
+    x[0] = 1
+    assert not set(tokens()) & set(before)

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.once
 def test_pandas():
     pd = pytest.importorskip("pandas")
     assert_same(pg.cumsum(pd.Series([1, 2], index=[9, 3])), [1, 3])
-    assert_same(pg.ones(2) + pd.Series([1, 2], dtype="Int64"), [2.0, 3.0])
+    assert_same(pg.add(pg.ones(2), pd.Series([1, 2], dtype="Int64")), [2.0, 3.0])
     gappy = pd.Series([1, None], dtype="Int64")
     assert_same(pg.to_gpu(gappy), [1, np.nan])
     for call in (

@@ -187,3 +187,62 @@ def test_a_wider_view_of_an_import_must_be_aligned():
     whole = pg.to_gpu(np.arange(8, dtype="u4"))
     with pytest.raises(ValueError, match="aligned"):
         pg.from_dlpack(Producer(whole[1:5])).view("u8")
+
+
+def test_a_copy_for_the_host_says_that_it_is_one():
+    a, x = pair((2, 3))
+    pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    for copy in True, None:
+        capsule = x.T.__dlpack__(max_version=(1, 0), dl_device=(1, 0), copy=copy)
+        managed = pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(
+            capsule, b"dltensor_versioned"
+        )
+        is_copied = ctypes.c_uint64.from_address(managed + 24).value == 2
+        assert is_copied == (copy or pg.device() != "cpu")
+
+    class OnHost(Producer):
+        def __dlpack__(self, **options):
+            return self.array.__dlpack__(**options | {"dl_device": (1, 0), "copy": True})
+
+    np.testing.assert_array_equal(np.from_dlpack(OnHost(x.T)), a.T, strict=True)
+
+
+class LazyTensor(Producer):
+    """As PyTorch's, it negates and conjugates by flags that its capsule leaves out."""
+
+    def __init__(self, array, negated=False, conjugated=False):
+        self.array, self.negated, self.conjugated = array, negated, conjugated
+
+    def is_neg(self):
+        return self.negated
+
+    def is_conj(self):
+        return self.conjugated
+
+    def resolve_neg(self):
+        return LazyTensor(-self.array, conjugated=self.conjugated)
+
+    def resolve_conj(self):
+        return LazyTensor(self.array.conj(), negated=self.negated)
+
+
+def test_lazy_signs_are_resolved():
+    a, x = pair(4, "c8")
+    for read in pg.asarray, pg.from_dlpack, pg.positive:
+        assert_same(read(LazyTensor(x, negated=True)), -a)
+        assert_same(read(LazyTensor(x, negated=True, conjugated=True)), -a.conj())
+    for read in pg.asarray, pg.from_dlpack:
+        with pytest.raises(BufferError, match="is_neg"):
+            read(LazyTensor(x, negated=True), copy=False)
+    pg.asarray(LazyTensor(x), copy=False).fill(0)
+    assert not x.any()
+
+
+def test_pytorchs_lazy_signs():
+    torch = pytest.importorskip("torch", reason="PyTorch is not installed")
+    a = sample(4, "c8")
+    for place in {"cpu", pg.device() if torch.cuda.is_available() else "cpu"}:
+        z = torch.from_numpy(a).to(place)
+        for read in pg.asarray, pg.from_dlpack:
+            assert_same(read(z.conj().imag), a.conj().imag)
+            assert_same(read(z.conj()), a.conj())

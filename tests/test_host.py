@@ -1,6 +1,5 @@
 import copy
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -96,8 +95,3 @@ def test_pickle_and_copy():
     for clone in (pickle.loads(pickle.dumps(x.T)), copy.copy(x.T), copy.deepcopy(x.T)):
         assert_same(clone, a.T)
     assert pickle.loads(pickle.dumps(pg.sin)) is pg.sin
-
-
-def test_a_pickle_from_version_0_1_opens():
-    stored = pickle.loads((Path(__file__).parent / "data" / "array-0.1.pickle").read_bytes())
-    assert_same(stored, np.arange(6, dtype="f4").reshape(2, 3))

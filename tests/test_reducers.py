@@ -109,7 +109,10 @@ def test_segments(shape, axis, mean):
     assert_close(x.segmented_mean(offsets, axis), means)
     highs = each(lambda part, _: part.max(0, initial=-2), np.float32(-2))
     assert_same(x.segmented_max(offsets, axis, initial=-2), highs)
-    assert_same(x.segmented_argmin(offsets, axis), each(lambda part, at: part.argmin(0) + at, -1))
+    assert_same(
+        x.segmented_argmin(offsets, axis, fill_value=-1),
+        each(lambda part, at: part.argmin(0) + at, -1),
+    )
 
 
 @pytest.mark.parametrize("dtype", ["?", "i1", "u8", "f2", "c16"])
@@ -127,7 +130,7 @@ def test_segments_of_other_dtypes(dtype):
 def test_segments_of_nothing():
     x = pg.zeros(0, "i4")
     assert np.isnan(x.segmented_mean([0, 0])).tolist() == [True]
-    assert x.segmented_argmax([0, 0]).tolist() == [-1]
+    assert x.segmented_argmax([0, 0], fill_value=-1).tolist() == [-1]
     assert x.segmented_min([0, 0], initial=7).tolist() == [7]
     assert x.segmented_cumsum([0]).shape == (0,)
     assert pg.segmented_cumsum([1, 2], [1]).tolist() == [0, 0]

@@ -25,6 +25,7 @@
     X(set_advanced)                                                                                \
     X(show)                                                                                        \
     X(to_gpu)                                                                                      \
+    X(yield_ufunc)                                                                                 \
     /* lang */                                                                                     \
     X(compute_on_host)                                                                             \
     X(Source)                                                                                      \

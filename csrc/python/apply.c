@@ -49,7 +49,7 @@ bool scalar_of_operand(PyObject *number, DType dtype, Scalar *scalar) {
 PyObject *apply_step(const Step *step, const Argument *arguments, int count) {
     View result;
     if (!broadcast_layout(arguments, count, step->result, &result)) return NULL;
-    return array_adopt(&result, engine_defer(step, arguments, &result));
+    return array_as_scalar(array_adopt(&result, engine_defer(step, arguments, &result)));
 }
 
 // An integer beyond a dtype's range compares with every element as an infinity does.
@@ -127,6 +127,20 @@ PyObject *apply_to_objects(Op op, PyObject *const *objects, const DType *wanted)
     PyObject *result = read ? apply_op(op, operands, wanted) : NULL;
     for (int k = 0; k < MAX_ARITY; k++) Py_XDECREF(operands[k]);
     return result;
+}
+
+PyObject *apply_power_where(PyObject *const *objects, const DType *wanted, PyObject *mask) {
+    OWNED PyObject *base = operand_from(objects[0]);
+    OWNED PyObject *exponent = base ? operand_from(objects[1]) : NULL;
+    if (!exponent) return NULL;
+    Step step;
+    if (!type_step(OP_power, (int[MAX_ARITY]){kind_of(base), kind_of(exponent)}, wanted, &step))
+        return NULL;
+    if (DTYPES[step.result].kind == 'i') {
+        PyObject *const choices[] = {mask, exponent, Py_False};
+        Py_SETREF(exponent, apply_to_objects(OP_where, choices, &step.result));
+    }
+    return exponent ? apply_op(OP_power, (PyObject *[]){base, exponent}, wanted) : NULL;
 }
 
 PyObject *apply_operator(Op op, PyObject *const *objects) {

@@ -27,4 +27,7 @@ PyObject *apply_op(Op op, PyObject *const *operands, const DType *wanted);
 PyObject *apply_to_objects(Op op, PyObject *const *objects, const DType *wanted);
 PyObject *apply_operator(Op op, PyObject *const *objects);
 
+// A power that is wanted only where `mask` is true. Elsewhere a negative exponent is no error.
+PyObject *apply_power_where(PyObject *const *objects, const DType *wanted, PyObject *mask);
+
 #endif

@@ -20,6 +20,7 @@ PyObject *array_adopt(const View *result, bool made) {
         return NULL;
     }
     array->weak_references = NULL;
+    array->is_scalar = false;
     view_copy(&array->view, result);
     return (PyObject *)array;
 }
@@ -27,6 +28,17 @@ PyObject *array_adopt(const View *result, bool made) {
 PyObject *array_share(const View *view) {
     engine_hold(view);
     return array_adopt(view, true);
+}
+
+PyObject *array_view(PyObject *source, const View *view) {
+    if (!is_scalar(source)) return array_share(view);
+    return array_as_scalar(create_cast(view, view->dtype, NPY_CORDER));
+}
+
+bool array_check_mutable(PyObject *array) {
+    if (!is_scalar(array)) return true;
+    return FAIL(PyExc_TypeError, "this GPUArray is a scalar, which cannot be written to: "
+                                 "pg.asarray(scalar) gives a 0-d array that can");
 }
 
 static void array_free(PyObject *self) {
@@ -59,7 +71,7 @@ GETTER(nbytes, PyLong_FromLongLong(view_size(view) * dtype_size(view->dtype)))
 GETTER(flags, hook_call(HOOK_Flags, "(NNN)",
                         PyBool_FromLong(!view_size(view) || order_matches(view, NPY_CORDER)),
                         PyBool_FromLong(!view_size(view) || order_matches(view, NPY_FORTRANORDER)),
-                        PyBool_FromLong(!view->read_only)))
+                        PyBool_FromLong(!view->read_only && !is_scalar(self))))
 
 static PyGetSetDef attributes[] = {
     {"shape", get_shape, NULL, "The extent of each axis.", NULL},
@@ -83,7 +95,7 @@ static PyObject *array_iterate(PyObject *self) {
 }
 
 static PyObject *array_duplicate(PyObject *self, PyObject *Py_UNUSED(memo)) {
-    return create_cast(view_of(self), view_of(self)->dtype, NPY_KEEPORDER);
+    return array_as_source(create_cast(view_of(self), view_of(self)->dtype, NPY_KEEPORDER), self);
 }
 
 static PyMethodDef methods[] = {
@@ -151,7 +163,7 @@ PyTypeObject ArrayType = {
     .tp_dealloc = array_free,
     .tp_repr = value_repr,
     .tp_str = value_str,
-    .tp_hash = PyObject_HashNotImplemented,
+    .tp_hash = value_hash,
     .tp_richcompare = operators_compare,
     .tp_iter = array_iterate,
     .tp_as_number = &operators_as_number,

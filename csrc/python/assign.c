@@ -41,8 +41,20 @@ PyObject *assign_read_value(PyObject *value, const View *target, Argument *argum
     return host ? read_host_value(host, target, argument) : NULL;
 }
 
+// NumPy assigns one of its scalars as it does a Python number: a signed integer must be able to
+// hold it. Our scalars are fetched for that check, unless their dtype always fits.
+static PyObject *read_assigned(PyObject *given, DType dtype) {
+    const bool is_numpy_scalar = PyArray_IsScalar(given, Number);
+    if (DTYPES[dtype].kind != 'i' || !(is_numpy_scalar || is_scalar(given)))
+        return import_if_shared(given);
+    if (!is_numpy_scalar && promote(view_of(given)->dtype, dtype) == dtype) return Py_NewRef(given);
+    OWNED PyObject *number =
+        is_numpy_scalar ? Py_NewRef(given) : PyArray_Return((PyArrayObject *)host_get(given, NULL));
+    return number ? PyNumber_Long(number) : NULL;
+}
+
 bool assign_into(View *target, PyObject *given) {
-    OWNED PyObject *value = import_if_shared(given);
+    OWNED PyObject *value = read_assigned(given, target->dtype);
     if (!value) return false;
     OWNED PyObject *converted =
         is_array(value) ? Py_NewRef(value) : (PyObject *)host_array(value, &target->dtype);
@@ -61,12 +73,13 @@ bool assign_into(View *target, PyObject *given) {
 }
 
 PyObject *assign_set(PyObject *self, PyObject *value) {
+    if (!array_check_mutable(self)) return NULL;
     return assign_into(view_of(self), value) ? Py_NewRef(Py_None) : NULL;
 }
 
 PyObject *assign_fill(PyObject *self, PyObject *given) {
     View one = {.dtype = view_of(self)->dtype};
-    OWNED PyObject *value = import_if_shared(given);
+    OWNED PyObject *value = read_assigned(given, one.dtype);
     OWNED PyObject *constant = value ? create_filled(&one, value) : NULL;
     return constant ? assign_set(self, constant) : NULL;
 }
@@ -84,7 +97,8 @@ static bool hand_over(PyObject *result, PyObject *out) {
 
 PyObject *assign_deliver(PyObject *result, PyObject *out, const char *operation) {
     OWNED PyObject *owned = result;
-    if (!result || !out) return result && foreign_start(view_of(result)) ? Py_NewRef(result) : NULL;
+    if (!result) return NULL;
+    if (!out) return foreign_start(view_of(result)) ? array_as_scalar(Py_NewRef(result)) : NULL;
     return check_delivery(view_of(owned), view_of(out), operation) && hand_over(owned, out)
                ? Py_NewRef(out)
                : NULL;
@@ -92,6 +106,7 @@ PyObject *assign_deliver(PyObject *result, PyObject *out, const char *operation)
 
 PyObject *assign_deliver_several(PyObject *results, PyObject *outs) {
     const Py_ssize_t count = PyTuple_GET_SIZE(results);
+    for (Py_ssize_t k = 0; k < count; k++) array_as_scalar(PyTuple_GET_ITEM(results, k));
     if (outs == Py_None) return Py_NewRef(results);
     if (!PyTuple_Check(outs) || PyTuple_GET_SIZE(outs) != count)
         return PyErr_Format(PyExc_TypeError,

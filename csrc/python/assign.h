@@ -14,7 +14,8 @@ PyObject *assign_read_value(PyObject *value, const View *target, Argument *argum
 bool assign_into(View *target, PyObject *value);
 
 // Takes the reference to a result, which may be NULL. Returns it, or else `out` with its values.
-// The cast must be of the same kind, unless `operation`, its name for errors, is NULL.
+// A 0-d result becomes a scalar. The cast must be of the same kind, unless `operation`, its name
+// for errors, is NULL.
 PyObject *assign_deliver(PyObject *result, PyObject *out, const char *operation);
 
 // The same for a tuple of results, which is not taken. `outs` is None, or a tuple as long.

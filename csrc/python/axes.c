@@ -19,6 +19,11 @@ static const View *read_arguments(PyObject *args, PyObject **first, PyObject **s
                : NULL;
 }
 
+// The result of a function with these arguments.
+static PyObject *derive(PyObject *args, const View *view) {
+    return array_view(PyTuple_GET_ITEM(args, 0), view);
+}
+
 PyObject *axes_squeeze(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *given = NULL;
     const View *from = read_arguments(args, &given, NULL);
@@ -34,7 +39,7 @@ PyObject *axes_squeeze(PyObject *Py_UNUSED(module), PyObject *args) {
     View view;
     view_copy(&view, from);
     view_drop_axes(&view, axes);
-    return array_share(&view);
+    return derive(args, &view);
 }
 
 PyObject *axes_expand_dims(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -51,7 +56,7 @@ PyObject *axes_expand_dims(PyObject *Py_UNUSED(module), PyObject *args) {
     view_copy(&view, from);
     for (int axis = 0; axis < ndim; axis++)
         if (added >> axis & 1) view_insert_axes(&view, axis, 1);
-    return array_share(&view);
+    return derive(args, &view);
 }
 
 PyObject *axes_moveaxis(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -74,7 +79,7 @@ PyObject *axes_moveaxis(PyObject *Py_UNUSED(module), PyObject *args) {
         if (filled >> axis & 1) view_insert_axes(&view, axis, 1);
     for (int k = 0; k < PyTuple_GET_SIZE(destinations); k++)
         view.dims[destination[k]] = from->dims[source[k]];
-    return array_share(&view);
+    return derive(args, &view);
 }
 
 PyObject *axes_swapaxes(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -88,7 +93,7 @@ PyObject *axes_swapaxes(PyObject *Py_UNUSED(module), PyObject *args) {
     view_copy(&view, from);
     view.dims[first] = from->dims[second];
     view.dims[second] = from->dims[first];
-    return array_share(&view);
+    return derive(args, &view);
 }
 
 PyObject *axes_flip(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -103,7 +108,7 @@ PyObject *axes_flip(PyObject *Py_UNUSED(module), PyObject *args) {
     view_copy(&view, from);
     for (int axis = 0; axis < view.ndim; axis++)
         if (flipped >> axis & 1) view_flip(&view, axis);
-    return array_share(&view);
+    return derive(args, &view);
 }
 
 PyObject *axes_broadcast_to(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -119,5 +124,5 @@ PyObject *axes_broadcast_to(PyObject *Py_UNUSED(module), PyObject *args) {
     view.read_only = true;
     for (int axis = 0; axis < view.ndim; axis++)
         view.dims[axis].stride = view_broadcast_stride(from, view.ndim, axis);
-    return array_share(&view);
+    return array_share(&view); // being read-only, it may share a scalar's buffer
 }

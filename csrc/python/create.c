@@ -36,20 +36,20 @@ PyObject *create_astype(PyObject *self, PyObject *args, PyObject *keywords) {
                             dtype_descr(view->dtype), dtype_descr(dtype));
     return !copy && dtype == view->dtype && order_matches(view, order)
                ? Py_NewRef(self)
-               : create_cast(view, dtype, order);
+               : array_as_source(create_cast(view, dtype, order), self);
 }
 
 PyObject *create_copy(PyObject *self, PyObject *args, PyObject *keywords) {
     NPY_ORDER order = NPY_CORDER;
     return parse_arguments(args, keywords, "|O&:copy", NAMES("order"), PyArray_OrderConverter,
                            &order)
-               ? create_cast(view_of(self), view_of(self)->dtype, order)
+               ? array_as_source(create_cast(view_of(self), view_of(self)->dtype, order), self)
                : NULL;
 }
 
-PyObject *create_converted(PyObject *given, PyObject *type, PyObject *copy) {
-    OWNED PyObject *source = import_if_shared(given);
-    if (!source) return NULL;
+// `read_host` is host_array or host_convert.
+static PyObject *convert(PyObject *source, PyObject *type, PyObject *copy,
+                         PyArrayObject *(*read_host)(PyObject *, const DType *)) {
     DType dtype = is_array(source) ? view_of(source)->dtype : F64;
     const int must_copy = PyObject_IsTrue(copy);
     if (must_copy < 0 || !dtype_from_object(type, &dtype)) return NULL;
@@ -58,24 +58,46 @@ PyObject *create_converted(PyObject *given, PyObject *type, PyObject *copy) {
         return PyErr_Format(PyExc_ValueError,
                             "copy=False, but this takes a copy, to the device or to another dtype");
     if (is_array(source)) return create_cast(view_of(source), dtype, NPY_KEEPORDER);
-    OWNED PyArrayObject *host = host_array(source, type == Py_None ? NULL : &dtype);
+    OWNED PyArrayObject *host = read_host(source, type == Py_None ? NULL : &dtype);
     return host ? host_upload(host) : NULL;
+}
+
+PyObject *create_converted(PyObject *given, PyObject *type, PyObject *copy) {
+    OWNED PyObject *source = import_if_shared(given);
+    return source ? convert(source, type, copy, host_array) : NULL;
 }
 
 PyObject *create_from(PyObject *source) {
     return is_array(source) ? Py_NewRef(source) : create_converted(source, Py_None, Py_None);
 }
 
+PyObject *create_read(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+    if (count == 1) return create_from(args[0]);
+    if (count == 2) return create_converted(args[0], args[1], Py_None);
+    return PyErr_Format(PyExc_TypeError, "_read() takes data, and perhaps a dtype");
+}
+
+// The user asks for the numbers as an array, so units are dropped and a scalar is copied.
+static PyObject *convert_on_request(PyObject *given, PyObject *type, PyObject *copy) {
+    OWNED PyObject *source = import_shared(given, copy != Py_False);
+    if (!source) return NULL;
+    if (!is_scalar(source)) return convert(source, type, copy, host_convert);
+    if (copy == Py_False)
+        return PyErr_Format(PyExc_ValueError,
+                            "copy=False, but a scalar becomes an array by a copy");
+    return convert(source, type, Py_True, host_convert);
+}
+
 PyObject *create_asarray(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords) {
     PyObject *source = NULL, *type = Py_None, *copy = Py_None;
     return parse_arguments(args, keywords, "O|OO:asarray", NAMES("a", "dtype", "copy"), &source,
                            &type, &copy)
-               ? create_converted(source, type, copy)
+               ? convert_on_request(source, type, copy)
                : NULL;
 }
 
 PyObject *create_to_gpu(PyObject *Py_UNUSED(module), PyObject *source) {
-    return create_converted(source, Py_None, Py_True);
+    return convert_on_request(source, Py_None, Py_True);
 }
 
 PyObject *create_empty(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords) {

@@ -4,6 +4,7 @@
 #include "engine/foreign.h"
 #include "python/array.h"
 #include "python/dlpack.h"
+#include "python/host.h"
 
 typedef struct {
     union {
@@ -42,20 +43,15 @@ PyObject *export_address(PyObject *Py_UNUSED(module), PyObject *args) {
                : NULL;
 }
 
-PyObject *export_capsule(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *array = NULL;
-    i64 stream = 0;
-    int versioned = false, copied = false;
-    char *data = NULL;
-    if (!PyArg_ParseTuple(args, "O!Lpp", &ArrayType, &array, &stream, &versioned, &copied) ||
-        !foreign_export(view_of(array), stream, &data))
-        return NULL;
-    const View *view = view_of(array);
+// `array` keeps the memory at `data` alive. It is ours, or else NumPy's.
+static PyObject *make_capsule(PyObject *array, const View *view, void *data, bool versioned,
+                              bool copied) {
+    const bool on_gpu = is_array(array) && device.is_gpu;
     Export *export = malloc(sizeof *export + 2UL * view->ndim * sizeof(int64_t));
     if (!export) return PyErr_NoMemory();
     const Tensor tensor = {.data = data,
-                           .device_type = device.is_gpu ? DL_CUDA : DL_CPU,
-                           .device_number = device.ordinal,
+                           .device_type = on_gpu ? DL_CUDA : DL_CPU,
+                           .device_number = on_gpu ? device.ordinal : 0,
                            .ndim = view->ndim,
                            .code = strcspn(DL_KINDS, (char[]){DTYPES[view->dtype].kind, 0}),
                            .bits = 8 * dtype_size(view->dtype),
@@ -76,4 +72,25 @@ PyObject *export_capsule(PyObject *Py_UNUSED(module), PyObject *args) {
         PyCapsule_New(export, versioned ? "dltensor_versioned" : "dltensor", drop_capsule);
     if (!capsule) end_export(export);
     return capsule;
+}
+
+PyObject *export_capsule(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *array = NULL;
+    i64 stream = 0;
+    int versioned = false, copied = false;
+    char *data = NULL;
+    if (!PyArg_ParseTuple(args, "O!Lpp", &ArrayType, &array, &stream, &versioned, &copied) ||
+        !foreign_export(view_of(array), stream, &data))
+        return NULL;
+    return make_capsule(array, view_of(array), data, versioned, copied);
+}
+
+PyObject *export_host_capsule(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *array = NULL;
+    int versioned = false;
+    if (!PyArg_ParseTuple(args, "O!p", &ArrayType, &array, &versioned)) return NULL;
+    OWNED PyArrayObject *host = (PyArrayObject *)host_get(array, NULL);
+    View layout;
+    if (!host || !host_view(host, &layout)) return NULL;
+    return make_capsule((PyObject *)host, &layout, PyArray_DATA(host), versioned, true);
 }

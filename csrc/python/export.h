@@ -7,5 +7,6 @@
 // Primitives of the module, which pygpured/_core.pyi describes.
 PyObject *export_address(PyObject *module, PyObject *args);
 PyObject *export_capsule(PyObject *module, PyObject *args);
+PyObject *export_host_capsule(PyObject *module, PyObject *args);
 
 #endif

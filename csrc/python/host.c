@@ -10,27 +10,41 @@ bool host_is_plain(PyObject *source) {
            PyTuple_CheckExact(source) || PyBool_Check(source) || PyArray_IsScalar(source, Generic);
 }
 
-PyArrayObject *host_array(PyObject *source, const DType *dtype) {
-    if (PyArray_Check(source) && !PyArray_CheckExact(source) &&
-        PyObject_HasAttrString(source, "mask")) {
-        PyErr_Format(PyExc_TypeError,
-                     "a masked array (%s) is not supported: pass its .filled(value)",
-                     Py_TYPE(source)->tp_name);
-        return NULL;
+static bool is_subclass(PyObject *source) {
+    return PyArray_Check(source) && !PyArray_CheckExact(source);
+}
+
+static PyArrayObject *cast(PyObject *source, DType dtype) {
+    PyArray_Descr *descr = (PyArray_Descr *)Py_NewRef(dtype_descr(dtype));
+    return (PyArrayObject *)PyArray_FromAny(source, descr, 0, 0, NPY_ARRAY_FORCECAST, NULL);
+}
+
+// Plain data of a numeric dtype is read here, and all else by pygpured._interop.containers.
+static PyArrayObject *read_host(PyObject *source, const DType *dtype, bool numbers_only) {
+    OWNED PyObject *found = NULL;
+    if (host_is_plain(source) && !is_subclass(source)) {
+        found = PyArray_FROM_OF(source, NPY_ARRAY_ENSUREARRAY);
+        if (!found) return NULL;
+        // Python's numbers are converted afresh, so that one out of the dtype's range is an error.
+        const bool afresh = is_weak(source) || PyList_Check(source) || PyTuple_Check(source);
+        if (dtype && PyArray_ISNUMBER((PyArrayObject *)found))
+            return cast(afresh ? source : found, *dtype);
     }
-    // The data's own dtype is checked first, since a cast would turn None or text into a number.
-    OWNED PyObject *found = host_is_plain(source) ? PyArray_FROM_OF(source, NPY_ARRAY_ENSUREARRAY)
-                                                  : hook_call(HOOK_from_container, "(Oi)", source,
-                                                              !dtype || dtype_is_inexact(*dtype));
+    if (!found || dtype) {
+        PyObject *wanted = dtype ? (PyObject *)dtype_descr(*dtype) : Py_None;
+        Py_XSETREF(found, hook_call(HOOK_from_container, "(OOi)", source, wanted, numbers_only));
+    }
     DType own = F64;
-    const bool huge_number = dtype && PyLong_CheckExact(source);
-    if (!found || !(huge_number || dtype_from_descr(PyArray_DESCR((PyArrayObject *)found), &own)))
-        return NULL;
-    // Python's numbers are converted afresh, so that one out of the dtype's range is an error.
-    const bool afresh = dtype && (is_weak(source) || PyList_Check(source) || PyTuple_Check(source));
-    PyArray_Descr *descr = (PyArray_Descr *)Py_NewRef(dtype_descr(dtype ? *dtype : own));
-    return (PyArrayObject *)PyArray_FromAny(afresh ? source : found, descr, 0, 0,
-                                            NPY_ARRAY_FORCECAST, NULL);
+    if (!found || !dtype_from_descr(PyArray_DESCR((PyArrayObject *)found), &own)) return NULL;
+    return cast(found, own);
+}
+
+PyArrayObject *host_array(PyObject *source, const DType *dtype) {
+    return read_host(source, dtype, true);
+}
+
+PyArrayObject *host_convert(PyObject *source, const DType *dtype) {
+    return read_host(source, dtype, false);
 }
 
 bool host_view(PyArrayObject *host, View *view) {

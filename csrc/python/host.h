@@ -8,7 +8,11 @@
 bool host_is_plain(PyObject *source);
 
 // Host data as a NumPy array in native byte order. `dtype` is NULL to keep the data's own.
+// It refuses data that is more than numbers: text, dates, and types with arithmetic of their own.
 PyArrayObject *host_array(PyObject *source, const DType *dtype);
+
+// The same, but it refuses only masked arrays and missing values.
+PyArrayObject *host_convert(PyObject *source, const DType *dtype);
 
 // The layout of a NumPy array, with no buffer.
 bool host_view(PyArrayObject *host, View *view);

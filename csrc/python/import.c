@@ -128,6 +128,34 @@ static PyObject *ask_for_capsule(PyObject *source) {
     return PyObject_VectorcallMethod(constant[METHOD], arguments, 1, constant[OLDER_KEYS]);
 }
 
+// PyTorch negates and conjugates by setting a flag, which DLPack does not carry. Gives a tensor
+// whose memory holds its values.
+static PyObject *resolve_lazy_signs(PyObject *source, bool may_copy) {
+    static PyObject *methods; // a question, and the remedy
+    if (!methods)
+        methods = Py_BuildValue("(NNNN)", PyUnicode_InternFromString("is_neg"),
+                                PyUnicode_InternFromString("resolve_neg"),
+                                PyUnicode_InternFromString("is_conj"),
+                                PyUnicode_InternFromString("resolve_conj"));
+    if (!methods) return NULL;
+    OWNED PyObject *tensor = Py_NewRef(source);
+    for (Py_ssize_t k = 0; k < PyTuple_GET_SIZE(methods); k += 2) {
+        PyObject *question = PyTuple_GET_ITEM(methods, k);
+        if (!PyObject_HasAttr(tensor, question)) continue;
+        OWNED PyObject *is_lazy = PyObject_CallMethodNoArgs(tensor, question);
+        if (!is_lazy) return NULL;
+        if (is_lazy != Py_True) continue;
+        if (!may_copy)
+            return PyErr_Format(
+                PyExc_BufferError,
+                "copy=False, but the tensor's %U() is true, so its memory does not hold its values",
+                question);
+        Py_SETREF(tensor, PyObject_CallMethodNoArgs(tensor, PyTuple_GET_ITEM(methods, k + 1)));
+        if (!tensor) return NULL;
+    }
+    return Py_NewRef(tensor);
+}
+
 // Gives None for host memory, when we run on a GPU.
 static PyObject *import_dlpack(PyObject *source, bool may_copy) {
     if (!open_device()) return NULL;
@@ -143,10 +171,12 @@ static PyObject *import_dlpack(PyObject *source, bool may_copy) {
 }
 
 PyObject *import_from_dlpack(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords) {
-    PyObject *source = NULL, *copy = Py_None;
-    if (!parse_arguments(args, keywords, "O|$O:from_dlpack", NAMES("", "copy"), &source, &copy))
+    PyObject *given = NULL, *copy = Py_None;
+    if (!parse_arguments(args, keywords, "O|$O:from_dlpack", NAMES("", "copy"), &given, &copy))
         return NULL;
-    if (is_array(source)) return create_converted(source, Py_None, copy);
+    if (is_array(given)) return create_converted(given, Py_None, copy);
+    OWNED PyObject *source = resolve_lazy_signs(given, copy != Py_False);
+    if (!source) return NULL;
     if (!PyCapsule_CheckExact(source) && !PyObject_HasAttrString(source, "__dlpack__"))
         return PyErr_Format(PyExc_TypeError, "a %s has no __dlpack__: use asarray",
                             Py_TYPE(source)->tp_name);
@@ -179,13 +209,17 @@ PyObject *import_borrow(PyObject *Py_UNUSED(module), PyObject *args) {
     return import_memory(&view, (char *)address, owner, stream, true);
 }
 
-PyObject *import_if_shared(PyObject *source) {
-    if (is_array(source) || host_is_plain(source)) return Py_NewRef(source);
-    // Arrow's arrays are host containers, whose missing values DLPack cannot carry.
+// Arrow's arrays are host containers, whose missing values DLPack cannot carry.
+static bool offers_dlpack(PyObject *source) {
     PyObject *type = (PyObject *)Py_TYPE(source);
-    if (PyObject_HasAttrString(type, "__dlpack__") && !PyObject_HasAttrString(type, "null_count")) {
-        OWNED PyObject *array = import_dlpack(source, true);
-        return Py_XNewRef(array == Py_None ? source : array);
-    }
-    return hook_call(HOOK_from_interface, "(O)", source);
+    return PyObject_HasAttrString(type, "__dlpack__") &&
+           !PyObject_HasAttrString(type, "null_count");
+}
+
+PyObject *import_shared(PyObject *source, bool may_copy) {
+    if (is_array(source) || host_is_plain(source)) return Py_NewRef(source);
+    if (!offers_dlpack(source)) return hook_call(HOOK_from_interface, "(O)", source);
+    OWNED PyObject *tensor = resolve_lazy_signs(source, may_copy);
+    OWNED PyObject *array = tensor ? import_dlpack(tensor, may_copy) : NULL;
+    return Py_XNewRef(array == Py_None ? tensor : array);
 }

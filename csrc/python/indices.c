@@ -90,16 +90,37 @@ PyObject *indices_pick(PyObject *Py_UNUSED(module), PyObject *args) {
     return indices ? Py_BuildValue("(NO)", array_share(&flat), indices) : NULL;
 }
 
+// What tells a view from the others of its buffer.
+static PyObject *view_key(const View *view) {
+    return Py_BuildValue("(Liy#)", view->offset, view->dtype, view->dims,
+                         (Py_ssize_t)(view->ndim * sizeof(Dim)));
+}
+
+// A buffer's facts are a dict for each view, and its token under None, which stays.
+static bool forget_views(PyObject *facts) {
+    OWNED PyObject *token = Py_XNewRef(PyDict_GetItem(facts, Py_None));
+    PyDict_Clear(facts);
+    return !token || PyDict_SetItem(facts, Py_None, token) == 0;
+}
+
 PyObject *indices_facts(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *array = NULL;
     if (!PyArg_ParseTuple(args, "O!", &ArrayType, &array)) return NULL;
-    const View *view = view_of(array);
-    OWNED PyObject *key = Py_BuildValue("(Liy#)", view->offset, view->dtype, view->dims,
-                                        (Py_ssize_t)(view->ndim * sizeof(Dim)));
+    OWNED PyObject *key = view_key(view_of(array));
     OWNED PyObject *fresh = key ? PyDict_New() : NULL;
-    PyObject *views = fresh ? engine_facts(view) : NULL;
-    if (views && PyDict_GET_SIZE(views) > VIEWS_REMEMBERED) PyDict_Clear(views);
-    return views ? Py_XNewRef(PyDict_SetDefault(views, key, fresh)) : NULL;
+    PyObject *facts = fresh ? engine_facts(view_of(array)) : NULL;
+    if (!facts) return NULL;
+    if (PyDict_GET_SIZE(facts) > VIEWS_REMEMBERED && !forget_views(facts)) return NULL;
+    return Py_XNewRef(PyDict_SetDefault(facts, key, fresh));
+}
+
+PyObject *indices_token(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *array = NULL, *fresh = NULL;
+    if (!PyArg_ParseTuple(args, "O!U", &ArrayType, &array, &fresh)) return NULL;
+    OWNED PyObject *key = view_key(view_of(array));
+    PyObject *facts = key ? engine_facts(view_of(array)) : NULL;
+    OWNED PyObject *token = facts ? Py_XNewRef(PyDict_SetDefault(facts, Py_None, fresh)) : NULL;
+    return token ? PyTuple_Pack(2, token, key) : NULL;
 }
 
 PyObject *indices_bounds(PyObject *Py_UNUSED(module), PyObject *args) {

@@ -11,6 +11,7 @@ PyObject *indices_pick(PyObject *module, PyObject *args);
 PyObject *indices_facts(PyObject *module, PyObject *args);
 PyObject *indices_bounds(PyObject *module, PyObject *args);
 PyObject *indices_know_bounds(PyObject *module, PyObject *args);
+PyObject *indices_token(PyObject *module, PyObject *args);
 PyObject *indices_step(PyObject *module, PyObject *args);
 PyObject *indices_select(PyObject *module, PyObject *args);
 PyObject *indices_scatter(PyObject *module, PyObject *args);

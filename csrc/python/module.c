@@ -75,6 +75,10 @@ static PyObject *stats(PyObject *Py_UNUSED(module), PyObject *args, PyObject *ke
                          "peak_bytes_in_use", use.peak);
 }
 
+static PyObject *stands_for_scalar(PyObject *Py_UNUSED(module), PyObject *object) {
+    return PyBool_FromLong(is_scalar(object));
+}
+
 static PyObject *set_hooks(PyObject *Py_UNUSED(module), PyObject *modules) {
     return none_if(hooks_install(modules));
 }
@@ -140,10 +144,13 @@ static PyMethodDef functions[] = {
     {"_swapaxes", axes_swapaxes, METH_VARARGS, NULL},
     {"_flip", axes_flip, METH_VARARGS, NULL},
     {"_broadcast_to", axes_broadcast_to, METH_VARARGS, NULL},
+    {"_read", AS_METHOD(create_read), METH_FASTCALL, NULL},
+    {"_is_scalar", stands_for_scalar, METH_O, NULL},
     {"_like", create_like, METH_VARARGS, NULL},
     {"_join", create_join, METH_VARARGS, NULL},
     {"_address", export_address, METH_VARARGS, NULL},
     {"_capsule", export_capsule, METH_VARARGS, NULL},
+    {"_host_capsule", export_host_capsule, METH_VARARGS, NULL},
     {"_reduce", folds_reduce, METH_VARARGS, NULL},
     {"_scan", folds_scan, METH_VARARGS, NULL},
     {"_segments", folds_segments, METH_VARARGS, NULL},
@@ -153,6 +160,7 @@ static PyMethodDef functions[] = {
     {"_facts", indices_facts, METH_VARARGS, NULL},
     {"_bounds", indices_bounds, METH_VARARGS, NULL},
     {"_know_bounds", indices_know_bounds, METH_VARARGS, NULL},
+    {"_token", indices_token, METH_VARARGS, NULL},
     {"_step", indices_step, METH_VARARGS, NULL},
     {"_select", indices_select, METH_VARARGS, NULL},
     {"_scatter", indices_scatter, METH_VARARGS, NULL},

@@ -5,25 +5,29 @@
 #include "python/apply.h"
 #include "python/array.h"
 #include "python/assign.h"
-#include "python/host.h"
+#include "python/turns.h"
 #include "python/value.h"
 
-// A wrapper of arrays, such as Dask's or xarray's, decides what an operation with it means. So does
-// an object that refuses ufuncs.
-bool operators_yield_to(PyObject *object) {
-    if (is_array(object) || host_is_plain(object)) return false;
-    OWNED PyObject *method = PyObject_GetAttrString((PyObject *)Py_TYPE(object), "__array_ufunc__");
-    PyErr_Clear();
-    return method == Py_None ||
-           (method && PyObject_HasAttrString((PyObject *)Py_TYPE(object), "__dask_graph__"));
+// At most one operand of an operator is not ours.
+static Turn whose_turn(PyObject *left, PyObject *right) {
+    return turns_of(is_array(left) ? right : left);
+}
+
+static PyObject *give_turn(Turn turn, const char *ufunc, PyObject *left, PyObject *right) {
+    if (turn == TURN_REFLECTED) Py_RETURN_NOTIMPLEMENTED;
+    return turns_offer(ufunc, left, right, NULL);
 }
 
 static PyObject *binary(Op op, PyObject *left, PyObject *right) {
-    if (operators_yield_to(left) || operators_yield_to(right)) Py_RETURN_NOTIMPLEMENTED;
+    const Turn turn = whose_turn(left, right);
+    if (turn != TURN_NONE) return give_turn(turn, OPS[op].name, left, right);
     return apply_operator(op, (PyObject *[]){left, right});
 }
 
+// A scalar declines, so Python binds the name to the result of the binary operator.
 static PyObject *in_place(Op op, PyObject *self, PyObject *other) {
+    if (is_scalar(self)) Py_RETURN_NOTIMPLEMENTED;
+    if (turns_of(other) != TURN_NONE) return turns_offer(OPS[op].name, self, other, self);
     HOLD_BACK;
     return assign_deliver(apply_operator(op, (PyObject *[]){self, other}), self, OPS[op].name);
 }
@@ -61,13 +65,16 @@ static PyObject *in_place_power(PyObject *self, PyObject *exponent, PyObject *Py
 }
 
 static PyObject *binary_divmod(PyObject *left, PyObject *right) {
+    const Turn turn = whose_turn(left, right);
+    if (turn != TURN_NONE) return give_turn(turn, "divmod", left, right);
     PyObject *quotient = binary_floor_divide(left, right);
-    if (!quotient || quotient == Py_NotImplemented) return quotient;
+    if (!quotient) return NULL;
     return Py_BuildValue("(NN)", quotient, binary_remainder(left, right));
 }
 
 static PyObject *binary_matmul(PyObject *left, PyObject *right) {
-    if (operators_yield_to(left) || operators_yield_to(right)) Py_RETURN_NOTIMPLEMENTED;
+    const Turn turn = whose_turn(left, right);
+    if (turn != TURN_NONE) return give_turn(turn, "matmul", left, right);
     return hook_call(HOOK_matmul, "(OO)", left, right);
 }
 

@@ -11,6 +11,4 @@ PyObject *operators_compare(PyObject *self, PyObject *other, int comparison);
 // Whether the comparison holds for any element, or -1 on an error.
 int operators_compare_any(PyObject *left, PyObject *right, int comparison);
 
-bool operators_yield_to(PyObject *object);
-
 #endif

@@ -82,7 +82,8 @@ bool parse_out(PyObject *object, PyObject **out) {
     if (PyTuple_Check(object) && PyTuple_GET_SIZE(object) == 1)
         object = PyTuple_GET_ITEM(object, 0);
     *out = is_array(object) ? object : NULL;
-    return *out || object == Py_None ||
+    if (*out) return array_check_mutable(*out);
+    return object == Py_None ||
            FAIL(PyExc_TypeError,
                 "the output must be a GPUArray, not %s. To bring a result to the host, call its "
                 ".get()",

@@ -46,8 +46,10 @@ static bool find_strides(View *view, const View *from) {
     return true;
 }
 
-// `view` has the new extents. `copy` is True, False or None, as in NumPy.
-static PyObject *reshape(const View *from, View *view, NPY_ORDER order, PyObject *copy) {
+// `from` is a view of `self`, and `view` has the new extents. `copy` is True, False or None, as in
+// NumPy.
+static PyObject *reshape(PyObject *self, const View *from, View *view, NPY_ORDER order,
+                         PyObject *copy) {
     view->dtype = from->dtype;
     const bool fortran = order_settle(order, from) == NPY_FORTRANORDER;
     if (!settle_unknown_extent(view, from) ||
@@ -65,14 +67,14 @@ static PyObject *reshape(const View *from, View *view, NPY_ORDER order, PyObject
         shared.buffer = from->buffer;
         shared.offset = from->offset;
         shared.read_only = from->read_only;
-        return array_share(&shared);
+        return array_view(self, &shared);
     }
     if (copy == Py_False)
         return PyErr_Format(PyExc_ValueError, "copy=False, but this shape takes a copy");
     OWNED PyObject *dense = create_cast(&source, source.dtype, NPY_CORDER);
     if (!dense) return NULL;
     view->buffer = view_of(dense)->buffer;
-    return array_share(view);
+    return array_as_source(array_share(view), self);
 }
 
 PyObject *shape_reshape(PyObject *self, PyObject *shape, PyObject *keywords) {
@@ -86,7 +88,8 @@ PyObject *shape_reshape(PyObject *self, PyObject *shape, PyObject *keywords) {
     if (order == NPY_KEEPORDER)
         return PyErr_Format(PyExc_ValueError, "order 'K' is not permitted for reshaping");
     View view;
-    return parse_extents(unwrap(shape), &view) ? reshape(view_of(self), &view, order, copy) : NULL;
+    return parse_extents(unwrap(shape), &view) ? reshape(self, view_of(self), &view, order, copy)
+                                               : NULL;
 }
 
 static void permute(View *view, const View *from, const int *order) {
@@ -110,14 +113,14 @@ PyObject *shape_ravel(PyObject *self, PyObject *args, PyObject *keywords) {
     }
     flat.ndim = 1;
     flat.dims[0].extent = view_size(from);
-    return reshape(from, &flat, order, order_matches(from, order) ? Py_None : Py_True);
+    return reshape(self, from, &flat, order, order_matches(from, order) ? Py_None : Py_True);
 }
 
 PyObject *shape_get_transposed(PyObject *self, void *Py_UNUSED(unused)) {
     View view;
     view_copy(&view, view_of(self));
     view_reverse_axes(&view);
-    return array_share(&view);
+    return array_view(self, &view);
 }
 
 PyObject *shape_transpose(PyObject *self, PyObject *args) {
@@ -133,7 +136,7 @@ PyObject *shape_transpose(PyObject *self, PyObject *args) {
     if (!parse_axes(axes, from->ndim, order, &seen)) return NULL;
     View view;
     permute(&view, from, order);
-    return array_share(&view);
+    return array_view(self, &view);
 }
 
 // Gives the view, which counts items of `old` bytes, items of `size` bytes along its last axis.
@@ -171,7 +174,7 @@ PyObject *shape_view(PyObject *self, PyObject *args, PyObject *keywords) {
         return PyErr_Format(PyExc_TypeError,
                             "a GPUArray cannot be viewed in another byte order, as %S", descr);
     return dtype_size(view.dtype) == old || resize_items(&view, old, dtype_size(view.dtype))
-               ? array_share(&view)
+               ? array_view(self, &view)
                : NULL;
 }
 
@@ -181,12 +184,13 @@ PyObject *shape_get_part(PyObject *self, void *imaginary) {
     view_copy(&view, from);
     if (!dtype_is_complex(from->dtype)) {
         if (!imaginary) return Py_NewRef(self);
-        return view_arrange(&view, from) ? create_filled(&view, Py_False) : NULL;
+        if (!view_arrange(&view, from)) return NULL;
+        return array_as_source(create_filled(&view, Py_False), self);
     }
     view.dtype = from->dtype == C64 ? F32 : F64;
     view.offset = 2 * from->offset + (imaginary != NULL);
     for (int axis = 0; axis < view.ndim; axis++) view.dims[axis].stride *= 2;
-    return array_share(&view);
+    return array_view(self, &view);
 }
 
 int shape_set_part(PyObject *self, PyObject *value, void *imaginary) {
@@ -198,6 +202,7 @@ int shape_set_part(PyObject *self, PyObject *value, void *imaginary) {
         PyErr_SetString(PyExc_TypeError, "array does not have imaginary part to set");
         return -1;
     }
+    if (!array_check_mutable(self)) return -1;
     OWNED PyObject *part = shape_get_part(self, imaginary);
     return part && assign_into(view_of(part), value) ? 0 : -1;
 }

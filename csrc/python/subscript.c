@@ -110,7 +110,9 @@ static PyObject *get_items(PyObject *self, PyObject *subscript) {
     View view;
     bool is_element = false;
     if (!select_view(view_of(self), subscript, &view, &is_element)) return NULL;
-    return is_element ? create_cast(&view, view.dtype, NPY_CORDER) : array_share(&view);
+    if (!is_element && !is_scalar(self)) return array_share(&view);
+    PyObject *copy = create_cast(&view, view.dtype, NPY_CORDER);
+    return is_element ? array_as_scalar(copy) : copy;
 }
 
 static int set_items(PyObject *self, PyObject *subscript, PyObject *value) {
@@ -118,6 +120,7 @@ static int set_items(PyObject *self, PyObject *subscript, PyObject *value) {
         PyErr_SetString(PyExc_ValueError, "cannot delete array elements");
         return -1;
     }
+    if (!array_check_mutable(self)) return -1;
     if (is_advanced(subscript)) {
         OWNED PyObject *done = hook_call(HOOK_set_advanced, "(OOO)", self, subscript, value);
         return done ? 0 : -1;

@@ -6,8 +6,8 @@
 #include "python/apply.h"
 #include "python/array.h"
 #include "python/assign.h"
-#include "python/operators.h"
 #include "python/parse.h"
+#include "python/turns.h"
 
 typedef struct {
     PyObject ob_base;
@@ -28,6 +28,13 @@ static bool read_option(PyObject *name, PyObject *value, Options *options) {
     return true;
 }
 
+// np.where is no ufunc, and never gives a scalar.
+static PyObject *deliver(Op op, PyObject *result, PyObject *out) {
+    PyObject *delivered = assign_deliver(result, out, OPS[op].name);
+    if (delivered && op == OP_where) ((Array *)delivered)->is_scalar = false;
+    return delivered;
+}
+
 // `args` has the operands, then perhaps the output.
 static PyObject *call_operation(Op op, PyObject *const *args, Py_ssize_t count, Options options) {
     const int arity = OPS[op].arity;
@@ -41,9 +48,11 @@ static PyObject *call_operation(Op op, PyObject *const *args, Py_ssize_t count, 
         !dtype_from_object(options.type, &dtype))
         return NULL;
     HOLD_BACK;
-    PyObject *result = apply_to_objects(op, args, options.type == Py_None ? NULL : &dtype);
-    if (!result || !out || options.where == Py_True)
-        return assign_deliver(result, out, OPS[op].name);
+    const DType *wanted = options.type == Py_None ? NULL : &dtype;
+    const bool is_masked = options.where != Py_True;
+    PyObject *result = op == OP_power && is_masked ? apply_power_where(args, wanted, options.where)
+                                                   : apply_to_objects(op, args, wanted);
+    if (!result || !out || !is_masked) return deliver(op, result, out);
     OWNED PyObject *everywhere = result;
     if (!check_output_cast(OPS[op].name, view_of(everywhere)->dtype, view_of(out)->dtype))
         return NULL;
@@ -76,14 +85,32 @@ bool ufunc_find_operation(PyObject *function, Op *op) {
     return false;
 }
 
+static bool any_has_turn(PyObject *const *operands, Py_ssize_t count) {
+    for (Py_ssize_t k = 0; k < count; k++)
+        if (turns_of(operands[k]) == TURN_UFUNC) return true;
+    return false;
+}
+
+// NumPy also offers a turn to the mask and to the outputs, which it passes as a tuple.
+static bool any_option_has_turn(PyObject *keywords) {
+    if (!keywords) return false;
+    PyObject *mask = PyDict_GetItemString(keywords, "where");
+    if (mask && any_has_turn(&mask, 1)) return true;
+    PyObject *outs = PyDict_GetItemString(keywords, "out");
+    return outs && PyTuple_Check(outs) &&
+           any_has_turn(PySequence_Fast_ITEMS(outs), PyTuple_GET_SIZE(outs));
+}
+
 PyObject *ufunc_dispatch(PyObject *Py_UNUSED(self), PyObject *args, PyObject *keywords) {
     PyObject *const *items = PySequence_Fast_ITEMS(args);
     const Py_ssize_t count = PyTuple_GET_SIZE(args);
     if (count < 2 || !PyUnicode_Check(items[1]))
         return PyErr_Format(PyExc_TypeError,
                             "__array_ufunc__ takes a ufunc and the name of its method");
-    for (Py_ssize_t k = 2; k < count; k++)
-        if (operators_yield_to(items[k])) Py_RETURN_NOTIMPLEMENTED;
+    if (any_has_turn(items + 2, count - 2) || any_option_has_turn(keywords)) {
+        OWNED PyObject *yield = hook_function(HOOK_yield_ufunc);
+        return yield ? PyObject_Call(yield, args, keywords) : NULL;
+    }
     Op op = 0;
     bool is_plain = PyUnicode_CompareWithASCIIString(items[1], "__call__") == 0 &&
                     ufunc_find_operation(items[0], &op);

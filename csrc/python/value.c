@@ -48,6 +48,15 @@ PyObject *value_tolist(PyObject *self, PyObject *Py_UNUSED(unused)) {
     return ask_host(self, "tolist");
 }
 
+// Python hashes a NaN by its address, so a scalar that is not equal to itself does the same.
+Py_hash_t value_hash(PyObject *self) {
+    if (!is_scalar(self)) return PyObject_HashNotImplemented(self);
+    OWNED PyObject *number = ask_host(self, "item");
+    OWNED PyObject *is_nan = number ? PyObject_RichCompare(number, number, Py_NE) : NULL;
+    if (!is_nan) return -1;
+    return is_nan == Py_True ? PyBaseObject_Type.tp_hash(self) : PyObject_Hash(number);
+}
+
 PyObject *value_item(PyObject *self, PyObject *args) {
     PyObject *index = PyTuple_GET_SIZE(args) == 1 ? PyTuple_GET_ITEM(args, 0) : args;
     OWNED PyObject *indexed =
@@ -91,7 +100,11 @@ PyObject *value_round(PyObject *self, PyObject *args) {
 }
 
 // A pickle is a call of pygpured.to_gpu on a NumPy array. Later versions must keep reading that.
+// A scalar is pickled as the element of a 0-d array.
 PyObject *value_reduce(PyObject *self, PyObject *Py_UNUSED(unused)) {
+    if (is_scalar(self))
+        return Py_BuildValue("(N(N()))", import_name("operator", "getitem"),
+                             array_share(view_of(self)));
     OWNED PyObject *host = host_get(self, NULL);
     return host ? Py_BuildValue("(N(O))", hook_function(HOOK_to_gpu), host) : NULL;
 }

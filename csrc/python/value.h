@@ -13,6 +13,7 @@ PyObject *value_as_float(PyObject *self);
 PyObject *value_as_index(PyObject *self);
 PyObject *value_as_complex(PyObject *self, PyObject *unused);
 int value_as_bool(PyObject *self);
+Py_hash_t value_hash(PyObject *self);
 PyObject *value_format(PyObject *self, PyObject *specification);
 PyObject *value_round(PyObject *self, PyObject *args);
 PyObject *value_reduce(PyObject *self, PyObject *unused);

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from pygpured import _core
-from pygpured._core import GPUArray, _reduce, asarray, isnan, ufunc
-from pygpured._functions.arguments import Axes, Data, DType, Out, along, into
+from pygpured._core import GPUArray, _read, _reduce, isnan, ufunc
+from pygpured._functions.arguments import Axes, Data, DType, Out, along, assigned, into, on_host
 from pygpured._functions.flat_indices import know_bounds
 from pygpured._functions.shapes import broadcast_to
 
@@ -37,42 +37,46 @@ def reducer(name: str, a: GPUArray, dtype: DType) -> tuple[str, DType]:
 
 def ask_numpy(function: Any, empty: GPUArray, *args: Any, **options: Any) -> GPUArray:
     """For an array with no elements, NumPy has the result, the warning or the error."""
-    return asarray(function(np.empty(empty.shape, empty.dtype), *args, **options))
+    return _read(function(np.empty(empty.shape, empty.dtype), *args, **options))
 
 
 def as_mask(where: Any, like: GPUArray) -> GPUArray:
-    return broadcast_to(asarray(where).astype(bool, casting="safe", copy=False), like.shape)
+    return broadcast_to(_read(where).astype(bool, casting="safe", copy=False), like.shape)
 
 
 def without_nan(a: Data, instead: float) -> GPUArray:
-    a = asarray(a)
+    a = _read(a)
     return _core.where(isnan(a), instead, a) if a.dtype.kind in "fc" else a
 
 
 def _fold(
     name: str, a: Data, axis: Axes, dtype: DType, out: Out, keepdims: bool, initial: Any, where: Any
 ) -> GPUArray:
-    a = asarray(a)
+    a = _read(a)
     inner, dtype = reducer(name, a, dtype)
     if a.size and initial is None and where is True:
         return _reduce(inner, a, axis, dtype, out, keepdims)
     model, total = getattr(np, name), total_dtype(name, a.dtype, dtype, out)
     if not a.size:
-        start = {} if initial is None else {"initial": np.asarray(initial)[()]}
+        start = {} if initial is None else {"initial": on_host(initial)}
         return into(out, ask_numpy(model.reduce, a, axis, dtype, keepdims=keepdims, **start))
     if where is not True:
         if initial is None and model.identity is None:
             raise ValueError(f"{name} has no identity, so `where` needs `initial`")
         nothing = (
-            _core.full((), initial, total)
+            assigned(initial, total)
             if model.identity is None
             else np.array(model.identity).astype(total)
         )
         a = _core.where(as_mask(where, a), a, nothing, dtype=total)
-    result = _reduce(inner, a, axis, total, None, keepdims)
-    if initial is not None:
-        result = getattr(_core, name)(_core.full((), initial, result.dtype), result)
-    return into(out, result)
+    if initial is None:
+        return into(out, _reduce(inner, a, axis, total, None, keepdims))
+    first = assigned(initial, total)
+    if total == np.float16:  # it is rounded once, after `initial` has joined
+        result = _reduce(inner, _read(a, total), axis, np.float32, None, keepdims)
+    else:
+        result = _reduce(inner, a, axis, total, None, keepdims)
+    return into(out, _read(getattr(_core, name)(first, result), total))
 
 
 def reduce(
@@ -192,7 +196,7 @@ def count_nonzero(a: Data, axis: Axes = None, *, keepdims: bool = False) -> GPUA
     >>> pg.count_nonzero([0, 3, 4])
     GPUArray(2)
     """
-    return sum(asarray(a, bool), axis, keepdims=keepdims)
+    return sum(_read(a, bool), axis, keepdims=keepdims)
 
 
 def nansum(
@@ -262,7 +266,7 @@ def nanmax(
 
 
 def _arg_extreme(name: str, a: Data, axis: int | None, out: Out, keepdims: bool) -> GPUArray:
-    a, axis = asarray(a), None if axis is None else operator.index(axis)
+    a, axis = _read(a), None if axis is None else operator.index(axis)
     if not a.size:
         return into(out, ask_numpy(getattr(np, name), a, axis, keepdims=keepdims))
     result = _reduce(name, a, axis, None, out, keepdims)
@@ -294,7 +298,7 @@ def argmax(
 
 
 def _nan_arg_extreme(name: str, a: Data, axis: int | None, out: Out, keepdims: bool) -> GPUArray:
-    a = asarray(a)
+    a = _read(a)
     result = _arg_extreme(
         name, without_nan(a, np.inf if name == "argmin" else -np.inf), axis, None, keepdims
     )

@@ -2,7 +2,7 @@
 
 from numpy.lib.array_utils import normalize_axis_index
 
-from pygpured._core import GPUArray, _scan, asarray, empty, ufunc
+from pygpured._core import GPUArray, _read, _scan, empty, ufunc
 from pygpured._folds.reductions import reducer, total_dtype, without_nan
 from pygpured._functions.arguments import Data, DType, Out, along, into
 from pygpured._functions.shapes import atleast_1d
@@ -122,7 +122,7 @@ def accumulate(
     >>> pg.maximum.accumulate([1, 3, 2])
     GPUArray([1, 3, 3])
     """
-    a = asarray(array)
+    a = _read(array)
     if not a.ndim:
         raise TypeError("cannot accumulate on a scalar")
     name, dtype = reducer(self.__name__, a, dtype)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from pygpured import _core
-from pygpured._core import GPUArray, _reduce, asarray, isnan, sqrt
+from pygpured._core import GPUArray, _read, _reduce, isnan, sqrt
 from pygpured._folds.reductions import as_mask, ask_numpy
-from pygpured._functions.arguments import Axes, Data, DType, Out, into
+from pygpured._functions.arguments import Axes, Data, DType, Out, into, on_host, operand
 from pygpured._functions.pointwise import from_parts
 from pygpured._functions.shapes import broadcast_to, size
 
@@ -30,7 +30,7 @@ def _widened(a: GPUArray, dtype: np.dtype[Any]) -> GPUArray:
 
 
 def _numbers(a: GPUArray, where: Any) -> Any:
-    return ~isnan(a) & where if a.dtype.kind in "fc" else where
+    return ~isnan(a) & operand(where) if a.dtype.kind in "fc" else where
 
 
 def mean(
@@ -47,7 +47,7 @@ def mean(
     >>> pg.mean([1, 2])
     GPUArray(1.5)
     """
-    a = asarray(a)
+    a = _read(a)
     if not a.size:
         return into(out, ask_numpy(np.mean, a, axis, dtype, keepdims=keepdims))
     if where is True:
@@ -78,7 +78,7 @@ def _variance(
 ) -> GPUArray:
     if correction is not None and ddof:
         raise ValueError("ddof and correction can't be provided simultaneously")
-    a, ddof = asarray(a), ddof if correction is None else correction
+    a, ddof = _read(a), float(on_host(ddof if correction is None else correction))
     if not a.size:
         return ask_numpy(np.var, a, axis, dtype, ddof=ddof, keepdims=keepdims)
     if where is True and ddof and ddof >= size(a, axis):
@@ -86,28 +86,28 @@ def _variance(
     wanted = _result_dtype(a, dtype)
     terms = _widened(a, wanted)
     kept = None if where is True else as_mask(where, a)
+    spread = "deviation" if root else "variance"
     truncates = wanted.kind not in "fc"  # NumPy then truncates the mean and each square
     if mean is None and truncates:
         mean = _mean(a, axis, wanted, keepdims=True, where=where)
     if mean is not None:
-        squares = abs(terms - mean) ** 2
+        if root and not truncates:  # the squares may overflow where their root does not
+            terms = _widened(terms, np.dtype(float))
+        squares = abs(terms - operand(mean)) ** 2
         squares = squares.sum(axis, wanted if truncates else None, keepdims=keepdims, where=where)
         count = size(a, axis) if kept is None else kept.sum(axis, keepdims=keepdims)
         result = squares / _core.maximum(count - ddof, 0)
+        result = sqrt(result) if root else result
     elif terms.dtype.kind == "c":
         real, imag = (
-            _spread("variance", part, axis, ddof, keepdims, kept)
-            for part in (terms.real, terms.imag)
+            _spread(spread, part, axis, ddof, keepdims, kept) for part in (terms.real, terms.imag)
         )
-        result = real + imag
+        result = _core.hypot(real, imag) if root else real + imag
     else:
-        result, root = (
-            _spread("deviation" if root else "variance", terms, axis, ddof, keepdims, kept),
-            False,
-        )
+        result = _spread(spread, terms, axis, ddof, keepdims, kept)
     if dtype is None and wanted.kind == "c":
         wanted = np.finfo(wanted).dtype
-    return (sqrt(result) if root else result).astype(wanted, copy=False)
+    return _read(result, wanted)
 
 
 def _spread(
@@ -171,8 +171,33 @@ def nanmean(
     >>> pg.nanmean([1, 2, np.nan])
     GPUArray(1.5)
     """
-    a = asarray(a)
+    a = _read(a)
     return mean(a, axis, dtype, out, keepdims, where=_numbers(a, where))
+
+
+def _nan_variance(
+    a: Data,
+    axis: Axes,
+    dtype: DType,
+    ddof: float,
+    keepdims: bool,
+    where: Any,
+    mean: Any,
+    correction: float | None,
+    root: bool,
+) -> GPUArray:
+    a = _read(a)
+    if root and dtype is None and a.dtype in (np.float32, np.complex64):
+        # The variance may be out of range where its root is not.
+        wide = _widened(a, np.dtype(float))
+        result = _nan_variance(wide, axis, None, ddof, keepdims, where, mean, correction, root)
+        return result.astype(np.float32)
+    kept, lost = _numbers(a, where), ddof or correction or 0
+    result = _variance(a, axis, dtype, ddof, keepdims, kept, mean, correction, root)
+    if a.dtype.kind in "fc" and lost >= 1 + (mean is None):  # too few give NaN, not inf
+        count = broadcast_to(kept, a.shape).sum(axis, keepdims=keepdims)
+        result = _core.where(count > lost, result, np.nan)
+    return result
 
 
 def nanvar(
@@ -192,13 +217,7 @@ def nanvar(
     >>> pg.nanvar([1, 2, np.nan])
     GPUArray(0.25)
     """
-    a = asarray(a)
-    kept, lost = _numbers(a, where), ddof or correction or 0
-    result = _variance(a, axis, dtype, ddof, keepdims, kept, mean, correction)
-    if a.dtype.kind in "fc" and lost >= 1 + (mean is None):  # too few give NaN, not inf
-        count = broadcast_to(kept, a.shape).sum(axis, keepdims=keepdims)
-        result = _core.where(count > lost, result, np.nan)
-    return into(out, result)
+    return into(out, _nan_variance(a, axis, dtype, ddof, keepdims, where, mean, correction, False))
 
 
 def nanstd(
@@ -218,5 +237,4 @@ def nanstd(
     >>> pg.nanstd([1, 2, np.nan])
     GPUArray(0.5)
     """
-    options = {"where": where, "mean": mean, "correction": correction}
-    return into(out, sqrt(nanvar(a, axis, dtype, None, ddof, keepdims, **options)))
+    return into(out, _nan_variance(a, axis, dtype, ddof, keepdims, where, mean, correction, True))

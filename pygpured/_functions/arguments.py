@@ -7,7 +7,8 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike, DTypeLike
 
-from pygpured._core import GPUArray, asarray
+from pygpured._core import GPUArray, _is_scalar, _read, full
+from pygpured._functions.containers import check_meaning
 
 Data: TypeAlias = ArrayLike
 DType: TypeAlias = DTypeLike | None
@@ -19,9 +20,9 @@ Out: TypeAlias = GPUArray | None
 
 
 def into(out: Out, result: GPUArray, casting: Casting = "unsafe") -> GPUArray:
-    """Return the result, or else `out` with its values."""
+    """Return the result, as a scalar if it is 0-d, or else `out` with its values."""
     if out is None:
-        return result
+        return result if result.ndim else as_result(result)
     check_out(out, result.shape)
     out[...] = result.astype(out.dtype, casting=casting, copy=False)
     return out
@@ -32,13 +33,15 @@ def check_out(out: GPUArray, shape: tuple[int, ...]) -> None:
         raise TypeError(f"the output must be a GPUArray, not {type(out).__name__}")
     if out.shape != shape:
         raise ValueError(f"the result has shape {shape}, but the output has shape {out.shape}")
+    if _is_scalar(out):
+        raise TypeError("the output is a scalar, which cannot be written to")
     if not out.flags.writeable:
         raise ValueError("the output array is read-only")
 
 
 def operand(value: Any) -> Any:
     """An array on the device, or a scalar as it is, so that it promotes as a scalar does."""
-    return value if isinstance(value, GPUArray) or np.isscalar(value) else asarray(value)
+    return value if isinstance(value, GPUArray) or np.isscalar(value) else _read(value)
 
 
 def promoted(*operands: Any) -> np.dtype[Any]:
@@ -47,12 +50,32 @@ def promoted(*operands: Any) -> np.dtype[Any]:
 
 
 def on_host(number: Any) -> Any:
-    return number.get()[()] if isinstance(number, GPUArray) else number
+    """A number that the host needs, such as the end of a range, as Python's or NumPy's scalar."""
+    if isinstance(number, GPUArray):
+        return number.get()[()]
+    if isinstance(number, int | float | np.generic):
+        return number
+    check_meaning(number)
+    return number[()] if isinstance(number, np.ndarray) else number
+
+
+def as_result(array: GPUArray) -> GPUArray:
+    """A 0-d array as the scalar that NumPy would give, and any other as it is."""
+    return array if array.ndim or _is_scalar(array) else array[()]
+
+
+def assigned(value: Any, dtype: DType) -> GPUArray:
+    """A 0-d array of the value as `x[0] = value` stores it, which checks where `full` casts."""
+    if not isinstance(value, np.generic | GPUArray):
+        return full((), value, dtype)
+    result = full((), 0, dtype)
+    result.fill(value)
+    return result
 
 
 def along_or_flat(a: Data, axis: int | None) -> tuple[GPUArray, int]:
     """The array and an axis that is not negative; or for no axis, its elements along axis 0."""
-    a = asarray(a)
+    a = _read(a)
     if axis is None or not a.ndim:
         return a.reshape(-1), normalize_axis_index(axis or 0, 1)
     return a, normalize_axis_index(axis, a.ndim)

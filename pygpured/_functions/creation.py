@@ -1,12 +1,13 @@
 """New arrays. Those that are not empty are deferred, and take no memory until they must."""
 
+import contextlib
 import math
 import operator
 from typing import Any
 
 import numpy as np
 
-from pygpured._core import GPUArray, _like, _numbered, asarray, floor, full, where
+from pygpured._core import GPUArray, _like, _numbered, _read, asarray, floor, full, where
 from pygpured._functions.arguments import Data, DType, Order, Shape, on_host, operand, promoted
 from pygpured._functions.shapes import at_least, moveaxis
 
@@ -64,7 +65,7 @@ def full_like(
     >>> pg.full_like([1, 2], 7)
     GPUArray([7, 7])
     """
-    return _like(asarray(a), dtype, order, shape, fill_value)
+    return _like(_read(a), dtype, order, shape, fill_value)
 
 
 def zeros_like(
@@ -101,7 +102,19 @@ def empty_like(
     >>> pg.empty_like([1, 2]).shape
     (2,)
     """
-    return _like(asarray(prototype), dtype, order, shape)
+    return _like(_read(prototype), dtype, order, shape)
+
+
+def _count_steps(start: Any, stop: Any, step: Any) -> tuple[Any, Any]:
+    """How many steps lie between the ends, and the second value.
+
+    As in NumPy, both are found in the scalars' own dtypes, but not where those overflow.
+    """
+    if any(isinstance(n, np.generic) for n in (start, stop, step)):
+        with contextlib.suppress(FloatingPointError, OverflowError), np.errstate(all="raise"):
+            return (stop - start) / step, start + step
+        start, stop, step = (np.asarray(n).item() for n in (start, stop, step))
+    return (stop - start) / step, start + step
 
 
 def arange(start: Any = 0, stop: Any = None, step: Any = 1, dtype: DType = None) -> GPUArray:
@@ -114,20 +127,26 @@ def arange(start: Any = 0, stop: Any = None, step: Any = 1, dtype: DType = None)
     start, stop, step = map(on_host, (start, stop, 1 if step is None else step))
     if dtype is None:
         dtype = np.result_type(int, *(np.asarray(n).dtype for n in (start, stop, step)))
-    start, stop, step = (int(n) if isinstance(n, np.integer) else n for n in (start, stop, step))
-    steps = (np.asarray(stop).item() - np.asarray(start).item()) / np.asarray(step).item()
+    steps, second = _count_steps(start, stop, step)
     if not math.isfinite(steps):
         raise ValueError(f"arange cannot count from {start} to {stop} in steps of {step}")
-    reaches = stop > start if step > 0 else stop < start  # even if `steps` underflows
-    count = _numbered(max(math.ceil(steps), int(reaches)))
+    underflows = steps == 0 and (stop > start if step > 0 else stop < start)
+    count = _numbered(1 if underflows else max(math.ceil(steps), 0))
     if count.size == 0 or (start == 0 and step == 1):
         return count.astype(dtype, copy=False)
     if count.size == 1:
-        return asarray(np.array([start], dtype))
+        return _read(np.array([start], dtype))
     # As in NumPy, the step is the difference of the first two values in their dtype.
-    pair = np.array([start, start + step], dtype)
+    pair = np.array([start, second], dtype)
     pair = pair.astype("f4") if pair.dtype == np.float16 else pair
-    return asarray(count.astype(pair.dtype) * np.diff(pair)[0] + pair[0], dtype)
+    if pair.dtype == np.float32 and not _fits_float32(count.size, float(stop) - float(start)):
+        pair = pair.astype(float)
+    return _read(count.astype(pair.dtype) * np.diff(pair)[0] + pair[0], dtype)
+
+
+def _fits_float32(count: int, span: float) -> bool:
+    """Whether it holds each element's number exactly, and each one's distance from the first."""
+    return count <= 2**24 and abs(span) < 2.0**127
 
 
 def linspace(
@@ -144,22 +163,47 @@ def linspace(
     >>> pg.linspace(0, 1, 3)
     GPUArray([0. , 0.5, 1. ])
     """
-    if operator.index(num) < 0:
+    num = operator.index(num)
+    if num < 0:
         raise ValueError(f"Number of samples, {num}, must be non-negative.")
     start, stop = operand(start), operand(stop)
-    working = promoted(start, stop, 1.0)
-    start, stop = (
-        working.type(end) if np.isscalar(end) else asarray(end, working) for end in (start, stop)
+    common = promoted(start, stop, 1.0)
+    ends = [common.type(end) if np.isscalar(end) else _read(end, common) for end in (start, stop)]
+    working = _working_dtype(common, num, *ends)
+    if working != common:
+        ends = [end.astype(working) for end in ends]
+    values, step = _spaced(ends[0], ends[1], num, bool(endpoint))
+    if dtype is not None and np.issubdtype(dtype, np.integer):
+        values = floor(values)
+    values = _read(values, common if dtype is None else dtype)
+    values = moveaxis(values, 0, axis) if axis else values
+    if not retstep:
+        return values
+    return values, step.astype(common) if hasattr(step, "astype") else step
+
+
+def _working_dtype(common: np.dtype[Any], num: int, start: Any, stop: Any) -> np.dtype[Any]:
+    """NumPy's float32 is kept where it is known to be wide enough."""
+    keeps_float32 = (
+        common == np.float32
+        and isinstance(start, np.floating)
+        and isinstance(stop, np.floating)
+        and _fits_float32(num, float(stop) - float(start))
     )
+    return common if keeps_float32 else np.promote_types(common, float)
+
+
+def _spaced(start: Any, stop: Any, num: int, endpoint: bool) -> tuple[GPUArray, Any]:
+    """The values along a new first axis, and the step. The ends have one dtype."""
+    if isinstance(start, float) and isinstance(stop, float):
+        half_span = float(stop) / 2 - float(start) / 2
+        if math.isfinite(half_span) and math.isinf(2 * half_span):
+            values, step = _spaced(start / np.float64(2), stop / np.float64(2), num, endpoint)
+            return values * 2, np.float64(2 * float(step))
     span, gaps = stop - start, num - endpoint
     count = _numbered((num, *[1] * span.ndim))
     step = span / gaps if gaps > 0 else math.nan
-    values = count.astype(working)
+    values = count.astype(span.dtype)
     underflows = gaps > 0 and np.isscalar(step) and step == 0
     values = (values / gaps * span if underflows else values * (step if gaps > 0 else span)) + start
-    if endpoint and num > 1:
-        values = where(count == gaps, stop, values)
-    if dtype is not None:
-        values = (floor(values) if np.issubdtype(dtype, np.integer) else values).astype(dtype)
-    values = moveaxis(values, 0, axis) if axis else values
-    return (values, step) if retstep else values
+    return where(count == gaps, stop, values) if endpoint and num > 1 else values, step

@@ -14,9 +14,9 @@ from pygpured._core import (
     _facts,
     _know_bounds,
     _numbered,
+    _read,
     _scatter,
     _step,
-    asarray,
     elementwise,
     empty,
     full,
@@ -93,12 +93,12 @@ def is_dense(indices: GPUArray, size: int) -> bool:
 
 
 def sums(indices: GPUArray, terms: GPUArray, size: int, dtype: np.dtype[Any]) -> GPUArray:
-    """The sum of the real terms at each of `size` entries, or -0.0: float64, as accurate as `dtype`.
+    """The sum of the real terms at each of `size` entries, or -0.0: float64, accurate as `dtype`.
 
     Floats are added as fixed-point integers, whose order does not matter. Each entry has a scale
     of its own, from its largest term, and limbs enough to lose under an ulp of that term in all.
     """
-    terms = asarray(terms, np.float32) if terms.itemsize < 4 else terms
+    terms = _read(terms, np.float32) if terms.itemsize < 4 else terms
     tops = full(size, 0, terms.dtype)
     _scatter("maximum", tops, indices, abs(terms))
 
@@ -122,7 +122,7 @@ def sums(indices: GPUArray, terms: GPUArray, size: int, dtype: np.dtype[Any]) ->
     rest = limbs[:, -1]
     for k in range(count - 2, 0, -1):
         rest = limbs[:, k] + rest * fraction
-    return asarray(
+    return _read(
         elementwise(
             _TOTAL,
             top=tops,

@@ -1,6 +1,7 @@
 """Subscripts with integer arrays and masks. A read is deferred, and a write runs at the call."""
 
 import math
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,14 +12,13 @@ from pygpured._core import (
     _facts,
     _numbered,
     _pick,
+    _read,
     _scatter,
     _select,
-    asarray,
     full,
-    ufunc,
     where,
 )
-from pygpured._functions.arguments import Data, Out, along_or_flat, into, operand
+from pygpured._functions.arguments import Data, Out, along_or_flat, as_result, into
 from pygpured._functions.flat_indices import (
     MANY,
     bounds,
@@ -26,7 +26,6 @@ from pygpured._functions.flat_indices import (
     is_dense,
     know_bounds,
     last_at,
-    sums,
 )
 from pygpured._functions.pointwise import clip
 from pygpured._functions.shapes import shape
@@ -40,8 +39,6 @@ __all__ = [
     "unravel_index",
 ]
 
-_INTEGER_REDUCERS = ("add", "multiply", "bitwise_and", "bitwise_or", "bitwise_xor")
-
 
 def flatnonzero(a: Data) -> GPUArray:
     """The indices of the true elements in the flattened array. It waits for their count.
@@ -49,7 +46,7 @@ def flatnonzero(a: Data) -> GPUArray:
     >>> pg.flatnonzero([0, 7, 7])
     GPUArray([1, 2])
     """
-    mask = asarray(a).astype(bool, copy=False)
+    mask = _read(a).astype(bool, copy=False)
     facts = _facts(mask)
     if "true" not in facts:
         facts["true"] = int(mask.sum())
@@ -64,7 +61,7 @@ def nonzero(a: Data) -> tuple[GPUArray, ...]:
     >>> pg.nonzero([[0, 7], [7, 0]])
     (GPUArray([0, 1]), GPUArray([1, 0]))
     """
-    a = asarray(a)
+    a = _read(a)
     if not a.ndim:
         raise ValueError("Calling nonzero on 0d arrays is not allowed")
     return _unravel(flatnonzero(a), a.shape)
@@ -79,12 +76,20 @@ def _unravel(rest: GPUArray, shape: Sequence[int]) -> tuple[GPUArray, ...]:
 
 
 def _within(index: Data, extent: int) -> GPUArray:
-    given = asarray(index)  # its bounds are remembered, and a copy's would not be
+    given = _read(index)  # its bounds are remembered, and a copy's would not be
     index = given.astype(np.int64, casting="same_kind")
     low, high = bounds(given, 0, extent - 1)
     if low < 0 or high >= extent:
         raise ValueError(f"index {low if low < 0 else high} is out of bounds for size {extent}")
     return index
+
+
+def _extents(shape: Sequence[int]) -> list[int]:
+    """As Python's integers, whose product cannot wrap."""
+    extents = list(map(operator.index, shape))
+    if math.prod(extents) >= 2**63:
+        raise ValueError(f"the shape {tuple(extents)} has too many elements to index")
+    return extents
 
 
 def unravel_index(indices: Data, shape: Sequence[int]) -> tuple[GPUArray, ...]:
@@ -93,7 +98,8 @@ def unravel_index(indices: Data, shape: Sequence[int]) -> tuple[GPUArray, ...]:
     >>> pg.unravel_index(5, (2, 3))
     (GPUArray(1), GPUArray(2))
     """
-    return _unravel(_within(indices, math.prod(shape)), shape)
+    shape = _extents(shape)
+    return tuple(map(as_result, _unravel(_within(indices, math.prod(shape)), shape)))
 
 
 def ravel_multi_index(multi_index: Sequence[Data], dims: Sequence[int]) -> GPUArray:
@@ -103,7 +109,7 @@ def ravel_multi_index(multi_index: Sequence[Data], dims: Sequence[int]) -> GPUAr
     GPUArray(5)
     """
     total = full((), 0)
-    for index, extent in zip(multi_index, dims, strict=True):
+    for index, extent in zip(multi_index, _extents(dims), strict=True):
         total = total * extent + _within(index, extent)
     return total
 
@@ -118,7 +124,7 @@ def _as_item(item: Any) -> Any:
             if host.size or host is item:
                 raise IndexError(f"an index array must be of integers or bool, not {host.dtype}")
             host = host.astype(int)
-        item = asarray(host)
+        item = _read(host)
         if isinstance(host, np.ndarray) and host.size and host.dtype != bool:
             know_bounds(item, int(host.min()), int(host.max()))
     if item.dtype.kind not in "biu":
@@ -136,11 +142,11 @@ def _checked(index: GPUArray, axis: int, extent: int) -> GPUArray:
     if low < -extent or high >= extent:
         bad = high if high >= extent else low
         raise IndexError(f"index {bad} is out of bounds for axis {axis} with size {extent}")
-    index = asarray(index, np.int64)
+    index = _read(index, np.int64)
     return where(index < 0, index + extent, index) if low < 0 else index
 
 
-class _Selection:
+class Selection:
     """The plain part of a subscript as a view, and index arrays for some of that view's axes."""
 
     def __init__(self, x: GPUArray, subscript: Any) -> None:
@@ -151,14 +157,14 @@ class _Selection:
         if len(items) == 1 and isinstance(items[0], GPUArray) and items[0].dtype != bool and x.ndim:
             self.given[0], self.indices = items[0], {0: _checked(items[0], 0, len(x))}
             return
-        self._read(x, items)
+        self._parse(x, items)
         picks_any = all(index.size for index in self.given.values())
         self.indices = {
             axis: _checked(index, axis, self.view.shape[axis]) if picks_any else index
             for axis, index in self.given.items()
         }
 
-    def _read(self, x: GPUArray, items: list[Any]) -> None:
+    def _parse(self, x: GPUArray, items: list[Any]) -> None:
         def width(item: Any) -> int:
             return item.ndim if _is_mask(item) else int(item is not None and item is not ...)
 
@@ -202,7 +208,7 @@ class _Selection:
         if self.distinct or facts.get("distinct") in (0, extents[0]):
             _scatter("overwrite", table, flat, values)
             return
-        picks = _keys(extents, {k: self.indices[axis] for k, axis in enumerate(axes)}, 0)
+        picks = flat_keys(extents, {k: self.indices[axis] for k, axis in enumerate(axes)}, 0)
         last = last_at(picks, math.prod(extents))
         facts["assigned"] = facts.get("assigned", 0) + 1
         if facts["assigned"] == 2 and _is_last(last, picks).all():  # reuse makes the wait pay
@@ -215,7 +221,7 @@ class _Selection:
             _scatter("overwrite", table, where(wins, flat, -1), values)
 
 
-def _keys(shape: Sequence[int], indices: dict[int, GPUArray], position: int) -> GPUArray:
+def flat_keys(shape: Sequence[int], indices: dict[int, GPUArray], position: int) -> GPUArray:
     """The indices in C order of the elements that these select from an array of this shape."""
     return _pick(_numbered(shape), indices, position)[1]
 
@@ -225,7 +231,7 @@ def _is_last(last: GPUArray, picks: GPUArray) -> GPUArray:
 
 
 def get_advanced(self: GPUArray, subscript: Any) -> GPUArray:
-    return gather(*_Selection(self, subscript).in_memory())
+    return gather(*Selection(self, subscript).in_memory())
 
 
 def set_advanced(self: GPUArray, subscript: Any, value: Data) -> None:
@@ -234,65 +240,13 @@ def set_advanced(self: GPUArray, subscript: Any, value: Data) -> None:
     if is_scalar and _is_mask(subscript) and subscript.shape == self.shape:
         self[...] = where(subscript, full((), value, self.dtype), self)
         return
-    selection = _Selection(self, subscript)
+    selection = Selection(self, subscript)
     table, flat = selection.in_memory()
     values = full(flat.shape, value, self.dtype)
     if is_scalar or not values.size:
         _scatter("overwrite", table, flat, values)
     else:
         selection.assign(table, flat, values)
-
-
-def _add_floats(selection: _Selection, terms: GPUArray) -> None:
-    view = selection.view
-    keys = _keys(view.shape, selection.indices, selection.position)
-    if is_dense(keys, view.size):
-        view += sums(keys, terms, view.size, terms.dtype).reshape(view.shape)
-        return
-    keys, (table, flat) = gather(last_at(keys, view.size), keys), selection.in_memory()
-    totals = gather(sums(keys, terms, keys.size, terms.dtype), keys)
-    _scatter("overwrite", table, flat, gather(table, flat) + totals)
-
-
-def at(self: ufunc, a: GPUArray, indices: Any, b: Data, /) -> None:
-    """Combine `b` into `a[indices]` in place, once for each time that an index appears.
-
-    >>> x = pg.zeros(2); pg.add.at(x, [1, 1], 2.5); x
-    GPUArray([0., 5.])
-    """
-    if not isinstance(a, GPUArray):
-        raise TypeError(f"the array to update must be a GPUArray, not {type(a).__name__}")
-    name, kind, b = self.__name__, a.dtype.kind, operand(b)
-    working = self(full((), 0, a.dtype), b).dtype
-    if (
-        working.kind != kind
-        and not np.can_cast(working, a.dtype, "same_kind")
-        and not {working.kind, kind} <= {"i", "u"}
-    ):
-        raise TypeError(
-            f"{name}.at cannot cast its result to {a.dtype} with casting rule 'same_kind'"
-        )
-    selection = _Selection(a, indices)
-    if not selection.given:
-        self(selection.view, b, out=selection.view)
-        return
-    is_extreme = name in ("minimum", "maximum", "fmin", "fmax")
-    if is_extreme and kind in "iu" and isinstance(b, GPUArray) and b.itemsize > a.itemsize:
-        b = clip(b, int(np.iinfo(a.dtype).min), int(np.iinfo(a.dtype).max))
-    table, flat = selection.in_memory()
-    terms = full(flat.shape, b, working if kind in "fc" and not is_extreme else a.dtype)
-    if name == "subtract":
-        name, terms = "add", -terms
-    if name == "add" and kind in "fc":
-        for part in ("real", "imag")[: 1 + (kind == "c")]:
-            _add_floats(
-                _Selection(getattr(a, part), indices) if kind == "c" else selection,
-                getattr(terms, part),
-            )
-    elif (is_extreme and kind != "c") or (name in _INTEGER_REDUCERS and kind in "biu"):
-        _scatter("bitwise_or" if (name, kind) == ("add", "b") else name, table, flat, terms)
-    else:
-        raise TypeError(f"{name}.at is not supported on a GPUArray of {a.dtype}")
 
 
 def take(
@@ -312,7 +266,8 @@ def take(
     if mode not in ("raise", "wrap", "clip"):
         raise ValueError(f"mode must be 'raise', 'wrap' or 'clip', not {mode!r}")
     if mode != "raise" and extent:
-        index = index.astype(int) % extent if mode == "wrap" else clip(index, 0, extent - 1)
+        wide = index if index.dtype == np.uint64 else index.astype(int)
+        index = wide % extent if mode == "wrap" else clip(index, 0, extent - 1)
         know_bounds(index, 0, extent - 1)
     index = _checked(index, axis, extent)
     return into(out, gather(*_pick(a, {axis: index.reshape(()) if is_scalar else index}, axis)))
@@ -324,7 +279,7 @@ def take_along_axis(arr: Data, indices: Data, axis: int | None = -1) -> GPUArray
     >>> pg.take_along_axis([[5, 6], [7, 8]], [[1], [0]], 1).ravel()
     GPUArray([6, 7])
     """
-    (a, axis), index = along_or_flat(arr, axis), asarray(indices)
+    (a, axis), index = along_or_flat(arr, axis), _read(indices)
     if index.ndim != a.ndim:
         raise ValueError("`indices` and `arr` must have the same number of dimensions")
     if index.dtype.kind not in "iu":

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from pygpured import _core
-from pygpured._core import GPUArray, _step, asarray, elementwise, isinf, isnan, where
+from pygpured._core import GPUArray, _read, _step, elementwise, full, isinf, isnan, where
 from pygpured._functions.arguments import Data, Out, along, into, operand, promoted
 from pygpured._functions.shapes import broadcast_to, concatenate
 from pygpured._functions.ufunc_options import call_as
@@ -19,6 +19,10 @@ __all__ = [
 
 Pair = tuple[GPUArray, GPUArray]
 IS_CLOSE = "abs(a - b * 1.0) <= atol + rtol * abs(b * 1.0) and isfinite(b) or a == b"
+# float64 cannot tell large integers apart, so their distance is taken first.
+_INTEGERS_ARE_CLOSE = (
+    "uint64(maximum(a, b)) - uint64(minimum(a, b)) <= atol + rtol * abs(b * 1.0) or a == b"
+)
 
 
 def from_parts(real: GPUArray, imag: GPUArray) -> GPUArray:
@@ -42,7 +46,7 @@ def clip(
     """
     if (a_min is not None or a_max is not None) and (min is not None or max is not None):
         raise ValueError("clip takes either a_min and a_max, or min and max")
-    a = asarray(a)
+    a = _read(a)
     low, high = min if a_min is None else a_min, max if a_max is None else a_max
     if a.dtype.kind in "iu":  # a Python integer beyond the dtype's range limits nothing
         limits = np.iinfo(a.dtype)
@@ -67,16 +71,13 @@ def round(a: Data, decimals: int = 0, out: Out = None) -> GPUArray:
     >>> pg.round([0.5, 1.26], 1)
     GPUArray([0.5, 1.3])
     """
-    a = asarray(a)
-    scale = np.float64(10) ** abs(operator.index(decimals))
-    if a.dtype.kind == "c":
-        result = from_parts(round(a.real, decimals), round(a.imag, decimals))
-    elif a.dtype.kind in "iu" and decimals >= 0:
-        result = a.copy("K")
-    elif decimals < 0:
-        result = (_core.rint(a / float(scale)) * float(scale)).astype(a.dtype, copy=False)
+    a, decimals = _read(a), operator.index(decimals)
+    if a.dtype.kind in "bf" and not decimals:
+        result = _core.rint(a)
+    elif a.dtype.kind == "b":
+        raise TypeError("bools cannot be rounded to a number of decimals: cast them first")
     else:
-        result = _core.rint(a * float(scale)) / float(scale) if decimals else _core.rint(a)
+        result = _step("round", a.dtype, a, full((), decimals, np.int64))
     return into(out, result, "same_kind")
 
 
@@ -89,9 +90,11 @@ def angle(z: Data, deg: bool = False) -> GPUArray:
     >>> pg.angle([1j], deg=True)
     GPUArray([90.])
     """
-    z = asarray(z)
+    z = _read(z)
     radians = _core.arctan2(z.imag if z.dtype.kind == "c" else 0, z.real)
-    return radians * (180 / np.pi) if deg else radians
+    if not deg:
+        return radians
+    return _core.degrees(radians) if radians.dtype == np.float16 else radians * (180 / np.pi)
 
 
 def nan_to_num(
@@ -102,7 +105,7 @@ def nan_to_num(
     >>> pg.nan_to_num([np.nan, np.inf], posinf=9)
     GPUArray([0., 9.])
     """
-    x = asarray(x)
+    x = _read(x)
     if x.dtype.kind == "c":
         result = from_parts(
             *(nan_to_num(part, True, nan, posinf, neginf) for part in (x.real, x.imag))
@@ -125,8 +128,19 @@ def isclose(
     >>> pg.isclose([1, 2], 1 + 1e-9)
     GPUArray([ True, False])
     """
-    test = f"{IS_CLOSE} or a != a and b != b" if equal_nan else IS_CLOSE
-    return asarray(elementwise(test, a=a, b=b, rtol=rtol, atol=atol))
+    a, b, test = operand(a), operand(b), IS_CLOSE
+    common = promoted(a, b)
+    if common == np.float16:  # which holds neither the default `atol` nor every difference
+        a, b = (_read(side, common).astype("f4") for side in (a, b))
+    elif common.kind in "iu" and common.itemsize == 8 and _is_typed(a) and _is_typed(b):
+        test = _INTEGERS_ARE_CLOSE
+    if equal_nan:
+        test += " or a != a and b != b"
+    return _read(elementwise(test, a=a, b=b, rtol=rtol, atol=atol))
+
+
+def _is_typed(value: Any) -> bool:
+    return isinstance(value, GPUArray | np.generic)
 
 
 def allclose(
@@ -148,7 +162,7 @@ def array_equal(a1: Data, a2: Data, equal_nan: bool = False) -> bool:
     """
     if a1 is None or a2 is None:
         return a1 is a2
-    a, b = asarray(a1), asarray(a2)
+    a, b = _read(a1), _read(a2)
     return a.shape == b.shape and bool(
         ((a == b) | isnan(a) & isnan(b) if equal_nan else a == b).all()
     )
@@ -160,7 +174,7 @@ def diff(a: Data, n: int = 1, axis: int = -1, prepend: Any = None, append: Any =
     >>> pg.diff([1, 4, 9])
     GPUArray([3, 5])
     """
-    a = asarray(a)
+    a = _read(a)
     if n == 0:
         return a
     if n < 0 or not a.ndim:
@@ -170,14 +184,17 @@ def diff(a: Data, n: int = 1, axis: int = -1, prepend: Any = None, append: Any =
     axis = normalize_axis_index(axis, a.ndim)
     if prepend is not None or append is not None:
         edge = (*a.shape[:axis], 1, *a.shape[axis + 1 :])
-        pieces = [asarray(piece) for piece in (prepend, a, append) if piece is not None]
+        pieces = [_read(piece) for piece in (prepend, a, append) if piece is not None]
         a = concatenate(
             [piece if piece.ndim else broadcast_to(piece, edge) for piece in pieces], axis
         )
     difference = _core.not_equal if a.dtype == bool else _core.subtract
+    dtype = a.dtype
+    if n > 1 and dtype == np.float16:
+        a = a.astype("f4")
     for _ in range(n):
         a = difference(a[along(axis, np.s_[1:])], a[along(axis, np.s_[:-1])])
-    return a
+    return a.astype(dtype, copy=False)
 
 
 def divmod(x1: Data, x2: Data, /, *outs: Out, **options: Any) -> Pair:
@@ -193,7 +210,7 @@ def divmod(x1: Data, x2: Data, /, *outs: Out, **options: Any) -> Pair:
 
 
 def _as_float(x: Data, like: np.ufunc) -> GPUArray:
-    x = asarray(x)
+    x = _read(x)
     return x.astype(like.resolve_dtypes((x.dtype, None, None))[0], copy=False)
 
 

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from pygpured._core import GPUArray, asarray, conjugate
+from pygpured._core import GPUArray, _read, conjugate
 from pygpured._functions.arguments import Data, Out, into
 from pygpured._functions.shapes import expand_dims, moveaxis
 from pygpured._functions.ufunc_options import call_as
@@ -43,7 +43,7 @@ def matmul(x1: Data, x2: Data, /, out: Out = None, **options: Any) -> GPUArray:
     """
     if options:
         return _with_options(matmul, x1, x2, out, **options)
-    a, b = asarray(x1), asarray(x2)
+    a, b = _read(x1), _read(x2)
     if b.ndim < 2 or not a.ndim:
         return _contract(a, b, -1, out)
     if a.ndim == 1:
@@ -59,7 +59,7 @@ def dot(a: Data, b: Data, out: Out = None) -> GPUArray:
     >>> pg.dot([1, 2], [3, 4])
     GPUArray(11)
     """
-    a, b = asarray(a), asarray(b)
+    a, b = _read(a), _read(b)
     if not a.ndim or not b.ndim:
         return into(out, a * b, "same_kind")
     if a.ndim > 1 and b.ndim > 2:
@@ -73,7 +73,7 @@ def inner(a: Data, b: Data, /) -> GPUArray:
     >>> pg.inner([1, 2], [[3, 4], [5, 6]])
     GPUArray([11, 17])
     """
-    a, b = asarray(a), asarray(b)
+    a, b = _read(a), _read(b)
     if a.ndim > 1 and b.ndim > 1:
         raise _refuse("inner", a, b)
     return _contract(a, b, -1, None) if a.ndim and b.ndim else a * b
@@ -110,7 +110,7 @@ def vdot(a: Data, b: Data, /) -> GPUArray:
     >>> pg.vdot([1j], [1j])
     GPUArray(1.+0.j)
     """
-    return vecdot(asarray(a).ravel(), asarray(b).ravel())
+    return vecdot(_read(a).ravel(), _read(b).ravel())
 
 
 def matvec(x1: Data, x2: Data, /, out: Out = None, **options: Any) -> GPUArray:
@@ -121,7 +121,7 @@ def matvec(x1: Data, x2: Data, /, out: Out = None, **options: Any) -> GPUArray:
     """
     if options:
         return _with_options(matvec, x1, x2, out, **options)
-    return _contract(asarray(x1), asarray(x2)[..., None, :], -1, out)
+    return _contract(_read(x1), _read(x2)[..., None, :], -1, out)
 
 
 def vecmat(x1: Data, x2: Data, /, out: Out = None, **options: Any) -> GPUArray:
@@ -132,7 +132,7 @@ def vecmat(x1: Data, x2: Data, /, out: Out = None, **options: Any) -> GPUArray:
     """
     if options:
         return _with_options(vecmat, x1, x2, out, **options)
-    return _contract(_conjugated(asarray(x1))[..., None], asarray(x2), -2, out)
+    return _contract(_conjugated(_read(x1))[..., None], _read(x2), -2, out)
 
 
 def outer(a: Data, b: Data, out: Out = None) -> GPUArray:
@@ -141,4 +141,4 @@ def outer(a: Data, b: Data, out: Out = None) -> GPUArray:
     >>> pg.outer([2], [3, 4])
     GPUArray([[6, 8]])
     """
-    return into(out, asarray(a).ravel()[:, None] * asarray(b).ravel(), "same_kind")
+    return into(out, _read(a).ravel()[:, None] * _read(b).ravel(), "same_kind")

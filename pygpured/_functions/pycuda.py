@@ -1,7 +1,9 @@
 """The names of PyCUDA's `gpuarray` that NumPy lacks."""
 
-from pygpured._core import GPUArray, asarray, where
-from pygpured._functions.arguments import Data, DType, Out
+import numpy as np
+
+from pygpured._core import GPUArray, _read, multiply, where
+from pygpured._functions.arguments import Data, DType, Out, operand, promoted
 from pygpured._functions.indexing import take
 
 __all__ = ["if_positive", "mul_add", "subset_dot", "subset_max", "subset_min", "subset_sum"]
@@ -13,7 +15,7 @@ def if_positive(criterion: Data, then_: Data, else_: Data, out: Out = None) -> G
     >>> pg.if_positive([1, 0], 5, 6)
     GPUArray([5, 6])
     """
-    return where(asarray(criterion) > 0, then_, else_, out=out)
+    return where(_read(criterion) > 0, then_, else_, out=out)
 
 
 def mul_add(self: GPUArray, selffac: Data, other: Data, otherfac: Data) -> GPUArray:
@@ -22,7 +24,11 @@ def mul_add(self: GPUArray, selffac: Data, other: Data, otherfac: Data) -> GPUAr
     >>> pg.ones(1).mul_add(2, pg.ones(1), 3)
     GPUArray([5.])
     """
-    return asarray(self) * selffac + asarray(other) * otherfac
+    x, y = _read(self), _read(other)
+    if x.itemsize <= 2 and promoted(x, y, operand(selffac), operand(otherfac)) == np.float16:
+        # A product may overflow where the sum does not.
+        return mul_add(x.astype("f4"), selffac, y.astype("f4"), otherfac).astype("f2")
+    return multiply(x, selffac) + multiply(y, otherfac)
 
 
 def subset_sum(subset: Data, a: Data, dtype: DType = None) -> GPUArray:
@@ -58,5 +64,5 @@ def subset_dot(subset: Data, a: Data, b: Data, dtype: DType = None) -> GPUArray:
     >>> pg.subset_dot([1], [5, 6], [7, 2])
     GPUArray(12)
     """
-    subset = asarray(subset).ravel()
-    return asarray(take(a, subset), dtype) @ asarray(take(b, subset), dtype)
+    subset = _read(subset).ravel()
+    return _read(take(a, subset), dtype) @ _read(take(b, subset), dtype)

@@ -8,8 +8,20 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from pygpured import _core
-from pygpured._core import GPUArray, _join, _numbered, asarray, where
-from pygpured._functions.arguments import Axes, Data, DType, Order, Out, Shape, along, into
+from pygpured._core import GPUArray, _join, _numbered, _read, where
+from pygpured._functions.arguments import (
+    Axes,
+    Data,
+    DType,
+    Order,
+    Out,
+    Shape,
+    along,
+    as_result,
+    into,
+    on_host,
+)
+from pygpured._functions.containers import check_meaning
 
 __all__ = [
     "astype", "atleast_1d", "atleast_2d", "broadcast_arrays", "broadcast_to", "concatenate", "copy",
@@ -56,7 +68,7 @@ def real(val: Data) -> GPUArray:
     >>> pg.real([1 + 2j])
     GPUArray([1.])
     """
-    return asarray(val).real
+    return _read(val).real
 
 
 def imag(val: Data) -> GPUArray:
@@ -65,7 +77,7 @@ def imag(val: Data) -> GPUArray:
     >>> pg.imag([1 + 2j])
     GPUArray([2.])
     """
-    return asarray(val).imag
+    return _read(val).imag
 
 
 def copy(a: Data, order: Order = "K", subok: bool = False) -> GPUArray:
@@ -74,7 +86,8 @@ def copy(a: Data, order: Order = "K", subok: bool = False) -> GPUArray:
     >>> pg.copy([1, 2])
     GPUArray([1, 2])
     """
-    return asarray(a).copy(order)
+    result = _read(a).copy(order)
+    return result if result.ndim else result[...]  # of a scalar too, it is an array
 
 
 def reshape(a: Data, /, shape: Shape, order: Order = "C", *, copy: bool | None = None) -> GPUArray:
@@ -83,7 +96,7 @@ def reshape(a: Data, /, shape: Shape, order: Order = "C", *, copy: bool | None =
     >>> pg.reshape([1, 2], (1, 2))
     GPUArray([[1, 2]])
     """
-    return asarray(a).reshape(shape, order=order, copy=copy)
+    return _read(a).reshape(shape, order=order, copy=copy)
 
 
 def ravel(a: Data, order: Order = "C") -> GPUArray:
@@ -92,7 +105,7 @@ def ravel(a: Data, order: Order = "C") -> GPUArray:
     >>> pg.ravel([[1], [2]])
     GPUArray([1, 2])
     """
-    return asarray(a).ravel(order)
+    return _read(a).ravel(order)
 
 
 def flatten(self: GPUArray, order: Order = "C") -> GPUArray:
@@ -110,7 +123,7 @@ def transpose(a: Data, axes: Shape | None = None) -> GPUArray:
     >>> pg.transpose([[1], [2]])
     GPUArray([[1, 2]])
     """
-    return asarray(a).transpose(axes)
+    return _read(a).transpose(axes)
 
 
 def moveaxis(a: Data, source: int | Iterable[int], destination: int | Iterable[int]) -> GPUArray:
@@ -119,7 +132,7 @@ def moveaxis(a: Data, source: int | Iterable[int], destination: int | Iterable[i
     >>> pg.moveaxis(pg.zeros((2, 3, 4)), 0, -1).shape
     (3, 4, 2)
     """
-    return _core._moveaxis(asarray(a), source, destination)
+    return _core._moveaxis(_read(a), source, destination)
 
 
 def swapaxes(a: Data, axis1: int, axis2: int) -> GPUArray:
@@ -128,7 +141,7 @@ def swapaxes(a: Data, axis1: int, axis2: int) -> GPUArray:
     >>> pg.zeros((2, 3, 4)).swapaxes(0, 2).shape
     (4, 3, 2)
     """
-    return _core._swapaxes(asarray(a), axis1, axis2)
+    return _core._swapaxes(_read(a), axis1, axis2)
 
 
 def squeeze(a: Data, axis: Axes = None) -> GPUArray:
@@ -137,7 +150,7 @@ def squeeze(a: Data, axis: Axes = None) -> GPUArray:
     >>> pg.squeeze([[1], [2]])
     GPUArray([1, 2])
     """
-    return _core._squeeze(asarray(a), axis)
+    return _core._squeeze(_read(a), axis)
 
 
 def expand_dims(a: Data, axis: int | Sequence[int]) -> GPUArray:
@@ -146,11 +159,11 @@ def expand_dims(a: Data, axis: int | Sequence[int]) -> GPUArray:
     >>> pg.expand_dims([1, 2], 0)
     GPUArray([[1, 2]])
     """
-    return _core._expand_dims(asarray(a), axis)
+    return _core._expand_dims(_read(a), axis)
 
 
 def at_least(count: int, array: Data) -> GPUArray:
-    a = asarray(array)
+    a = _read(array)
     return a if a.ndim >= count else a[(None,) * (count - a.ndim)]
 
 
@@ -178,7 +191,7 @@ def flip(m: Data, axis: Axes = None) -> GPUArray:
     >>> pg.flip([1, 2])
     GPUArray([2, 1])
     """
-    return _core._flip(asarray(m), axis)
+    return as_result(_core._flip(_read(m), axis))
 
 
 def broadcast_to(array: Data, shape: Any, subok: bool = False) -> GPUArray:
@@ -187,7 +200,7 @@ def broadcast_to(array: Data, shape: Any, subok: bool = False) -> GPUArray:
     >>> pg.broadcast_to(5, 2)
     GPUArray([5, 5])
     """
-    return _core._broadcast_to(asarray(array), shape)
+    return _core._broadcast_to(_read(array), shape)
 
 
 def broadcast_arrays(*args: Data, subok: bool = False) -> tuple[Any, ...]:
@@ -196,6 +209,9 @@ def broadcast_arrays(*args: Data, subok: bool = False) -> tuple[Any, ...]:
     >>> pg.broadcast_arrays(5, pg.arange(2))
     (array([5, 5]), GPUArray([0, 1]))
     """
+    for a in args:
+        if not isinstance(a, GPUArray):
+            check_meaning(a)
     common = np.broadcast_shapes(*map(shape, args))
     return tuple(
         (broadcast_to if isinstance(a, GPUArray) else np.broadcast_to)(a, common) for a in args
@@ -203,7 +219,7 @@ def broadcast_arrays(*args: Data, subok: bool = False) -> tuple[Any, ...]:
 
 
 def _common(arrays: Iterable[Data], out: Out, dtype: DType, casting: Any) -> list[GPUArray]:
-    pieces = [asarray(a) for a in arrays]
+    pieces = [_read(a) for a in arrays]
     if not pieces:
         raise ValueError("need at least one array to join")
     if out is not None and dtype is not None:
@@ -289,7 +305,7 @@ def roll(a: Data, shift: Any, axis: Axes = None) -> GPUArray:
     >>> pg.roll([1, 2, 3], 1)
     GPUArray([3, 1, 2])
     """
-    a = asarray(a)
+    a = _read(a)
     if axis is None:
         return roll(a.ravel(), shift, 0).reshape(a.shape)
     if type(shift) is int and type(axis) is int:
@@ -297,7 +313,9 @@ def roll(a: Data, shift: Any, axis: Axes = None) -> GPUArray:
         cut = -shift % (a.shape[axis] or 1)
         return _join((a[along(axis, slice(cut, None))], a[along(axis, slice(cut))]), axis)
     result = a
-    for steps, k in np.broadcast(shift, normalize_axis_tuple(axis, a.ndim, allow_duplicate=True)):
+    for steps, k in np.broadcast(
+        on_host(shift), normalize_axis_tuple(axis, a.ndim, allow_duplicate=True)
+    ):
         if int(steps):
             result = roll(result, int(steps), int(k))
     return a.copy("K") if result is a else result
@@ -309,4 +327,4 @@ def astype(x: Data, dtype: DType, /, *, copy: bool = True) -> GPUArray:
     >>> pg.astype([1.5], int)
     GPUArray([1])
     """
-    return asarray(x).astype(dtype, copy=copy)
+    return _read(x).astype(dtype, copy=copy)

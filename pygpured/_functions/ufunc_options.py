@@ -1,12 +1,13 @@
 """The keywords that all of NumPy's ufuncs share, for any function that computes what one does."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from pygpured import _core
-from pygpured._core import GPUArray, asarray, ufunc
+from pygpured._core import GPUArray, _read, ufunc
 from pygpured._functions.arguments import Casting, DType, Order, check_out, into, operand
 from pygpured._functions.shapes import broadcast_to
 
@@ -63,7 +64,10 @@ def call_operation(operation: ufunc, /, *arguments: Any, **options: Any) -> Any:
     model = np.cbrt if name in ("erf", "erfc") else getattr(np, name)
     if not isinstance(model, np.ufunc):
         raise TypeError(f"{name}() takes no keywords but out, where and dtype")
-    return call_as(model, operation, arguments, **options)
+    compute: Callable[..., GPUArray] = operation
+    if model is np.power:  # it must not check the exponents that are left out
+        compute = functools.partial(operation, where=options.get("where", True))
+    return call_as(model, compute, arguments, **options)
 
 
 def _outputs(model: np.ufunc, by_position: Sequence[Any], out: Any) -> list[GPUArray | None]:
@@ -85,4 +89,4 @@ def _dtype_of(value: Any) -> Any:
 
 
 def _cast(value: Any, dtype: np.dtype[Any]) -> Any:
-    return asarray(value, dtype) if isinstance(value, GPUArray) else dtype.type(value)
+    return _read(value, dtype) if isinstance(value, GPUArray) else dtype.type(value)

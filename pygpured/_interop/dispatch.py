@@ -7,11 +7,11 @@ import numpy as np
 
 import pygpured as pg
 from pygpured import _core
-from pygpured._core import GPUArray, asarray, ufunc
+from pygpured._core import GPUArray, _read, ufunc
 from pygpured._folds import reductions, scans
-from pygpured._functions import indexing, pointwise, shapes
+from pygpured._functions import pointwise, shapes, ufunc_at
 from pygpured._functions.arguments import Data, Out, into
-from pygpured._interop import exchange
+from pygpured._interop import exchange, turns
 
 _METHODS = """
     all any argmax argmin cumprod cumsum dot max mean min mul_add nonzero prod repeat round
@@ -49,9 +49,7 @@ def call_ufunc(function: np.ufunc, method: str, *inputs: Any, **options: Any) ->
 def array_function(
     self: GPUArray, function: Callable[..., Any], types: Collection[type], args: Any, options: Any
 ) -> Any:
-    if any(
-        hasattr(kind, "__dask_graph__") for kind in types
-    ):  # a wrapper, as in operators_yield_to
+    if len(types) > 1 and turns.any_has_turn(types):
         return NotImplemented
     name = function.__name__
     if function in _ON_DTYPES:
@@ -89,8 +87,8 @@ def _outer(self: ufunc, a: Data, b: Data, /, **options: Any) -> GPUArray:
     >>> pg.subtract.outer([5], [1, 2])
     GPUArray([[4, 3]])
     """
-    b = asarray(b)
-    return self(asarray(a)[(..., *[None] * b.ndim)], b, **options)
+    b = _read(b)
+    return self(_read(a)[(..., *[None] * b.ndim)], b, **options)
 
 
 class Flags(NamedTuple):
@@ -120,7 +118,7 @@ def install() -> None:
         {
             "reduce": reductions.reduce,
             "accumulate": scans.accumulate,
-            "at": indexing.at,
+            "at": ufunc_at.at,
             "outer": _outer,
         },
     )

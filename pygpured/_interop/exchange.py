@@ -3,9 +3,17 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pygpured._core import GPUArray, _address, _borrow, _capsule, _facts, device
+from pygpured._core import (
+    GPUArray,
+    _address,
+    _borrow,
+    _capsule,
+    _host_capsule,
+    _is_scalar,
+    _token,
+    device,
+)
 
 _HOST, _CUDA = (1, 0), 2
 _LEGACY_STREAM = 1
@@ -33,15 +41,15 @@ def dlpack(
             raise BufferError(
                 f"the array is on the device {own}, and cannot be shared with {wanted}"
             )
-        newer: dict[str, Any] = {"max_version": max_version} if versioned else {}
-        return self.get().__dlpack__(
-            **(newer if np.lib.NumpyVersion(np.__version__) >= "2.1.0" else {})
-        )
+        return _host_capsule(self, versioned)
     # PyTorch aborts on negative strides, and a legacy capsule cannot say that it is read-only.
+    # A scalar must not change, and not every consumer heeds the read-only flag.
     runs_back = any(step < 0 and n > 1 for n, step in zip(self.shape, self.strides, strict=True))
-    needs_copy = runs_back or not (versioned or self.flags.writeable)
+    needs_copy = runs_back or not (versioned or self.flags.writeable) or _is_scalar(self)
     if needs_copy and copy is False:
-        raise BufferError("copy=False, but a reversed view, or a read-only legacy one, is copied")
+        raise BufferError(
+            "copy=False, but a scalar, a reversed view, or a read-only legacy one, is copied"
+        )
     copies = bool(copy or needs_copy)
     return _capsule(self.copy() if copies else self, stream or _LEGACY_STREAM, versioned, copies)
 
@@ -82,25 +90,11 @@ def from_bytes(items: GPUArray, dtype: np.dtype[Any]) -> GPUArray:
     return items.copy().view(dtype)[..., 0]
 
 
-def from_container(source: Any, keeps_nan: bool) -> NDArray[Any]:
-    """Missing values of pandas and Arrow must come through as NaN."""
-    host = np.asarray(source)
-    if host.dtype == object or (host.dtype.kind in "fc" and not keeps_nan):
-        missing = (
-            np.any(np.asarray(source.isna()))
-            if hasattr(source, "isna")
-            else getattr(source, "null_count", 0)
-        )
-        if missing() if callable(missing) else missing:
-            raise ValueError(f"the {type(source).__name__} has missing values: fill or drop them")
-    return host
-
-
 def dask_token(self: GPUArray) -> Any:
     """Reads no element. It is the same until the array is written."""
     import uuid
 
-    return _facts(self).setdefault("token", uuid.uuid4().hex)
+    return _token(self, uuid.uuid4().hex)
 
 
 def size_of(self: GPUArray) -> int:
