@@ -10,6 +10,7 @@
 #include "python/dlpack.h"
 #include "python/host.h"
 #include "python/parse.h"
+#include "python/protocols.h"
 
 static bool open_device(void) {
     SCOPED_LOCK const bool locked = engine_enter();
@@ -131,26 +132,23 @@ static PyObject *ask_for_capsule(PyObject *source) {
 // PyTorch negates and conjugates by setting a flag, which DLPack does not carry. Gives a tensor
 // whose memory holds its values.
 static PyObject *resolve_lazy_signs(PyObject *source, bool may_copy) {
-    static PyObject *methods; // a question, and the remedy
-    if (!methods)
-        methods = Py_BuildValue("(NNNN)", PyUnicode_InternFromString("is_neg"),
-                                PyUnicode_InternFromString("resolve_neg"),
-                                PyUnicode_InternFromString("is_conj"),
-                                PyUnicode_InternFromString("resolve_conj"));
-    if (!methods) return NULL;
+    static const struct {
+        Protocol protocol;
+        const char *question, *remedy;
+    } FLAGS[] = {{PROTOCOL_IS_NEG, "is_neg", "resolve_neg"},
+                 {PROTOCOL_IS_CONJ, "is_conj", "resolve_conj"}};
     OWNED PyObject *tensor = Py_NewRef(source);
-    for (Py_ssize_t k = 0; k < PyTuple_GET_SIZE(methods); k += 2) {
-        PyObject *question = PyTuple_GET_ITEM(methods, k);
-        if (!PyObject_HasAttr(tensor, question)) continue;
-        OWNED PyObject *is_lazy = PyObject_CallMethodNoArgs(tensor, question);
+    for (size_t k = 0; k < Py_ARRAY_LENGTH(FLAGS); k++) {
+        if (!protocols_find(Py_TYPE(tensor), FLAGS[k].protocol)) continue;
+        OWNED PyObject *is_lazy = PyObject_CallMethod(tensor, FLAGS[k].question, NULL);
         if (!is_lazy) return NULL;
         if (is_lazy != Py_True) continue;
         if (!may_copy)
-            return PyErr_Format(
-                PyExc_BufferError,
-                "copy=False, but the tensor's %U() is true, so its memory does not hold its values",
-                question);
-        Py_SETREF(tensor, PyObject_CallMethodNoArgs(tensor, PyTuple_GET_ITEM(methods, k + 1)));
+            return PyErr_Format(PyExc_BufferError,
+                                "copy=False, but the tensor's %s() is true, so its memory does not "
+                                "hold its values",
+                                FLAGS[k].question);
+        Py_SETREF(tensor, PyObject_CallMethod(tensor, FLAGS[k].remedy, NULL));
         if (!tensor) return NULL;
     }
     return Py_NewRef(tensor);
@@ -211,9 +209,8 @@ PyObject *import_borrow(PyObject *Py_UNUSED(module), PyObject *args) {
 
 // Arrow's arrays are host containers, whose missing values DLPack cannot carry.
 static bool offers_dlpack(PyObject *source) {
-    PyObject *type = (PyObject *)Py_TYPE(source);
-    return PyObject_HasAttrString(type, "__dlpack__") &&
-           !PyObject_HasAttrString(type, "null_count");
+    return protocols_find(Py_TYPE(source), PROTOCOL_DLPACK) &&
+           !protocols_find(Py_TYPE(source), PROTOCOL_NULL_COUNT);
 }
 
 PyObject *import_shared(PyObject *source, bool may_copy) {

@@ -13,6 +13,7 @@
 #include "python/folds.h"
 #include "python/import.h"
 #include "python/indices.h"
+#include "python/protocols.h"
 #include "python/ufunc.h"
 
 static PyObject *none_if(bool done) { return done ? Py_NewRef(Py_None) : NULL; }
@@ -178,7 +179,8 @@ static PyMethodDef functions[] = {
 PyMODINIT_FUNC PyInit__core(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "pygpured._core",
                                      .m_size = -1, .m_methods = functions};
-    OWNED PyObject *module = import_numpy() ? PyModule_Create(&definition) : NULL;
+    OWNED PyObject *module =
+        import_numpy() && protocols_start() ? PyModule_Create(&definition) : NULL;
     return module && PyModule_AddType(module, &ArrayType) == 0 && ufunc_add_all(module) &&
                    engine_install_lock() &&
                    PyModule_AddIntConstant(module, "_SEARCH_NODE", SEARCH_NODE) == 0

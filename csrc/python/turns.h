@@ -10,9 +10,10 @@ typedef enum {
     TURN_REFLECTED // it asks for its reflected operator: by refusing ufuncs, or by its priority
 } Turn;
 
+// For an operand that is not ours.
 Turn turns_look_up(PyObject *operand);
 
-// The same, with the common operands decided inline. Neither fails.
+// For any operand, with the common ones decided inline. Neither fails.
 static inline Turn turns_of(PyObject *operand) {
     if (is_array(operand) || PyFloat_CheckExact(operand) || PyLong_CheckExact(operand))
         return TURN_NONE;

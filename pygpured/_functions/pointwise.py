@@ -19,6 +19,7 @@ __all__ = [
 
 Pair = tuple[GPUArray, GPUArray]
 IS_CLOSE = "abs(a - b * 1.0) <= atol + rtol * abs(b * 1.0) and isfinite(b) or a == b"
+_LONG_INTEGERS = frozenset("lLqQ")
 # float64 cannot tell large integers apart, so their distance is taken first.
 _INTEGERS_ARE_CLOSE = (
     "uint64(maximum(a, b)) - uint64(minimum(a, b)) <= atol + rtol * abs(b * 1.0) or a == b"
@@ -129,18 +130,16 @@ def isclose(
     GPUArray([ True, False])
     """
     a, b, test = operand(a), operand(b), IS_CLOSE
-    common = promoted(a, b)
-    if common == np.float16:  # which holds neither the default `atol` nor every difference
-        a, b = (_read(side, common).astype("f4") for side in (a, b))
-    elif common.kind in "iu" and common.itemsize == 8 and _is_typed(a) and _is_typed(b):
+    own = getattr(a, "dtype", None), getattr(b, "dtype", None)
+    codes = [dtype.char for dtype in own if dtype is not None]
+    if "e" in codes and promoted(a, b) == np.float16:
+        # float16 holds neither the default `atol` nor every difference.
+        a, b = (_read(side, "f2").astype("f4") for side in (a, b))
+    elif len(codes) == 2 and _LONG_INTEGERS.intersection(codes) and promoted(a, b).kind in "iu":
         test = _INTEGERS_ARE_CLOSE
     if equal_nan:
         test += " or a != a and b != b"
     return _read(elementwise(test, a=a, b=b, rtol=rtol, atol=atol))
-
-
-def _is_typed(value: Any) -> bool:
-    return isinstance(value, GPUArray | np.generic)
 
 
 def allclose(

@@ -1,5 +1,6 @@
 """`ufunc.at`: updates in place at indices that may repeat, with one result in any order."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -41,11 +42,15 @@ def _narrow_extremes(name: str, table: GPUArray, flat: GPUArray, terms: GPUArray
     _scatter(name, table, contenders, wrapped)
 
 
+@functools.cache
+def _limits(dtype: np.dtype[Any]) -> range:
+    return range(np.iinfo(dtype).min, np.iinfo(dtype).max + 1)
+
+
 def _read_terms(b: Data, dtype: np.dtype[Any]) -> Any:
     """NumPy gives a Python number its own dtype here, which matters if the array's is narrow."""
     if type(b) is int and dtype.kind in "iu":
-        limits = np.iinfo(dtype)
-        return b if limits.min <= b <= limits.max else _read(b)
+        return b if b in _limits(dtype) else _read(b)
     return _read(b) if dtype == np.float16 else operand(b)
 
 
@@ -61,7 +66,7 @@ def at(self: ufunc, a: GPUArray, indices: Any, b: Data, /) -> None:
     name, kind, terms = self.__name__, a.dtype.kind, _read_terms(b, a.dtype)
     is_extreme = name in _EXTREMES
     own = getattr(terms, "dtype", a.dtype)
-    narrows = kind in "iu" and own.kind in "iu" and not np.can_cast(own, a.dtype)
+    narrows = own != a.dtype and kind in "iu" and own.kind in "iu" and not np.can_cast(own, a.dtype)
     # The low bits of these results depend only on the low bits of the terms.
     if narrows and (name in _INTEGER_REDUCERS or name == "subtract"):
         terms, narrows = _read(terms).astype(a.dtype), False
