@@ -99,7 +99,7 @@ USES = """
     pg.histogram(x, weights=q); pg.searchsorted(x, q); pg.add.at(x, [0, 1], q); pg.arange(one)
     pg.linspace(0, one); pg.segmented_sum(q, [0, 1]); pg.broadcast_arrays(x, q); pg.reshape(q, -1)
     pg.nan_to_num(x, nan=one); x.mul_add(q, x, 1); x.elementwise("x * q", q=q); pg.add.outer(x, q)
-    x.repeat(one); pg.roll(x, one); pg.copy(q); pg.take(q, [0])
+    pg.sum([q, q]); x.repeat(one); pg.roll(x, one); pg.copy(q); pg.take(q, [0])
 """
 SUBCLASSES = {
     "units": lambda a: a.view(Units),
@@ -183,6 +183,21 @@ def test_a_frame_is_read_as_numpy_reads_it():
     assert_same(pg.asarray(exact, int), np.asarray(exact, int))
     with pytest.raises(ValueError, match="missing"):
         pg.asarray(pd.DataFrame({"a": [1.5], "b": pd.array([None], "boolean")}), "f4")
+
+
+def test_a_missing_value_in_an_arrow_table():
+    table = pytest.importorskip("pyarrow").table({"a": [1, None]})
+    assert_same(pg.asarray(table), [[1], [np.nan]])
+    with pytest.raises(ValueError, match="missing"):
+        pg.asarray(table, "i4")
+
+
+def test_xarray_does_not_hide_units():
+    xarray = pytest.importorskip("xarray")
+    assert pg.sum(xarray.DataArray(pg.ones(2))) == pg.sum(xarray.DataArray(np.ones(2))) == 2
+    km = pytest.importorskip("pint").UnitRegistry().km
+    with pytest.raises(TypeError, match="own rules"):
+        pg.sum(xarray.DataArray(np.ones(2) * km))
 
 
 def test_asarray_with_a_dtype_reads_what_numpy_reads():

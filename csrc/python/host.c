@@ -10,8 +10,15 @@ bool host_is_plain(PyObject *source) {
            PyTuple_CheckExact(source) || PyBool_Check(source) || PyArray_IsScalar(source, Generic);
 }
 
-static bool is_subclass(PyObject *source) {
-    return PyArray_Check(source) && !PyArray_CheckExact(source);
+// Whether NumPy's reading of the data can lose nothing: every array in it is NumPy's own or ours.
+// Lists are searched to this depth.
+static bool is_only_numbers(PyObject *source, int depth) {
+    if (PyArray_Check(source)) return PyArray_CheckExact(source);
+    if (!PyList_CheckExact(source) && !PyTuple_CheckExact(source))
+        return is_array(source) || host_is_plain(source);
+    for (Py_ssize_t k = 0; depth > 0 && k < PySequence_Fast_GET_SIZE(source); k++)
+        if (!is_only_numbers(PySequence_Fast_GET_ITEM(source, k), depth - 1)) return false;
+    return true;
 }
 
 static PyArrayObject *cast(PyObject *source, DType dtype) {
@@ -19,21 +26,24 @@ static PyArrayObject *cast(PyObject *source, DType dtype) {
     return (PyArrayObject *)PyArray_FromAny(source, descr, 0, 0, NPY_ARRAY_FORCECAST, NULL);
 }
 
-// Plain data of a numeric dtype is read here, and all else by pygpured._interop.containers.
+// Plain data of a numeric dtype is read here, and all else by pygpured._functions.containers.
 static PyArrayObject *read_host(PyObject *source, const DType *dtype, bool numbers_only) {
-    OWNED PyObject *found = NULL;
-    if (host_is_plain(source) && !is_subclass(source)) {
-        found = PyArray_FROM_OF(source, NPY_ARRAY_ENSUREARRAY);
-        if (!found) return NULL;
-        // Python's numbers are converted afresh, so that one out of the dtype's range is an error.
+    OWNED PyArrayObject *plain = NULL;
+    if (host_is_plain(source)) {
+        plain = (PyArrayObject *)PyArray_FROM_OF(source, NPY_ARRAY_ENSUREARRAY);
+        if (!plain) return NULL;
+    }
+    const bool is_simple =
+        plain && PyArray_ISNUMBER(plain) && is_only_numbers(source, PyArray_NDIM(plain) - 1);
+    // Python's numbers are converted afresh, so that one out of the dtype's range is an error.
+    if (is_simple && dtype) {
         const bool afresh = is_weak(source) || PyList_Check(source) || PyTuple_Check(source);
-        if (dtype && PyArray_ISNUMBER((PyArrayObject *)found))
-            return cast(afresh ? source : found, *dtype);
+        return cast(afresh ? source : (PyObject *)plain, *dtype);
     }
-    if (!found || dtype) {
-        PyObject *wanted = dtype ? (PyObject *)dtype_descr(*dtype) : Py_None;
-        Py_XSETREF(found, hook_call(HOOK_from_container, "(OOi)", source, wanted, numbers_only));
-    }
+    PyObject *wanted = dtype ? (PyObject *)dtype_descr(*dtype) : Py_None;
+    OWNED PyObject *found =
+        is_simple ? Py_NewRef(plain)
+                  : hook_call(HOOK_from_container, "(OOi)", source, wanted, numbers_only);
     DType own = F64;
     if (!found || !dtype_from_descr(PyArray_DESCR((PyArrayObject *)found), &own)) return NULL;
     return cast(found, own);

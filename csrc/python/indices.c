@@ -143,19 +143,29 @@ static bool is_table(const View *view) {
            FAIL(PyExc_ValueError, "a table is contiguous along one axis");
 }
 
+// An array, or a Python integer, which is an int64.
+static bool read_step_operand(PyObject *operand, Argument *argument) {
+    if (is_array(operand)) {
+        argument->view = view_of(operand);
+        return true;
+    }
+    argument->scalar = (Scalar){.integer = PyLong_AsLongLong(operand), .dtype = I64};
+    return !PyErr_Occurred();
+}
+
 PyObject *indices_step(PyObject *Py_UNUSED(module), PyObject *args) {
     const char *name = NULL;
     PyObject *type = NULL, *given[MAX_ARITY] = {0};
     Step step = {0};
-    if (!PyArg_ParseTuple(args, "sOO!|O!O!", &name, &type, &ArrayType, &given[0], &ArrayType,
-                          &given[1], &ArrayType, &given[2]) ||
+    if (!PyArg_ParseTuple(args, "sOO!|OO", &name, &type, &ArrayType, &given[0], &given[1],
+                          &given[2]) ||
         !dtype_from_object(type, &step.result))
         return NULL;
     step.op = op_named(name);
     Argument arguments[MAX_ARITY] = {{.view = view_of(given[0]), .whole = op_reads_table(step.op)}};
     int count = 1;
     for (; count < MAX_ARITY && given[count]; count++)
-        arguments[count].view = view_of(given[count]);
+        if (!read_step_operand(given[count], &arguments[count])) return NULL;
     if (arguments[0].whole && !is_table(arguments[0].view)) return NULL;
     if (arguments[0].whole && count == 2) {
         const i64 length = view_size(arguments[0].view);

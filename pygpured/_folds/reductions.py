@@ -72,7 +72,7 @@ def _fold(
     if initial is None:
         return into(out, _reduce(inner, a, axis, total, None, keepdims))
     first = assigned(initial, total)
-    if total == np.float16:  # it is rounded once, after `initial` has joined
+    if total.char == "e":  # float16 is rounded once, after `initial` has joined
         result = _reduce(inner, _read(a, total), axis, np.float32, None, keepdims)
     else:
         result = _reduce(inner, a, axis, total, None, keepdims)

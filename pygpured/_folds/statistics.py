@@ -187,9 +187,9 @@ def _nan_variance(
     root: bool,
 ) -> GPUArray:
     a = _read(a)
-    if root and dtype is None and a.dtype in (np.float32, np.complex64):
+    if root and dtype is None and a.dtype.char in "fF":
         # The variance may be out of range where its root is not.
-        wide = _widened(a, np.dtype(float))
+        wide = a.astype(float if a.dtype.kind == "f" else complex)
         result = _nan_variance(wide, axis, None, ddof, keepdims, where, mean, correction, root)
         return result.astype(np.float32)
     kept, lost = _numbers(a, where), ddof or correction or 0

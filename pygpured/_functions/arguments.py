@@ -18,6 +18,8 @@ Order: TypeAlias = Literal["C", "F", "A", "K"] | None
 Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 Out: TypeAlias = GPUArray | None
 
+_NUMBERS = int, float, complex, np.generic
+
 
 def into(out: Out, result: GPUArray, casting: Casting = "unsafe") -> GPUArray:
     """Return the result, as a scalar if it is 0-d, or else `out` with its values."""
@@ -41,7 +43,7 @@ def check_out(out: GPUArray, shape: tuple[int, ...]) -> None:
 
 def operand(value: Any) -> Any:
     """An array on the device, or a scalar as it is, so that it promotes as a scalar does."""
-    return value if isinstance(value, GPUArray) or np.isscalar(value) else _read(value)
+    return value if isinstance(value, _NUMBERS) else _read(value)
 
 
 def promoted(*operands: Any) -> np.dtype[Any]:
@@ -51,10 +53,10 @@ def promoted(*operands: Any) -> np.dtype[Any]:
 
 def on_host(number: Any) -> Any:
     """A number that the host needs, such as the end of a range, as Python's or NumPy's scalar."""
+    if isinstance(number, _NUMBERS):
+        return number
     if isinstance(number, GPUArray):
         return number.get()[()]
-    if isinstance(number, int | float | np.generic):
-        return number
     check_meaning(number)
     return number[()] if isinstance(number, np.ndarray) else number
 
@@ -66,7 +68,7 @@ def as_result(array: GPUArray) -> GPUArray:
 
 def assigned(value: Any, dtype: DType) -> GPUArray:
     """A 0-d array of the value as `x[0] = value` stores it, which checks where `full` casts."""
-    if not isinstance(value, np.generic | GPUArray):
+    if type(value) in (int, float):  # these are checked either way
         return full((), value, dtype)
     result = full((), 0, dtype)
     result.fill(value)

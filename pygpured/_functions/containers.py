@@ -17,11 +17,19 @@ _MEANINGS = frozenset(
 def check_meaning(source: Any) -> None:
     """Refuse an array that is more than its numbers, such as one with units, or a matrix."""
     kind = type(source)
+    if isinstance(source, list | tuple):
+        for item in source:
+            check_meaning(item)
+        return
     if isinstance(source, np.ndarray):
         subclasses = (base for base in kind.__mro__ if base not in np.ndarray.__mro__)
         is_more = any(not _MEANINGS.isdisjoint(vars(base)) for base in subclasses)
-    else:  # Dask's arrays have the protocol only to defer NumPy's own operations
-        is_more = hasattr(kind, "__array_function__") and not kind.__module__.startswith("dask.")
+    elif kind.__module__.startswith("xarray."):
+        check_meaning(getattr(source, "data", None))
+        return
+    else:  # device arrays and Dask's have the protocol only to run NumPy's own operations
+        is_plain = hasattr(kind, "__dlpack__") or kind.__module__.startswith("dask.")
+        is_more = hasattr(kind, "__array_function__") and not is_plain
     if is_more:
         raise TypeError(
             f"a {kind.__name__} has its own rules for operations, which pygpured cannot follow. "
@@ -62,7 +70,9 @@ def _check_missing(source: Any, found: NDArray[Any], keeps_nan: bool) -> None:
     if hasattr(source, "isna"):  # pandas, for which NaN is missing too
         missing = found[np.asarray(source.isna())]
         is_lost = any(not (keeps_nan and isinstance(value, float)) for value in missing)
-    else:  # Arrow or Polars
+    elif hasattr(source, "itercolumns"):  # an Arrow table
+        is_lost = any(column.null_count for column in source.itercolumns())
+    else:  # an array of Arrow or Polars
         count = getattr(source, "null_count", 0)
         is_lost = bool(count() if callable(count) else count)
     if is_lost:

@@ -110,7 +110,7 @@ def _count_steps(start: Any, stop: Any, step: Any) -> tuple[Any, Any]:
 
     As in NumPy, both are found in the scalars' own dtypes, but not where those overflow.
     """
-    if any(isinstance(n, np.generic) for n in (start, stop, step)):
+    if not {type(start), type(stop), type(step)} <= {int, float}:
         with contextlib.suppress(FloatingPointError, OverflowError), np.errstate(all="raise"):
             return (stop - start) / step, start + step
         start, stop, step = (np.asarray(n).item() for n in (start, stop, step))
@@ -126,7 +126,7 @@ def arange(start: Any = 0, stop: Any = None, step: Any = 1, dtype: DType = None)
     start, stop = (0, start) if stop is None else (start, stop)
     start, stop, step = map(on_host, (start, stop, 1 if step is None else step))
     if dtype is None:
-        dtype = np.result_type(int, *(np.asarray(n).dtype for n in (start, stop, step)))
+        dtype = np.result_type(int, np.asarray(start), np.asarray(stop), np.asarray(step))
     steps, second = _count_steps(start, stop, step)
     if not math.isfinite(steps):
         raise ValueError(f"arange cannot count from {start} to {stop} in steps of {step}")
@@ -168,7 +168,10 @@ def linspace(
         raise ValueError(f"Number of samples, {num}, must be non-negative.")
     start, stop = operand(start), operand(stop)
     common = promoted(start, stop, 1.0)
-    ends = [common.type(end) if np.isscalar(end) else _read(end, common) for end in (start, stop)]
+    ends = [
+        _read(end, common) if isinstance(end, GPUArray) else common.type(end)
+        for end in (start, stop)
+    ]
     working = _working_dtype(common, num, *ends)
     if working != common:
         ends = [end.astype(working) for end in ends]
@@ -184,6 +187,8 @@ def linspace(
 
 def _working_dtype(common: np.dtype[Any], num: int, start: Any, stop: Any) -> np.dtype[Any]:
     """NumPy's float32 is kept where it is known to be wide enough."""
+    if common.char == "d":
+        return common
     keeps_float32 = (
         common == np.float32
         and isinstance(start, np.floating)
@@ -204,6 +209,6 @@ def _spaced(start: Any, stop: Any, num: int, endpoint: bool) -> tuple[GPUArray, 
     count = _numbered((num, *[1] * span.ndim))
     step = span / gaps if gaps > 0 else math.nan
     values = count.astype(span.dtype)
-    underflows = gaps > 0 and np.isscalar(step) and step == 0
+    underflows = gaps > 0 and isinstance(step, np.generic) and step == 0
     values = (values / gaps * span if underflows else values * (step if gaps > 0 else span)) + start
     return where(count == gaps, stop, values) if endpoint and num > 1 else values, step

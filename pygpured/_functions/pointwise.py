@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from pygpured import _core
-from pygpured._core import GPUArray, _read, _step, elementwise, full, isinf, isnan, where
+from pygpured._core import GPUArray, _read, _step, elementwise, isinf, isnan, where
 from pygpured._functions.arguments import Data, Out, along, into, operand, promoted
 from pygpured._functions.shapes import broadcast_to, concatenate
 from pygpured._functions.ufunc_options import call_as
@@ -19,7 +19,6 @@ __all__ = [
 
 Pair = tuple[GPUArray, GPUArray]
 IS_CLOSE = "abs(a - b * 1.0) <= atol + rtol * abs(b * 1.0) and isfinite(b) or a == b"
-_LONG_INTEGERS = frozenset("lLqQ")
 # float64 cannot tell large integers apart, so their distance is taken first.
 _INTEGERS_ARE_CLOSE = (
     "uint64(maximum(a, b)) - uint64(minimum(a, b)) <= atol + rtol * abs(b * 1.0) or a == b"
@@ -78,7 +77,7 @@ def round(a: Data, decimals: int = 0, out: Out = None) -> GPUArray:
     elif a.dtype.kind == "b":
         raise TypeError("bools cannot be rounded to a number of decimals: cast them first")
     else:
-        result = _step("round", a.dtype, a, full((), decimals, np.int64))
+        result = _step("round", a.dtype, a, decimals)
     return into(out, result, "same_kind")
 
 
@@ -121,6 +120,11 @@ def nan_to_num(
     return into(None if copy else x, result)
 
 
+def _needs_care(side: Data) -> bool:
+    """Whether it may be of float16 or of 64-bit integers."""
+    return side.dtype.char in "elL" if isinstance(side, GPUArray) else type(side) is not float
+
+
 def isclose(
     a: Data, b: Data, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: bool = False
 ) -> GPUArray:
@@ -129,14 +133,14 @@ def isclose(
     >>> pg.isclose([1, 2], 1 + 1e-9)
     GPUArray([ True, False])
     """
-    a, b, test = operand(a), operand(b), IS_CLOSE
-    own = getattr(a, "dtype", None), getattr(b, "dtype", None)
-    codes = [dtype.char for dtype in own if dtype is not None]
-    if "e" in codes and promoted(a, b) == np.float16:
-        # float16 holds neither the default `atol` nor every difference.
-        a, b = (_read(side, "f2").astype("f4") for side in (a, b))
-    elif len(codes) == 2 and _LONG_INTEGERS.intersection(codes) and promoted(a, b).kind in "iu":
-        test = _INTEGERS_ARE_CLOSE
+    test = IS_CLOSE
+    if _needs_care(a) or _needs_care(b):
+        a, b = operand(a), operand(b)
+        common = promoted(a, b)
+        if common == np.float16:  # which holds neither the default `atol` nor every difference
+            a, b = (_read(side, common).astype("f4") for side in (a, b))
+        elif common.kind in "iu" and not isinstance(a, int) and not isinstance(b, int):
+            test = _INTEGERS_ARE_CLOSE
     if equal_nan:
         test += " or a != a and b != b"
     return _read(elementwise(test, a=a, b=b, rtol=rtol, atol=atol))
