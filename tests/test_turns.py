@@ -66,7 +66,7 @@ def test_an_operand_that_declines_is_an_error():
         def __array_ufunc__(self, *args, **options):
             return NotImplemented
 
-    for call in operator.add, operator.iadd, np.add:
+    for call in operator.add, operator.iadd, operator.eq, np.add:
         with pytest.raises(TypeError, match="NotImplemented"):
             call(pg.ones(2), Declines())
 

@@ -5,6 +5,7 @@
 #include "python/apply.h"
 #include "python/array.h"
 #include "python/assign.h"
+#include "python/protocols.h"
 #include "python/turns.h"
 #include "python/value.h"
 
@@ -95,9 +96,10 @@ PyObject *operators_compare(PyObject *self, PyObject *other, int comparison) {
                                            [Py_EQ] = OP_equal,   [Py_NE] = OP_not_equal,
                                            [Py_GT] = OP_greater, [Py_GE] = OP_greater_equal};
     PyObject *result = binary(OPS_BY_COMPARISON[comparison], self, other);
-    if (result || (comparison != Py_EQ && comparison != Py_NE) || PyArray_Check(other) ||
+    if (result || (comparison != Py_EQ && comparison != Py_NE) ||
         !PyErr_ExceptionMatches(PyExc_TypeError))
         return result;
+    if (protocols_find(Py_TYPE(other), PROTOCOL_ARRAY_UFUNC)) return NULL; // it has had its turn
     PyErr_Clear(); // `x == None` is a fair question, and so is one that `other` can answer
     Py_RETURN_NOTIMPLEMENTED;
 }
