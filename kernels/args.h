@@ -36,8 +36,8 @@ enum {
 };
 enum { COUNTER_ORIGIN = 4096 };
 
-// The fields of a failure in a routine (routine.cuh), under that of the term that failed.
-enum { FAILURE_AXIS_BITS = 6, FAILURE_VALUE_BITS = 38 };
+// A routine reports a failure as its site, above this many bits of the value (routine.cuh).
+enum { FAILURE_VALUE_BITS = 38 };
 
 // Division by multiplying: magic is 2^64 * (2^shift - value) / value, rounded down.
 typedef struct {

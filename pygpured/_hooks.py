@@ -10,7 +10,8 @@ _FUNCTIONS = {
     "pygpured._interop.display": ["describe_ufunc", "represent", "show"],
     "pygpured._interop.exchange": ["from_bytes", "from_interface"],
     "pygpured._interop.turns": ["yield_ufunc"],
-    "pygpured._language.source": ["Source", "compute_on_host"],
+    "pygpured._language.functions": ["compute_on_host"],
+    "pygpured._language.source": ["Source"],
     "pygpured._toolchain": [
         "compile_for_host",
         "describe_host_compiler",

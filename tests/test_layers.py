@@ -36,7 +36,7 @@ def test_every_folder_is_a_layer(tree):
     ("tree", "layer"), [(tree, each) for tree in LAYERS for each in LAYERS[tree]]
 )
 def test_includes_point_down(tree, layer, request):
-    if layer in {"lang", "graph", "core", "block"}:
+    if layer in {"graph", "core", "block"}:
         request.applymarker(UNFINISHED)
     above = {*layers_above(tree, layer), ".."}
     upward = [
@@ -63,10 +63,8 @@ def symbols(layer, which):
 
 
 @pytest.mark.parametrize("layer", LAYERS["csrc"][1:])
-def test_symbols_point_down(layer, request):
+def test_symbols_point_down(layer):
     """This sees a call that has its own declaration, or one in a header of a lower layer."""
-    if layer == "lang":
-        request.applymarker(UNFINISHED)
     used = symbols(layer, "--undefined-only")
     upward = [
         f"{layer} uses {name} of {higher}"

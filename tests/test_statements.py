@@ -3,6 +3,7 @@
 import linecache
 import math
 import pickle
+import re
 import textwrap
 
 import numpy as np
@@ -35,7 +36,7 @@ def by_python(text, dtypes):
 PROGRAMS = [
     ("for _ in range(n):\n x = sin(x)\nreturn x", "f4"),
     ("total = 0\nfor j in range(k):\n total += x * j\nreturn total", "f4"),
-    ("z = 0.0\nfor j in range(n):\n z = sqrt(z) + abs(x)\nreturn z", "f4"),
+    ("z = 0.0\nfor j in range(n):\n z = sqrt(z) + abs(x)\nreturn z", "f8"),
     ("for j in range(9):\n if j * x > 2:\n  return j\nreturn n", "i8"),
     ("s = 0\nfor j in range(k, -7, -n):\n s += j\nreturn s, k + n, x > 0", ["i8", "i2", "?"]),
     ("a, b = 0, 1\nfor _ in range(k + 9):\n a, b = b, a + b\nreturn a", "i8"),
@@ -159,9 +160,13 @@ def test_a_branch_that_is_not_taken_cannot_fail():
 def test_many_operands():
     operands = {f"a{k}": pg.to_gpu([k]) for k in range(40)}
     few = dict(list(operands.items())[:25])
-    assert pg.elementwise(f"return {'+'.join(few)}", **few).tolist() == [300]
+    branching = "if a0:\n return a1\nreturn {}".format
+    assert pg.elementwise(branching("+".join(few)), **few).tolist() == [300]
+    assert pg.elementwise(f"return {'+'.join(operands)}", **operands).tolist() == [780]
     with pytest.raises(ValueError, match="at most"):
-        pg.elementwise(f"return {'+'.join(operands)}", **operands)
+        pg.elementwise(branching("+".join(operands)), **operands)
+    multiples = "+".join(f"a1 * (n + {k})" for k in range(70))
+    assert pg.elementwise(branching(multiples), n=1, **few).tolist() == [sum(range(71))]
 
 
 @pg.vectorize
@@ -234,9 +239,10 @@ def test_what_vectorize_refuses():
 
 def test_explain_shows_no_text_of_the_users():
     with counting() as growth:
-        source = pg.explain(pg.elementwise("secret = tanh(hidden)\nreturn secret", hidden=X))
+        text = "secret = 0\nfor turn in range(3):\n secret += tanh(hidden) * 0.1\nreturn secret"
+        source = pg.explain(pg.elementwise(text, hidden=X))
     assert growth["launches"] == 0
-    assert "op::tanh" in source
+    assert re.search(r"const f32 (t\d+) = op::tanh\(in\d\);\s+const f32 t\d+ = \1 \* 0.1f;", source)
     assert "secret" not in source
     assert "hidden" not in source
 
@@ -311,6 +317,7 @@ def _try_text(text):
     return "accepted"
 
 
+@pytest.mark.filterwarnings("ignore::numpy.exceptions.ComplexWarning")
 @settings(max_examples=40)
 @given(_blocks())
 def test_no_accepted_text_fails_to_compile(body):

@@ -16,7 +16,7 @@ def evaluate(text, **operands):
     [
         ("2 * pi * x + y", 2 * np.pi * A + B),
         ("-x ** 2 // 0.3 % (y + 1)", -(A**2) // 0.3 % (B + 1)),
-        ("(y << 2 | 1) ^ ~y & 6", (B << 2 | 1) ^ ~B & 6),
+        ("(y << 2 | 1) ^ ~y & 6", np.broadcast_to((B << 2 | 1) ^ ~B & 6, A.shape)),
         ("x if x > y else -1", np.where(A > B, A, -1)),
         ("1 < x <= y != 2", (A > 1) & (A <= B) & (B != 2)),
         ("x > 1 and not y or x == 0.5", (A > 1) & (B == 0) | (A == 0.5)),
@@ -88,7 +88,7 @@ def test_out_may_be_an_operand():
 )
 def test_bad_text(text, error, message):
     with pytest.raises(error, match=message):
-        evaluate(text, z=np.ones(5))
+        evaluate(text, z=np.ones(5) if "z" in text else 0)
 
 
 def test_bad_calls():

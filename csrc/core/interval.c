@@ -129,14 +129,16 @@ static Interval equal(Interval a, Interval b) {
     return truth(interval_is_point(interval_hull(a, b)), interval_is_empty(interval_overlap(a, b)));
 }
 
-static Interval of_integers(Op op, Interval a, Interval b) {
+Interval interval_of_integers(Op op, Interval a, Interval b) {
     switch (op) {
     case OP_positive:
     case OP_floor:
     case OP_ceil:
     case OP_trunc:
     case OP_real: return a;
-    case OP_round: return b.low >= 0 ? a : INTERVAL_ANY;
+    case OP_imag: return interval_at(0);
+    case OP_round: return b.low >= 0 ? a : interval_product(a, (Interval){0, 2});
+    case OP_lcm: return (Interval){0, product(magnitudes(a).high, magnitudes(b).high)};
     case OP_negative: return interval_negated(a);
     case OP_absolute: return magnitudes(a);
     case OP_sign: return (Interval){a.low < 0 ? -1 : 0, a.high > 0};
@@ -183,5 +185,7 @@ Interval interval_of_operation(Op op, const DType *types, const Interval *operan
     if (op == OP_where && interval_is_point(given[0])) return given[given[0].low ? 1 : 2];
     if (op == OP_where) return interval_hull(given[1], given[2]);
     if (op == OP_invert && types[0] == BOOL) return opposite(given[0]);
-    return of_integers(op, given[0], given[1]);
+    if (op == OP_clip)
+        return at_corners(wide_least, at_corners(wide_greatest, given[0], given[1]), given[2]);
+    return interval_of_integers(op, given[0], given[1]);
 }

@@ -46,6 +46,9 @@ Interval interval_sum(Interval a, Interval b);
 Interval interval_negated(Interval a);
 Interval interval_product(Interval a, Interval b);
 
+// The results of an operation of one or two integers, of unlimited range.
+Interval interval_of_integers(Op op, Interval a, Interval b);
+
 // The results of an operation, before they wrap. The operands are first cast to `types`.
 Interval interval_of_operation(Op op, const DType *types, const Interval *operands);
 

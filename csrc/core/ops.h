@@ -112,6 +112,8 @@ typedef enum {
     X(frexp_exponent,     1, 7,   0)                                                               \
     X(round,              2, 12,  0)                                                               \
     X(integer_base_power, 2, 90,  0)                                                               \
+    X(half_power,         1, 9,   0)                                                               \
+    X(clip,               3, 4,   0)                                                               \
     X(advance,            3, 2,   0)                                                               \
     X(gather,             3, 4,   OP_READS_TABLE)                                                  \
     X(search_left,        3, 60,  OP_READS_TABLE)                                                  \

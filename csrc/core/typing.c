@@ -1,10 +1,13 @@
 #include "core/typing.h"
 
 DType kind_dtype(int kind) {
-    return kind == WEAK_INT       ? I64
-           : kind == WEAK_FLOAT   ? F64
-           : kind == WEAK_COMPLEX ? C128
-                                  : (DType)kind;
+    switch (kind) {
+    case WEAK_INT: return I64;
+    case WEAK_FLOAT: return F64;
+    case WEAK_COMPLEX: return C128;
+    case WEAK_BOOL: return BOOL;
+    default: return (DType)kind;
+    }
 }
 
 static PyObject *kind_object(int kind) {
@@ -64,13 +67,14 @@ bool type_step(Op op, const int *kinds, const DType *wanted, Step *step) {
         return true;
     }
     int pair[2] = {kinds[0], kinds[OPS[op].arity - 1]};
-    if (pair[0] >= WEAK_INT && pair[1] >= WEAK_INT)
-        pair[0] = kind_dtype(pair[0]), pair[1] = kind_dtype(pair[1]);
+    const bool both_weak = pair[0] >= WEAK_INT && pair[1] >= WEAK_INT;
+    for (int k = 0; k < 2; k++)
+        if (both_weak || pair[k] == WEAK_BOOL) pair[k] = kind_dtype(pair[k]);
     if (wanted) return ask_numpy(op, pair, (PyObject *)Py_TYPE(dtype_descr(*wanted)), step);
     __auto_type answer = &answers[op][pair[0]][pair[1]];
-    if (answer->known) return *step = answer->step, true;
-    if (!ask_numpy(op, pair, Py_None, step)) return false;
-    answer->step = *step, answer->known = true;
+    if (!answer->known && !ask_numpy(op, pair, Py_None, &answer->step)) return false;
+    answer->known = true;
+    *step = answer->step;
     return true;
 }
 

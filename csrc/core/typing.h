@@ -5,7 +5,7 @@
 #include "jit/spec.h"
 
 // An operand's kind is a DType, or one of these for a Python number, which adapts to its partner.
-enum { WEAK_INT = DTYPE_COUNT, WEAK_FLOAT, WEAK_COMPLEX, KIND_COUNT };
+enum { WEAK_INT = DTYPE_COUNT, WEAK_FLOAT, WEAK_COMPLEX, WEAK_BOOL, KIND_COUNT };
 
 // The dtype that a kind has by itself.
 DType kind_dtype(int kind);

@@ -1,81 +1,150 @@
 #include "lang/scope.h"
 
-enum { MAX_DEPTH = 100, MAX_TERMS = 1 << 17 };
+enum { MAX_DEPTH = 100 };
 
-const char *class_of(PyObject *node) {
+const char *node_class(PyObject *node) {
     const char *name = Py_TYPE(node)->tp_name, *dot = strrchr(name, '.');
     return dot ? dot + 1 : name;
 }
 
-bool is_a(PyObject *node, const char *name) { return strcmp(class_of(node), name) == 0; }
+bool node_is(PyObject *node, const char *name) { return strcmp(node_class(node), name) == 0; }
 
-PyObject *field(PyObject *node, const char *name) {
+PyObject *node_field(PyObject *node, const char *name) {
     OWNED PyObject *value = PyObject_GetAttrString(node, name);
     return value;
 }
 
-PyObject *items_of(PyObject *node) {
-    return is_a(node, "Tuple") || is_a(node, "List") ? field(node, "elts") : NULL;
+PyObject *node_items(PyObject *node) {
+    return node_is(node, "Tuple") || node_is(node, "List") ? node_field(node, "elts") : NULL;
 }
 
-PyObject *keep(Scope *scope, PyObject *object) {
-    OWNED PyObject *owned = object;
-    return owned && PyList_Append(scope->code->kept, owned) == 0 ? object : NULL;
+Location scope_locate(const Scope *scope, PyObject *node) {
+    return scope->call.node ? scope->call : (Location){scope->source, node};
 }
 
-// An array has room up to the next power of two.
-static bool make_room(void **items, int count, size_t size) {
-    if (count & (count - 1)) return true;
-    void *grown = PyMem_Realloc(*items, (count ? 2UL * count : 1) * size);
-    return grown ? (*items = grown, true) : (PyErr_NoMemory(), false);
+bool scope_refuse(const Scope *scope, PyObject *node, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    OWNED PyObject *message = PyUnicode_FromFormatV(format, values);
+    va_end(values);
+    return message && ir_fail(scope_locate(scope, node), PyExc_SyntaxError, "%U", message);
 }
 
-bool emit(Scope *scope, PyObject *node, Term term) {
+bool scope_deepen(Scope *scope, PyObject *node) {
+    return ++scope->depth <= MAX_DEPTH ||
+           scope_refuse(scope, node, "this is nested over %d deep", MAX_DEPTH);
+}
+
+int scope_emit(Scope *scope, PyObject *node, Instruction instruction, const int *uses, int count) {
+    for (int k = 0; k < count; k++)
+        if (uses[k] == NONE) return NONE;
+    instruction.location = scope_locate(scope, node);
+    const int index = ir_append(scope->code, instruction);
+    return index != NONE && ir_set_uses(scope->code, index, uses, count) ? index : NONE;
+}
+
+Binding *scope_variable(const Scope *scope, PyObject *name) {
+    PyObject *index = PyDict_GetItem(scope->indices, name);
+    return index ? &scope->bindings[PyLong_AsLong(index)] : NULL;
+}
+
+int scope_parameter(Scope *scope, PyObject *node, PyObject *name) {
+    const int index = ir_parameter(scope->code, name);
+    if (index == NONE) return NONE;
+    Parameter *parameter = &scope->code->parameters[index];
+    if (parameter->value == NONE)
+        parameter->value = scope_emit(
+            scope, node, (Instruction){.opcode = IR_PARAMETER, .parameter = index}, NULL, 0);
+    return parameter->value;
+}
+
+int scope_jump(Scope *scope, PyObject *node) {
+    scope->is_reached = false;
+    return scope_emit(scope, node, (Instruction){.opcode = IR_JUMP}, NULL, 0);
+}
+
+bool scope_aim_jump(Code *code, int jump, int target, const int *values, int count) {
+    code->instructions[jump].link = target;
+    code->instructions[jump].next_jump = code->instructions[target].next_jump;
+    code->instructions[target].next_jump = jump;
+    return ir_set_uses(code, jump, values, count);
+}
+
+bool join_open(Scope *scope, PyObject *node, Instruction opener, const int *condition, Join *join) {
+    join->opener = join->first_hidden = scope_emit(scope, node, opener, condition, condition != 0);
+    return join->opener != NONE;
+}
+
+bool join_else(Scope *scope, PyObject *node, const Join *join) {
+    const int other = scope_emit(scope, node, (Instruction){.opcode = IR_ELSE}, NULL, 0);
+    scope->code->instructions[join->opener].link = other;
+    scope->is_reached = true;
+    return other != NONE;
+}
+
+bool join_add(Scope *scope, PyObject *node, Join *join, const Binding *bindings, int width) {
+    if (!scope->is_reached) return true;
+    const size_t count = join->path_count + 1;
+    int *jumps = PyMem_Realloc(join->jumps, count * sizeof *jumps);
+    if (jumps) join->jumps = jumps;
+    Binding *all = PyMem_Realloc(join->bindings, count * width * sizeof *all);
+    if (all) join->bindings = all;
+    if (!jumps || !all) return PyErr_NoMemory();
+    join->width = width;
+    memcpy(all + join->path_count * width, bindings, width * sizeof *all);
+    jumps[join->path_count] = scope_jump(scope, node);
+    return jumps[join->path_count++] != NONE;
+}
+
+static bool is_visible_after(const Code *code, const Join *join, int value) {
+    const Opcode opcode = code->instructions[value].opcode;
+    return value < join->first_hidden || opcode == IR_CONSTANT || opcode == IR_PARAMETER ||
+           opcode == IR_EXTENT;
+}
+
+// Merges one binding of every path, and says whether it takes a PHI.
+static bool merge(const Code *code, const Join *join, int slot, Binding *merged) {
+    *merged = join->bindings[slot];
+    bool differs = false;
+    for (int path = 1; path < join->path_count; path++) {
+        const Binding *other = &join->bindings[path * join->width + slot];
+        differs |= other->value != merged->value;
+        merged->is_set &= other->is_set;
+        if (other->value == NONE) merged->value = NONE;
+    }
+    return merged->value != NONE && (differs || !is_visible_after(code, join, merged->value));
+}
+
+bool join_close(Scope *scope, PyObject *node, Join *join, Binding *merged) {
     Code *code = scope->code;
-    if (code->term_count == MAX_TERMS)
-        return REFUSE(node, "with the functions that it calls, this is over %d steps long",
-                      MAX_TERMS);
-    if (!make_room((void **)&code->terms, code->term_count, sizeof term)) return false;
-    term.source = scope->source, term.node = node;
-    code->terms[code->term_count++] = term;
-    code->needs_routine |= term.kind >= TERM_DROP;
+    const int target =
+        scope_emit(scope, node, (Instruction){.opcode = IR_JOIN, .opener = join->opener}, NULL, 0);
+    if (target == NONE) return false;
+    Instruction *last = &code->instructions[join->opener];
+    if (last->opcode == IR_IF) last = &code->instructions[last->link];
+    last->link = target;
+    scope->is_reached = join->path_count > 0;
+
+    FREED int *slots = malloc((2 * join->width + 1) * sizeof *slots);
+    if (!slots) return PyErr_NoMemory();
+    int *values = slots + join->width, count = 0;
+    for (int slot = 0; slot < join->width; slot++) {
+        if (!merge(code, join, slot, &merged[slot])) continue;
+        slots[count++] = slot;
+        merged[slot].value =
+            scope_emit(scope, node, (Instruction){.opcode = IR_PHI, .link = target}, NULL, 0);
+        if (merged[slot].value == NONE) return false;
+    }
+    code->instructions[target].phi_count = count;
+    for (int path = 0; path < join->path_count; path++) {
+        for (int k = 0; k < count; k++)
+            values[k] = join->bindings[path * join->width + slots[k]].value;
+        if (!scope_aim_jump(code, join->jumps[path], target, values, count)) return false;
+    }
     return true;
 }
 
-bool deepen(Scope *scope, PyObject *node) {
-    return ++scope->depth <= MAX_DEPTH || REFUSE(node, "this is nested over %d deep", MAX_DEPTH);
-}
-
-static int find_parameter(Code *code, PyObject *name) {
-    for (int k = 0; k < code->parameter_count; k++)
-        if (PyUnicode_Compare(code->parameters[k].name, name) == 0) return k;
-    if (!make_room((void **)&code->parameters, code->parameter_count, sizeof(Parameter))) return -1;
-    code->parameters[code->parameter_count] = (Parameter){.name = name, .term = code->term_count};
-    return code->parameter_count++;
-}
-
-bool emit_parameter(Scope *scope, PyObject *node, PyObject *named, Term term) {
-    const bool is_name = is_a(named, "Name");
-    PyObject *alias = is_name ? PyDict_GetItem(scope->aliases, field(named, "id")) : NULL;
-    if (alias)
-        return term.kind == TERM_NAME ? lower(scope->caller, alias)
-                                      : emit_parameter(scope->caller, alias, alias, term);
-    if (term.kind != TERM_NAME &&
-        (!is_name || PyDict_GetItem(scope->variables, field(named, "id"))))
-        return REFUSE(named,
-                      "only an operand that is never assigned can be subscripted or measured");
-    PyObject *name = NULL, *constant = NULL,
-             *found = keep(scope, PyObject_CallMethod(scope->source, "operand", "O", named));
-    if (!found || !PyArg_ParseTuple(found, "UO", &name, &constant) ||
-        (term.index = find_parameter(scope->code, name)) < 0)
-        return false;
-    Parameter *parameter = &scope->code->parameters[term.index];
-    if (term.kind == TERM_NAME)
-        parameter->is_element = true, term.object = constant == Py_None ? NULL : constant;
-    else parameter->is_table = true, parameter->is_read |= term.kind == TERM_READ;
-    if (parameter->is_element && parameter->is_table)
-        return REFUSE(
-            named,
-            "this is used both whole and element by element: pass it twice, under two names");
-    return emit(scope, term.kind == TERM_READ ? node : named, term);
+void join_free(Join *join) {
+    PyMem_Free(join->jumps);
+    PyMem_Free(join->bindings);
 }

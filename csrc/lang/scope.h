@@ -1,56 +1,95 @@
-// The state of lowering, which expressions.c and statements.c share. Whatever has no rule in those
-// two is refused. A call of another function is lowered in place, in a scope of its own.
-#ifndef PYGPURED_SCOPE_H
-#define PYGPURED_SCOPE_H
+// The state of lowering, which lower_expression.c and lower_statement.c share. Whatever has no rule
+// in those two is refused. A call of another function is lowered in place, in a scope of its own.
+//
+// A function here that returns an int gives a value, or NONE with an exception set.
+#ifndef PYGPURED_LANG_SCOPE_H
+#define PYGPURED_LANG_SCOPE_H
 
-#include "lang/terms.h"
+#include "lang/ir.h"
+
+// What a variable holds at one point. Outside any called function, a variable starts as the operand
+// of its name, and is not set. In a called one it starts as NONE.
+typedef struct {
+    int value;
+    bool is_set; // on every path to here
+} Binding;
+
+// The paths that are going to meet at a JOIN, each with `width` bindings.
+typedef struct {
+    int opener;
+    int first_hidden; // values from this one on are not visible after the JOIN
+    int width, path_count;
+    int *jumps;
+    Binding *bindings;
+} Join;
+
+typedef struct Loop Loop;
+
+// One value, or the items of a tuple.
+typedef struct {
+    int count, items[MAX_DIMS];
+    bool is_tuple;
+} Values;
 
 typedef struct Scope {
     Code *code;
-    struct Scope *caller;
+    const struct Scope *caller;
     PyObject *source;
-    PyObject *variables; // name -> index, for every name that the function assigns
-    PyObject *aliases;   // parameter -> the caller's name or number
-    PyObject *set;       // names that have a value on every path to here; NULL where no path leads
-    PyObject *seeds;     // a list of the nodes at which a variable needs an operand's value
-    int depth, loops;
-    int label, first_result, results; // `results` is 0 before the first return
-    bool gives_tuple;
+    Location call;     // in a function that is part of the language: where the user called it
+    PyObject *indices; // a dict from each variable's name to its index in `bindings`
+    Binding *bindings;
+    int variable_count, depth;
+    bool is_reached; // some path leads here
+    Loop *loop;      // the innermost
+    Join *returns;   // or NULL, where the only `return` is the last statement
+    Values results;  // of the latest `return`
 } Scope;
 
-#define REFUSE(node, ...) fail_at(scope->source, node, PyExc_SyntaxError, __VA_ARGS__)
-
-const char *class_of(PyObject *node);
-bool is_a(PyObject *node, const char *name);
+// The name of a node's class.
+const char *node_class(PyObject *node);
+bool node_is(PyObject *node, const char *name);
 
 // A borrowed reference, which the tree keeps alive. The parser fills in every field.
-PyObject *field(PyObject *node, const char *name);
+// Like any call into Python, this may not be made while an exception is set.
+PyObject *node_field(PyObject *node, const char *name);
 
 // The list of the items of a tuple or a list, borrowed; or NULL for any other node.
-PyObject *items_of(PyObject *node);
+PyObject *node_items(PyObject *node);
 
-// Gives the code a new reference, which may be NULL, and returns it as a borrowed one.
-PyObject *keep(Scope *scope, PyObject *object);
+Location scope_locate(const Scope *scope, PyObject *node);
 
-bool emit(Scope *scope, PyObject *node, Term term);
-#define EMIT(node, ...) emit(scope, node, (Term){.kind = __VA_ARGS__})
-
-// Emits a term for the operand that a node names, or refuses a node that names none.
-bool emit_parameter(Scope *scope, PyObject *node, PyObject *named, Term term);
-
-bool emit_operator(Scope *scope, TermKind kind, PyObject *symbol, PyObject *node);
+// Raises a SyntaxError that points at the node.
+bool scope_refuse(const Scope *scope, PyObject *node, const char *format, ...);
 
 // Counts a level of nesting, which the caller takes back.
-bool deepen(Scope *scope, PyObject *node);
+bool scope_deepen(Scope *scope, PyObject *node);
 
-// Pushes one value.
-bool lower(Scope *scope, PyObject *node);
+// Appends an instruction with these uses. If one of them is NONE, it only passes the error on.
+int scope_emit(Scope *scope, PyObject *node, Instruction instruction, const int *uses, int count);
 
-// Pushes the items of a tuple, or the results of a call, or one value. `wanted` is how many there
-// should be, or 0 where that is not known. Sets *count, which is 0 for a value that is no tuple.
-bool lower_several(Scope *scope, PyObject *node, int wanted, int *count);
+// The binding of a variable, or NULL for any other name.
+Binding *scope_variable(const Scope *scope, PyObject *name);
 
-// Pushes the results of a function. `bound` maps its parameters to the caller's nodes.
-bool lower_inlined(Scope *scope, PyObject *call, PyObject *source, PyObject *bound, int *count);
+// The value of the parameter with this name, whether or not it is ever read.
+int scope_parameter(Scope *scope, PyObject *node, PyObject *name);
+
+// Emits a jump to a LOOP or to a JOIN that is still to come.
+int scope_jump(Scope *scope, PyObject *node);
+bool scope_aim_jump(Code *code, int jump, int target, const int *values, int count);
+
+// Emits the IF or the BLOCK that a join is going to close.
+bool join_open(Scope *scope, PyObject *node, Instruction opener, const int *condition, Join *join);
+
+// Ends the first branch of an IF.
+bool join_else(Scope *scope, PyObject *node, const Join *join);
+
+// Ends the current path with a jump to the join, unless no path leads here.
+bool join_add(Scope *scope, PyObject *node, Join *join, const Binding *bindings, int width);
+
+// Emits the JOIN and its PHIs, and fills `merged` if any path leads there.
+bool join_close(Scope *scope, PyObject *node, Join *join, Binding *merged);
+
+void join_free(Join *join);
+#define SCOPED_JOIN __attribute__((cleanup(join_free)))
 
 #endif

@@ -1,5 +1,6 @@
 #include "python/apply.h"
 
+#include "core/number.h"
 #include "core/typing.h"
 #include "engine/broadcast.h"
 #include "python/array.h"
@@ -32,18 +33,9 @@ int kind_of(PyObject *operand) {
     return dtype;
 }
 
-// A float too large for its dtype becomes infinite with no warning, so NumPy packs only integers.
-bool scalar_of_operand(PyObject *number, DType dtype, Scalar *scalar) {
-    if (!is_weak(number)) return host_scalar((PyArrayObject *)number, scalar);
-    scalar->dtype = dtype == F16 ? F64 : dtype; // the kernel rounds it
-    if (!dtype_is_inexact(dtype))
-        return PyArray_Pack(dtype_descr(dtype), scalar->bytes, number) == 0;
-    const Py_complex value = PyFloat_CheckExact(number) ? (Py_complex){PyFloat_AS_DOUBLE(number), 0}
-                                                        : PyComplex_AsCComplex(number);
-    if (dtype == F32 || dtype == C64)
-        scalar->f32[0] = (float)value.real, scalar->f32[1] = (float)value.imag;
-    else scalar->f64[0] = value.real, scalar->f64[1] = value.imag;
-    return value.real != -1 || !PyErr_Occurred();
+static bool scalar_of_operand(PyObject *number, DType dtype, Scalar *scalar) {
+    return is_weak(number) ? number_to_scalar(number, dtype, scalar)
+                           : host_scalar((PyArrayObject *)number, scalar);
 }
 
 PyObject *apply_step(const Step *step, const Argument *arguments, int count) {
@@ -66,7 +58,7 @@ static PyObject *compare_out_of_range(Op op, PyObject *const *operands, int whic
                     : NULL;
 }
 
-bool refuse_negative_exponent(PyObject *exponent) {
+static bool refuse_negative_exponent(PyObject *exponent) {
     OWNED PyObject *zero = PyLong_FromLong(0);
     const int found = zero ? operators_compare_any(exponent, zero, Py_LT) : -1;
     return found == 0 ||
@@ -80,7 +72,8 @@ static double real_value(PyObject *operand) {
                : PyFloat_AsDouble(operand);
 }
 
-Op power_shortcut(PyObject *exponent) {
+// A few scalar exponents are operations of their own, as they are in NumPy.
+static Op power_shortcut(PyObject *exponent) {
     const double value = real_value(exponent);
     PyErr_Clear(); // an integer too large for a float is no shortcut
     return op_for_exponent(value);

@@ -9,14 +9,6 @@ PyObject *operand_from(PyObject *object);
 bool is_weak(PyObject *operand);
 int kind_of(PyObject *operand); // see core/typing.h
 
-// A Python number takes this dtype, and a NumPy scalar keeps its own.
-bool scalar_of_operand(PyObject *number, DType dtype, Scalar *scalar);
-
-bool refuse_negative_exponent(PyObject *exponent);
-
-// A few scalar exponents are operations of their own, as they are in NumPy.
-Op power_shortcut(PyObject *exponent);
-
 // A deferred array for one typed step. The arguments are broadcast.
 PyObject *apply_step(const Step *step, const Argument *arguments, int count);
 

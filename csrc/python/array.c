@@ -2,9 +2,9 @@
 #include "python/array.h"
 
 #include "core/hooks.h"
-#include "lang/text.h"
 #include "python/assign.h"
 #include "python/create.h"
+#include "python/elementwise.h"
 #include "python/host.h"
 #include "python/operators.h"
 #include "python/order.h"
@@ -99,7 +99,7 @@ static PyObject *array_duplicate(PyObject *self, PyObject *Py_UNUSED(memo)) {
 }
 
 static PyMethodDef methods[] = {
-    {"elementwise", AS_METHOD(text_evaluate), METH_FASTCALL | METH_KEYWORDS,
+    {"elementwise", AS_METHOD(elementwise_text), METH_FASTCALL | METH_KEYWORDS,
      "elementwise($self, expr, /, *, out=None, **operands)\n--\n\n"
      "Evaluate an expression in which this array is named x.\n\n"
      ">>> print(pg.to_gpu([1, 2]).elementwise('a * x + 1', a=10))\n[11 21]"},

@@ -5,10 +5,10 @@
 #include "device/memory.h"
 #include "engine/lock.h"
 #include "jit/jit.h"
-#include "lang/text.h"
 #include "python/array.h"
 #include "python/axes.h"
 #include "python/create.h"
+#include "python/elementwise.h"
 #include "python/export.h"
 #include "python/folds.h"
 #include "python/import.h"
@@ -113,7 +113,7 @@ static PyMethodDef functions[] = {
     {"full", KEYWORDS(create_full),
      "full(shape, fill_value, dtype=None, order='C')\n--\n\nA new array filled with a value.\n\n"
      ">>> pg.full(2, 7)\nGPUArray([7, 7])"},
-    {"elementwise", AS_METHOD(text_evaluate), METH_FASTCALL | METH_KEYWORDS,
+    {"elementwise", AS_METHOD(elementwise_text), METH_FASTCALL | METH_KEYWORDS,
      "elementwise(expr, /, *, out=None, **operands)\n--\n\n"
      "Evaluate an expression or statements, in Python's syntax and with NumPy's meaning, on named "
      "operands.\n\n"
@@ -167,8 +167,8 @@ static PyMethodDef functions[] = {
     {"_scatter", indices_scatter, METH_VARARGS, NULL},
     {"_add_methods", add_methods, METH_VARARGS, NULL},
     {"_set_hooks", set_hooks, METH_O, NULL},
-    {"_lower", module_lower, METH_O, NULL},
-    {"_call", module_call, METH_VARARGS, NULL},
+    {"_lower", elementwise_lower, METH_O, NULL},
+    {"_call", AS_METHOD(elementwise_call), METH_FASTCALL, NULL},
     {"_describe", describe, METH_NOARGS, NULL},
     {"_lock", lock, METH_NOARGS, NULL},
     {"_unlock", unlock, METH_NOARGS, NULL},

@@ -1,7 +1,7 @@
-// What a routine needs, which is a function that was generated from statements (csrc/text).
+// What a routine needs, which is a function that was generated from code (csrc/lang/emit.c).
 #pragma once
 #include PLATFORM
-#include "math/special.cuh"
+#include "math/checks.cuh"
 #include "math/table.cuh"
 
 template <class T, class From> INLINE Working<T> argument(From value) {
@@ -9,46 +9,32 @@ template <class T, class From> INLINE Working<T> argument(From value) {
 }
 template <class T> INLINE Table<T> argument(Table<T> table) { return table; }
 
-// The value with these bits.
-template <class T> INLINE T constant(u64 low, u64 high = 0) {
-    const u64 words[] = {low, high};
-    Stored<T> value;
-    memcpy(&value, words, sizeof value);
-    return cast<T>(value);
-}
-
 INLINE u64 range_length(i64 start, i64 stop, i64 step) {
     if (step > 0) return start < stop ? (u64(stop) - start - 1) / step + 1 : 0;
     return start > stop ? (u64(start) - stop - 1) / (0 - u64(step)) + 1 : 0;
 }
 
-template <class T> INLINE i64 as_index(T index) {
-    if constexpr (same<T, u64>) return i64(least(index, ~0ULL >> 1));
-    else return index;
+// Whether an index lies within an axis, counting from its start or from its end.
+INLINE bool is_subscript(i64 index, i64 extent) { return u64(index) + extent < 2 * u64(extent); }
+
+// Such an index, counted from the start. Word is unsigned, and holds twice the extent.
+template <class Word> INLINE i64 from_start(i64 index, i64 extent) {
+    return i64(least(Word(index), Word(Word(index) + Word(extent))));
 }
 
-// Moves `place` along an axis, and says whether the index is in range.
-INLINE bool locate(i64 &place, i64 index, i64 extent, i64 stride) {
-    if (index < 0) index += extent;
-    place = i64(u64(place) + u64(index) * u64(stride));
-    return index >= 0 && index < extent;
-}
-
-// The same in fewer instructions, for an extent under 2^31. But a compiler cannot drop this check.
-INLINE bool locate_short(i64 &place, i64 index, i64 extent, i64 stride) {
-    place = i64(u64(place) + u64(least(u32(index), u32(index) + u32(extent))) * u64(stride));
-    return u64(index) + extent < 2 * u64(extent);
-}
-
-// Of all failures, the host learns the greatest: which term failed, on which axis, with what value.
-template <class Word> OUTLINE void fail(Table<Word> report, i64 term, i64 axis, i64 value) {
+// Of all failures, the host learns the greatest: at which site, and with what value.
+template <class Word> OUTLINE void report_failure(Table<Word> report, i64 site, i64 value) {
     constexpr i64 HALF = 1LL << (FAILURE_VALUE_BITS - 1);
-    const i64 cause = ((term + 1) << FAILURE_AXIS_BITS) + axis;
     raise_to((i64 *)report.items,
-             (cause << FAILURE_VALUE_BITS) + least(greatest(value, -HALF), HALF - 1) + HALF);
+             ((site + 1) << FAILURE_VALUE_BITS) + least(greatest(value, -HALF), HALF - 1) + HALF);
+}
+
+template <class Result, class T> INLINE Result fail(Table<i64> report, i64 site, T value) {
+    report_failure(report, site, clamp_to<i64>(value));
+    return {};
 }
 
 // Results after the first go straight to memory.
-template <class T> INLINE void put(Table<T> results, i64 place, T value) {
-    ((Stored<T> *)results.items)[place] = value;
+template <class T> INLINE void put(Table<T> results, i64 index, T value) {
+    ((Stored<T> *)results.items)[index] = value;
 }

@@ -77,34 +77,36 @@ template <class T> INLINE T round_integer(T a, u64 digits) {
 
 // NumPy's method, but a value with no digit that far down stays as it is, where scaling it would
 // overflow or disturb it.
-template <class T> INLINE T round_real(T a, i64 decimals) {
-    constexpr T WHOLE = same<T, f32> ? 0x1p24 : 0x1p53;
+INLINE f64 round_real(f64 a, i64 decimals) {
+    constexpr f64 WHOLE = 0x1p53;
     constexpr u64 MOST_DIGITS = 308; // a greater power of ten is applied in two parts
     const u64 digits = least<u64>(magnitude(decimals), 2 * MOST_DIGITS);
-    const T scale = whole_power(T(10), least(digits, MOST_DIGITS));
+    const f64 scale = whole_power(10.0, least(digits, MOST_DIGITS));
     if (decimals < 0) {
-        const T scaled = digits > MOST_DIGITS ? a * 0 : a / scale;
+        const f64 scaled = digits > MOST_DIGITS ? a * 0 : a / scale;
         return fabs(scaled) < WHOLE ? rint(scaled) * scale : a;
     }
-    if (same<T, f32> || digits <= MOST_DIGITS)
-        return fabs(a * scale) < WHOLE ? rint(a * scale) / scale : a;
-    const T rest = whole_power(T(10), digits - MOST_DIGITS), scaled = a * scale * rest;
+    if (digits <= MOST_DIGITS) return fabs(a * scale) < WHOLE ? rint(a * scale) / scale : a;
+    const f64 rest = whole_power(10.0, digits - MOST_DIGITS), scaled = a * scale * rest;
     return fabs(scaled) < WHOLE ? rint(scaled) / rest / scale : a;
 }
 
+// float32 is scaled in float64, where its own rounding could move it across a tie.
 template <class T> COSTLY T round(T a, i64 decimals) {
-    constexpr u64 EXACT_DIGITS = 10; // float32 holds no greater power of ten exactly
     if constexpr (is_complex<T>) return {round(a.re, decimals), round(a.im, decimals)};
     else if constexpr (is_integer<T>)
         return decimals < 0 ? round_integer(a, magnitude(decimals)) : a;
-    else if (same<T, f32> && magnitude(decimals) > EXACT_DIGITS)
-        return T(round_real(f64(a), decimals));
-    else return round_real(a, decimals);
+    else return decimals ? T(round_real(a, decimals)) : rint(a);
 }
+
+template <class T> INLINE T clip(T a, T low, T high) { return minimum(high, maximum(low, a)); }
+
+// pow(a, 0.5), which differs from a square root at -0.0 and -inf.
+template <class T> INLINE T half_power(T a) { return a == -T(infinity()) ? -a : sqrt(a) + T(0); }
 
 // A power of a whole number, which is exact where float64 can hold it. CUDA's pow is not.
 template <class T> COSTLY T integer_base_power(T base, T exponent) {
-    if (exponent >= 0 && exponent < 64 && exponent == trunc(exponent)) {
+    if (exponent >= 0 && exponent < 64 && exponent == trunc(exponent) && base == trunc(base)) {
         const T product = whole_power(base, u64(exponent));
         if (fabs(product) <= T(0x1p53)) return product;
     }

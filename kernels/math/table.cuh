@@ -5,9 +5,8 @@
 template <class T> struct Table {
     const Stored<T> *items;
 
-    INLINE Working<T> operator[](i64 place) const {
-        return cast<Working<T>>(cast<T>(items[place]));
-    }
+    INLINE T at(i64 index) const { return cast<T>(items[index]); }
+    INLINE Working<T> operator[](i64 index) const { return cast<Working<T>>(at(index)); }
 };
 
 namespace op {

@@ -2,38 +2,58 @@
 
 import ast
 import builtins
-import contextlib
 import inspect
 import math
-from collections.abc import Callable
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
 import pygpured as pg
-from pygpured._language.source import Source
+from pygpured._language import advice, functions
+from pygpured._language.definition import Definition, find_definition
+from pygpured._language.functions import Form
+from pygpured._language.source import Callee, Source
 
 UNBOUND = object()
-_OPERAND_TYPES = int, float, complex, np.generic, np.ndarray, pg.GPUArray, list, tuple
+
+_NAMESPACES = (
+    (builtins, functions.BUILT_IN),
+    (np, functions.NUMPY),
+    (pg, functions.NUMPY),
+    (math, functions.MATH),
+)
+
+# A name from outside the function, and then any attributes of it, as in `module.helper`.
+Path = tuple[str, ...]
+
+
+def bare_copy(function: FunctionType) -> FunctionType:
+    """The same code, names and defaults, with none of the attributes that a decorator adds."""
+    copy = FunctionType(
+        function.__code__, function.__globals__, None, function.__defaults__, function.__closure__
+    )
+    copy.__kwdefaults__ = function.__kwdefaults__
+    return copy
 
 
 class FunctionSource(Source):
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function, self.signature = function, inspect.signature(function)
-        self.file_name = function.__code__.co_filename
-        try:
-            lines, self.first_line = inspect.getsourcelines(function)
-        except OSError:
-            advice = "Define it in a file or a notebook cell, or give its text to elementwise()"
-            raise TypeError(f"the source of {function.__name__} cannot be read. {advice}") from None
-        self._check_length("".join(lines))
-        if lines[0][0].isspace():
-            lines, self.first_line = ["if True:\n", *lines], self.first_line - 1
-        self.body = self._find_body(self._parse("".join(lines))[0])
-        self.expression = None
-        self._find_assigned()
-        local = {*self.assigned, *self.signature.parameters}
-        self.outer_names = list({node.id: None for node in self.names if node.id not in local})
+    operand_types = int, float, complex, np.generic, np.ndarray, pg.GPUArray, list, tuple
+
+    def __init__(self, function: FunctionType, definition: Definition | None = None) -> None:
+        self.function, self.code = function, function.__code__
+        self.defaults, self.keyword_defaults = function.__defaults__, function.__kwdefaults__
+        self.signature = inspect.signature(bare_copy(function))
+        self.parameters = tuple(self.signature.parameters)
+        self.file_name = self.code.co_filename
+        self.definition = definition or find_definition(function)
+        text, self.first_line = self.definition
+        self._check_length(text)
+        if text[0].isspace():
+            text, self.first_line = f"if True:\n{text}", self.first_line - 1
+        self._take_body(self._find_body(self._parse(text)[0]))
+        # Each outer path, with the name of the operand that it is while it holds one.
+        self.outer_names = {path: f"{id(self)}.{'.'.join(path)}" for path in self._find_paths()}
 
     def _find_body(self, definition: ast.stmt) -> list[ast.stmt]:
         definition = definition.body[0] if isinstance(definition, ast.If) else definition
@@ -48,66 +68,85 @@ class FunctionSource(Source):
         has_docstring = ast.get_docstring(definition) is not None
         return definition.body[has_docstring:] or [ast.copy_location(ast.Pass(), definition)]
 
-    @staticmethod
-    def is_operand(value: Any) -> bool:
-        return isinstance(value, _OPERAND_TYPES)
+    def _path(self, node: ast.AST) -> Path | None:
+        attributes: Path = ()
+        while isinstance(node, ast.Attribute):
+            node, attributes = node.value, (node.attr, *attributes)
+        is_outer = isinstance(node, ast.Name) and node.id not in self.local_names
+        return (ast.unparse(node), *attributes) if is_outer else None
 
-    def outer_value(self, name: str) -> Any:
-        code = self.function.__code__
-        if name in code.co_freevars and self.function.__closure__:
-            with contextlib.suppress(ValueError):
-                return self.function.__closure__[code.co_freevars.index(name)].cell_contents
-            return UNBOUND
-        return self.function.__globals__.get(name, vars(builtins).get(name, UNBOUND))
+    def _find_paths(self) -> list[Path]:
+        """Each whole path in the body. That of `t.shape` is `t`."""
+        nodes = [node for top in self.body for node in ast.walk(top)]
+        shapes = {node for node in nodes if type(node) is ast.Attribute and node.attr == "shape"}
+        stems = {node.value for node in nodes if type(node) is ast.Attribute and node not in shapes}
+        paths = (self._path(node) for node in nodes if node not in stems and node not in shapes)
+        return [path for path in paths if path]
 
-    def key(self, name: str) -> str:
-        return f"{id(self)}.{name}"
+    def is_current(self) -> bool:
+        """Whether the function still has this code and these defaults, which a reload can change."""
+        function = self.function
+        return (
+            function.__code__ is self.code
+            and function.__defaults__ is self.defaults
+            and function.__kwdefaults__ is self.keyword_defaults
+        )
+
+    def look_up(self, path: Path) -> Any:
+        """What a path means now. Only modules' attributes are followed."""
+        function, name = self.function, path[0]
+        if function.__closure__ and name in self.code.co_freevars:
+            try:
+                value = function.__closure__[self.code.co_freevars.index(name)].cell_contents
+            except ValueError:
+                return UNBOUND
+        elif (value := function.__globals__.get(name, UNBOUND)) is UNBOUND:
+            value = builtins.__dict__.get(name, UNBOUND)
+        for attribute in path[1:]:
+            if not isinstance(value, ModuleType):
+                return UNBOUND
+            value = value.__dict__.get(attribute, UNBOUND)
+        return value
 
     def _meaning(self, node: ast.expr) -> Any:
-        """What a name outside the function, or a module's attribute, is now."""
-        if isinstance(node, ast.Attribute) and inspect.ismodule(
-            module := self._meaning(node.value)
-        ):
-            return vars(module).get(node.attr, UNBOUND)
-        is_outer = isinstance(node, ast.Name) and node.id in self.outer_names
-        return self.outer_value(ast.unparse(node)) if is_outer else UNBOUND
+        return self.look_up(path) if (path := self._path(node)) else UNBOUND
 
     def module(self, node: ast.expr) -> Any:
         module = self._meaning(node)
         return np if module is pg else module if module is np or module is math else None
 
-    def operand(self, node: ast.Name | ast.Attribute) -> tuple[str, Any]:
-        if not isinstance(node, ast.Name):
-            return super().operand(node)
-        if node.id not in self.outer_names:
-            return node.id, None
-        if (value := self.outer_value(node.id)) is UNBOUND:
-            raise self._unknown("name", node.id, [*self.signature.parameters, *self.assigned], node)
-        if not self.is_operand(value):
-            raise self.error(
-                TypeError,
-                f"'{node.id}' is a {type(value).__name__}, not a number or an array",
-                node,
-            )
-        return self.key(node.id), None
+    def is_range(self, node: ast.expr) -> bool:
+        return self._meaning(node) is range
 
-    def callee(self, call: ast.Call) -> tuple[Any, Any, str | None]:
+    def operand(self, node: ast.Name | ast.Attribute) -> tuple[str | None, Any]:
+        path, value = self._path(node), self._meaning(node)
+        if path in self.outer_names and isinstance(value, self.operand_types):
+            return self.outer_names[path], None
+        if value is not UNBOUND:
+            what = f"'{ast.unparse(node)}' is a {type(value).__name__}"
+            raise self.error(TypeError, f"{what}, not a number or an array", node)
+        if isinstance(node, ast.Attribute):
+            return super().operand(node)
+        if path:
+            raise self.unknown_name(node, ())
+        return node.id, None
+
+    def callee(self, call: ast.Call) -> Callee:
         function = self._meaning(call.func)
         if isinstance(function, pg.vectorize):
-            return function.source, self._bind(call, function.source.signature), None
+            return Form.INLINE, function.source, self._bind(call, function.source.signature), None
         name = getattr(function, "__name__", "")
-        for module in np, pg, math, builtins:
+        for module, namespace in _NAMESPACES:
             if vars(module).get(name) is function:
-                is_pythons = module is math or (
-                    module is builtins and not isinstance(function, type)
-                )
-                return *self._function(call, name, is_pythons), None
+                return *self._function(call, name, namespace), None
         if function is UNBOUND:
-            raise self._unknown(
-                "function", ast.unparse(call.func), self.function.__globals__, call.func
-            )
-        advice = "call NumPy's or math's functions, or decorate this one with @pg.vectorize"
-        raise self.error(SyntaxError, f"this cannot run on the device: {advice}", call.func)
+            name = getattr(call.func, "attr", None) or ast.unparse(call.func)
+            hint = f"Write np.{name}, after importing numpy as np"
+            if name not in functions.NUMPY:
+                hint = advice.about_function(name, functions.BARE)
+            raise self._unknown("function", ast.unparse(call.func), hint, call.func)
+        hint = "call NumPy's or math's functions, or decorate this one with @pg.vectorize"
+        raise self.error(SyntaxError, f"this cannot run on the device: {hint}", call.func)
 
     def _bind(self, call: ast.Call, signature: inspect.Signature) -> dict[str, ast.expr]:
         try:

@@ -1,71 +1,42 @@
 """Code to be lowered: its syntax tree, what its names mean, and errors that point into it."""
 
 import ast
-import difflib
+import functools
 import math
-import operator
 import textwrap
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from pygpured import _core
-from pygpured._functions.pointwise import IS_CLOSE
+from pygpured._language import advice, functions
+from pygpured._language.functions import Form, Namespace
 
 _LONGEST_TEXT = 64 * 1024
-_LARGEST_INTEGER_BITS = 4096  # far beyond any dtype
-
-# What a function makes of Python's numbers: the values of Manner in csrc/text/terms.h.
-GIVES_NUMPY, GIVES_PYTHON, GIVES_PYTHON_INT = range(3)
-
 _CONSTANTS = {"pi": np.pi, "e": np.e, "inf": np.inf, "nan": np.nan}
 _MODULES = {"np": np, "numpy": np, "math": math}
-_OPERATIONS = [vars(np).get(name) for name, f in vars(_core).items() if type(f) is _core.ufunc]
-_CASTS = [np.dtype(code).type for code in "?bhilqBHILQefdFD"]
-_KNOWN = {id(function) for function in _OPERATIONS + _CASTS if function}
-# Going by NumPy's own names brings in its aliases, such as abs and asin.
-_FUNCTIONS = {name: value for name, value in vars(np).items() if id(value) in _KNOWN}
-_FUNCTIONS |= {"int": np.int64, "float": np.float64, "complex": np.complex128}
-_FUNCTIONS |= {"real": np.real, "imag": np.imag, "erf": math.erf, "erfc": math.erfc}
 
-# Functions that are written in the language itself, by their names and numbers of arguments.
-_PRELUDE = {
-    ("angle", 1): "arctan2(imag(a), real(a))",
-    ("clip", 3): "minimum(maximum(a, b), c)",
-    ("complex", 2): "a + b * 1j",
-    ("divmod", 2): "a // b, a % b",
-    ("isclose", 2): IS_CLOSE.replace("atol", "1e-8").replace("rtol", "1e-5"),
-    ("modf", 1): "copysign(0 if isinf(a) else a - trunc(a), a), trunc(a)",
-    ("round", 1): "rint(a)",
-    ("round", 2): "rint(a * 10.0**b) / 10.0**b",
-    ("math.log", 2): "math.log(a) / math.log(b)",
-    ("min", 2): "b if b < a else a",
-    ("max", 2): "b if b > a else a",
-    ("min", 3): "min(min(a, b), c)",
-    ("max", 3): "max(max(a, b), c)",
-    ("min", 4): "min(min(a, b, c), d)",
-    ("max", 4): "max(max(a, b, c), d)",
-}
-_NAMES = [*_FUNCTIONS, *(name for name, _ in _PRELUDE), "len"]
+# A call's Form, two details that depend on it, and the function's name if it was written bare.
+Callee = tuple[Form, Any, Any, str | None]
 
 
 class Source:
-    """Text whose names are operands, or else NumPy's."""
+    """Text whose names are operands, or else NumPy's. csrc/lang/lower.h is its reader."""
 
     file_name, first_line = "<elementwise>", 1
+    parameters: tuple[str, ...] = ()
+    is_built_in = is_expression = False
+    bare_functions = functions.BARE
 
     def __init__(self, text: str) -> None:
         self._check_length(text)
         text = textwrap.dedent(text.replace("\r\n", "\n").replace("\r", "\n")).strip()
-        self.body = self._parse(text)
-        if not self.body:
+        body = self._parse(text)
+        if not body:
             raise self._error_at(SyntaxError, "there is no expression", 1, 0, 1)
-        first = self.body[0]
-        self.expression = (
-            first.value if len(self.body) == 1 and isinstance(first, ast.Expr) else None
-        )
-        self._find_assigned()
+        if len(body) == 1 and isinstance(body[0], ast.Expr):
+            self.is_expression, body = True, [ast.copy_location(ast.Return(body[0].value), body[0])]
+        self._take_body(body)
 
     def _check_length(self, text: str) -> None:
         if len(text) > _LONGEST_TEXT:
@@ -83,79 +54,91 @@ class Source:
             place = error.lineno or 1, max((error.offset or 1) - 1, 0), 1
             raise self._error_at(SyntaxError, error.msg, *place) from None
 
-    def _find_assigned(self) -> None:
-        self.names = [node for top in self.body for node in ast.walk(top) if type(node) is ast.Name]
-        self.assigned = list({node.id: None for node in self.names if type(node.ctx) is ast.Store})
+    def _take_body(self, body: list[ast.stmt]) -> None:
+        self.body = body
+        self.assigned = self.assigned_in(*body)
+        self.local_names = list(dict.fromkeys([*self.parameters, *self.assigned]))
+        returns = [node for top in body for node in ast.walk(top) if type(node) is ast.Return]
+        self.returns_early = returns != body[-1:]
+
+    @staticmethod
+    def assigned_in(*statements: ast.stmt) -> list[str]:
+        names = [node for top in statements for node in ast.walk(top) if type(node) is ast.Name]
+        return list({node.id: None for node in names if type(node.ctx) is ast.Store})
 
     def module(self, node: ast.expr) -> Any:
+        """NumPy or math, if the node names one of them."""
         return _MODULES.get(node.id) if isinstance(node, ast.Name) else None
 
-    def operand(self, node: ast.Name | ast.Attribute) -> tuple[str, Any]:
-        """The key under which a value is given, and the constant that stands in for it, if any."""
+    def operand(self, node: ast.Name | ast.Attribute) -> tuple[str | None, Any]:
+        """The name under which a value may be given, and the constant that it is otherwise."""
         if isinstance(node, ast.Name):
             return node.id, None if node.id in self.assigned else _CONSTANTS.get(node.id)
         if (module := self.module(node.value)) is None:
-            advice = "write real(z), len(a) or a.shape[k], or pass the value as an operand"
+            instead = "write real(z), len(a) or a.shape[k], or pass the value as an operand"
+            instead = advice.about_name(ast.unparse(node.value), ()) or instead
             raise self.error(
-                SyntaxError, f"attributes are not part of the language: {advice}", node
+                SyntaxError, f"attributes are not part of the language: {instead}", node
             )
-        value = vars(module).get(node.attr)
-        return f".{node.attr}", value if type(value) is float else None
+        if type(value := vars(module).get(node.attr)) is not float:
+            raise self.unknown_name(node, ())
+        return None, value
 
-    def callee(self, call: ast.Call) -> tuple[Any, Any, str | None]:
-        """A function and its manner, a Source and its arguments, or "len"; then any bare name."""
+    def callee(self, call: ast.Call) -> Callee:
         node = call.func
         if isinstance(node, ast.Attribute) and (module := self.module(node.value)):
-            return *self._function(call, node.attr, module is math), None
+            return *self._function(call, node.attr, functions.MODULES[module]), None
         if isinstance(node, ast.Name):
-            return *self._function(call, node.id, False), node.id
+            return *self._function(call, node.id, self.bare_functions), node.id
         raise self.error(
             SyntaxError, "only NumPy's functions can be called, as sin(x) or np.sin(x)", node
         )
 
-    def _function(self, call: ast.Call, name: str, is_pythons: bool) -> tuple[Any, Any]:
+    def _function(self, call: ast.Call, name: str, namespace: Namespace) -> tuple[Form, Any, Any]:
+        function = namespace.get(name)
+        if function is None:
+            raise self._unknown("function", name, advice.about_function(name, namespace), call.func)
         if call.keywords:
             raise self.error(SyntaxError, f"{name}() takes no keywords here", call)
-        gives_int = (
-            is_pythons and name in ("floor", "ceil", "trunc", "round") and len(call.args) == 1
-        )
-        if gives_int:
-            return _FUNCTIONS.get(name, np.rint), GIVES_PYTHON_INT
-        if text := _PRELUDE.get((name, len(call.args))) or _PRELUDE.get(
-            (f"math.{name}" * is_pythons, len(call.args))
-        ):
-            return Source(f"return {text}"), dict(zip("abcd", call.args, strict=False))
-        if name in _FUNCTIONS and not (is_pythons and name == "remainder"):
-            return _FUNCTIONS[name], GIVES_PYTHON if is_pythons else GIVES_NUMPY
-        if name == "len" and len(call.args) == 1:
-            return name, None
-        if name in _NAMES:
+        if isinstance(function, dict):
+            function = function.get(len(call.args))
+        if function is None:
             raise self.error(
                 TypeError, f"{name}() cannot take {len(call.args)} argument(s) here", call
             )
-        raise self._unknown("function", name, _NAMES, call.func)
+        if function.form is not Form.INLINE:
+            return function
+        return function.form, _built_in(function.what), dict(zip("abcd", call.args, strict=False))
 
-    def range_bounds(self, call: ast.expr) -> list[ast.expr]:
+    def is_range(self, node: ast.expr) -> bool:
+        return isinstance(node, ast.Name) and node.id == "range"
+
+    def range_bounds(self, call: ast.expr) -> ast.Tuple:
+        """The start, stop and step of a loop."""
         match call:
-            case ast.Call(ast.Name("range"), [*bounds], []) if 1 <= len(bounds) <= 3:
+            case ast.Call(name, [*bounds], []) if self.is_range(name) and 1 <= len(bounds) <= 3:
                 zero, one = (ast.copy_location(ast.Constant(n), call) for n in (0, 1))
-                return [zero, *bounds, one] if len(bounds) == 1 else [*bounds, one][:3]
+                bounds = [zero, *bounds, one] if len(bounds) == 1 else [*bounds, one][:3]
+                return ast.copy_location(ast.Tuple(bounds, ast.Load()), call)
         raise self.error(
             SyntaxError, "a loop runs over range(...): write `for j in range(len(a))`", call
         )
 
     def unknown_name(self, node: ast.expr, operands: Iterable[str]) -> Exception:
-        node = node.value if isinstance(node, ast.Subscript) else node
         name = getattr(node, "id", None) or getattr(node, "attr", "")
         if name in self.assigned:
             return self.unset(node)
-        if name in _NAMES:
+        if name in self.bare_functions:
             return self.error(NameError, f"'{name}' is a function: call it, as {name}(x)", node)
-        return self._unknown("name", name, [*operands, *self.assigned, *_CONSTANTS], node)
+        hint = advice.about_name(name, [*operands, *self.local_names])
+        return self._unknown("name", name, hint, node)
 
     def unset(self, node: ast.expr) -> Exception:
-        advice = "give it a value before any `if` or `for` that assigns it"
-        return self.error(SyntaxError, f"'{ast.unparse(node)}' may be unset here: {advice}", node)
+        hint = "give it a value before any `if` or `for` that assigns it"
+        return self.error(SyntaxError, f"'{ast.unparse(node)}' may be unset here: {hint}", node)
+
+    def _unknown(self, what: str, name: str, hint: str, node: ast.expr) -> Exception:
+        return self.error(NameError, f"unknown {what} '{name}'{hint and '. '}{hint}", node)
 
     def locate(self, error: BaseException, node: ast.expr) -> BaseException:
         """The same complaint about an operation, with its place in the text."""
@@ -171,11 +154,6 @@ class Source:
         width = len(line[node.col_offset : end].decode())
         return self._error_at(kind, message, node.lineno, column, width)
 
-    def _unknown(self, what: str, name: str, known: Iterable[str], node: ast.expr) -> Exception:
-        nearest = difflib.get_close_matches(name, list(known), n=1, cutoff=0.4)
-        advice = f". Did you mean '{nearest[0]}'?" if nearest else ""
-        return self.error(NameError, f"unknown {what} '{name}'{advice}", node)
-
     def _error_at(
         self, kind: type[Exception], message: str, number: int, column: int, width: int
     ) -> Exception:
@@ -190,25 +168,12 @@ class Source:
         )
 
 
-def compute_on_host(function: Callable[..., Any], scalars: tuple[Any, ...], manner: int) -> Any:
-    """An operation on scalars alone, as Python and NumPy do it but with no warnings."""
-    if function in (operator.pow, operator.lshift) and all(type(s) is int for s in scalars):
-        base, count = scalars
-        bits = (abs(base).bit_length() - 1) * count if function is operator.pow else count
-        if base and bits > _LARGEST_INTEGER_BITS:
-            raise OverflowError("the integer is too large")
-    if function is np.where and manner == GIVES_PYTHON and all(map(_is_pythons, scalars[1:])):
-        return type(scalars[1] + scalars[2])(scalars[1 if scalars[0] else 2])
-    with np.errstate(all="ignore"):
-        result = function(*scalars)
-    if manner == GIVES_PYTHON_INT:
-        return int(result)
-    return (
-        np.asarray(result).item()
-        if manner == GIVES_PYTHON and all(map(_is_pythons, scalars))
-        else result
-    )
+class _BuiltIn(Source):
+    """A function that is written in the language itself. Its errors point at its call."""
+
+    parameters = ("a", "b", "c", "d")
+    is_built_in = True
+    bare_functions = functions.INTERNAL
 
 
-def _is_pythons(number: Any) -> bool:
-    return type(number) in (int, float, complex)
+_built_in = functools.cache(_BuiltIn)

@@ -1,0 +1,20 @@
+// What follows from the flow of values alone, whatever their types.
+#ifndef PYGPURED_LANG_FLOW_H
+#define PYGPURED_LANG_FLOW_H
+
+#include "lang/ir.h"
+
+// Sets `readers`, `is_live` and `only_adds` in newly lowered code.
+bool flow_analyze(Code *code);
+
+// What is known of the terms that a loop adds. Each array may be NULL, for zeros.
+typedef struct {
+    const Interval *uses;   // of each use. That of a path which is never taken is empty
+    const Interval *totals; // for each PHI of an inner loop, what all of its turns add
+} Terms;
+
+// Whether a loop changes this PHI only by adding and subtracting. If so, *drift holds zero and what
+// any one turn adds. `offsets` is scratch, with room for every instruction.
+bool flow_drift(const Code *code, int phi, Terms terms, Interval *offsets, Interval *drift);
+
+#endif

@@ -1,0 +1,202 @@
+// One pass in order types everything but the PHIs of a loop. Those gather the kinds that each turn
+// brings back, and the loop is typed again until they gather no more. An inner loop settles before
+// the code after it is typed, so that a Python number which is about to become float32 does not
+// leave a float64 behind.
+#include "lang/infer.h"
+
+#include "core/number.h"
+
+// What has met at a PHI.
+typedef struct {
+    unsigned kinds;    // a bit for each
+    Interval literals; // holds its Python ints, if they are all literals. Otherwise it is ANY
+} Met;
+
+typedef struct {
+    Types *types;
+    const Code *code;
+    Met *met; // for each instruction
+} Inference;
+
+#define BIT(kind) (1U << (kind))
+
+bool infer_check_integer(int kind, const char *what) {
+    return kind_is_integer(kind) ||
+           FAIL(PyExc_TypeError, "%s must be an integer, not %S: write int(...)", what,
+                dtype_descr(kind_dtype(kind)));
+}
+
+static Interval literals_of(const Inference *inference, int value) {
+    const Instruction *instruction = &inference->code->instructions[value];
+    if (instruction->opcode == IR_CONSTANT) return number_bounds(instruction->number);
+    return instruction->opcode == IR_PHI ? inference->met[value].literals : INTERVAL_ANY;
+}
+
+static int widest_weak(unsigned kinds) {
+    if (kinds & BIT(WEAK_COMPLEX)) return WEAK_COMPLEX;
+    if (kinds & BIT(WEAK_FLOAT)) return WEAK_FLOAT;
+    return kinds & BIT(WEAK_INT) ? WEAK_INT : WEAK_BOOL;
+}
+
+// The kind of a PHI, by the table in docs/expressions.md.
+static bool promote_met(const Met *met, bool only_adds, uint8_t *kind) {
+    const int weak = widest_weak(met->kinds);
+    if (!(met->kinds & (BIT(DTYPE_COUNT) - 1))) {
+        *kind = weak;
+        return true;
+    }
+    DType dtype = BOOL;
+    for (int other = DTYPE_COUNT - 1; other > BOOL; other--) // floats first, as in np.result_type
+        if (met->kinds & BIT(other)) dtype = promote(dtype, other);
+    const unsigned floats = BIT(DTYPE_COUNT) - BIT(F16);
+    if (kind_is_inexact(weak)) {
+        Step step;
+        if (!type_step(OP_add, (int[]){dtype, weak}, NULL, &step)) return false;
+        dtype = step.result;
+    } else if (dtype_is_inexact(dtype) && !(met->kinds & floats)) {
+        return FAIL(PyExc_TypeError, "uint64 meets a signed integer here, and no integer holds "
+                                     "both: cast one of them, with np.uint64(...) or int(...)");
+    } else if (weak == WEAK_INT && !dtype_is_inexact(dtype) && dtype != U64) {
+        const bool fits = interval_within(met->literals, interval_of_dtype(dtype));
+        if (dtype == BOOL || only_adds || !fits) dtype = I64;
+    }
+    *kind = dtype;
+    return true;
+}
+
+// Gathers what the jumps before `end` bring to a PHI, and types it and their uses.
+static bool infer_phi(Inference *inference, int phi, int end, bool *changed) {
+    const Code *code = inference->code;
+    const Instruction *instruction = &code->instructions[phi];
+    Types *types = inference->types;
+    Met *met = &inference->met[phi];
+    const Met before = *met;
+    if (!before.kinds || code->instructions[instruction->link].opcode == IR_JOIN)
+        *met = (Met){.literals = INTERVAL_EMPTY};
+    EACH_JUMP(jump, code, instruction->link) {
+        if (jump > end) continue;
+        const int value = code->uses[ir_incoming(code, jump, phi)].value;
+        met->kinds |= BIT(types->values[value].kind);
+        if (types->values[value].kind == WEAK_INT)
+            met->literals = interval_hull(met->literals, literals_of(inference, value));
+    }
+    *changed |= met->kinds != before.kinds || !interval_within(met->literals, before.literals);
+    ValueType *type = &types->values[phi];
+    if (!promote_met(met, instruction->only_adds, &type->kind))
+        return ir_locate_error(instruction->location);
+    EACH_JUMP(jump, code, instruction->link) {
+        const int use = ir_incoming(code, jump, phi);
+        types->uses[use] = use_as(types_of_use(types, use)->kind, kind_dtype(type->kind));
+    }
+    return true;
+}
+
+static bool infer_extent(Types *types, int index) {
+    const Instruction *extent = &types->code->instructions[index];
+    const Signature *table = &types->signatures[extent->parameter];
+    if (extent->ndim && extent->ndim != table->ndim)
+        return FAIL(PyExc_ValueError, "this array has %d axes", table->ndim);
+    if (extent->axis < -table->ndim || extent->axis >= table->ndim)
+        return FAIL(PyExc_IndexError, "this array has %d axes", table->ndim);
+    const bool is_width = signature_extent(table, (extent->axis + table->ndim) % table->ndim);
+    types->values[index] =
+        (ValueType){.kind = WEAK_INT, .stage = is_width ? STAGE_CONSTANT : STAGE_UNIFORM};
+    return true;
+}
+
+static bool infer_read(Types *types, int index) {
+    const Instruction *read = &types->code->instructions[index];
+    const Signature *table = &types->signatures[read->parameter];
+    for (int use = read->first_use; use < read->first_use + read->use_count; use++) {
+        if (!infer_check_integer(types_of_use(types, use)->kind, "a subscript")) return false;
+        types->uses[use] = (UseType){I64, RULE_SUBSCRIPT};
+    }
+    types->values[index].kind = table->kind;
+    return read->use_count == table->ndim ||
+           FAIL(PyExc_IndexError, "this array takes %d subscript(s), one for each axis",
+                table->ndim);
+}
+
+static bool infer_range(Types *types, const Instruction *loop) {
+    for (int use = loop->first_use; use < loop->first_use + loop->use_count; use++) {
+        const int kind = types_of_use(types, use)->kind;
+        if (kind != WEAK_BOOL && !infer_check_integer(kind, "a bound of range()")) return false;
+        types->uses[use] = use_as_int(kind);
+    }
+    types->uses[loop->first_use + 2].rule = RULE_STEP;
+    return true;
+}
+
+static bool infer_instruction(Types *types, int index) {
+    const Instruction *instruction = &types->code->instructions[index];
+    ValueType *type = &types->values[index];
+    int kind = 0;
+    switch (instruction->opcode) {
+    case IR_CONSTANT:
+        if (!number_kind(instruction->number, &kind)) return false;
+        *type = (ValueType){.kind = kind, .stage = STAGE_CONSTANT};
+        return true;
+    case IR_PARAMETER:
+        type->kind = types->signatures[instruction->parameter].kind;
+        type->stage = types->signatures[instruction->parameter].stage;
+        return true;
+    case IR_EXTENT: return infer_extent(types, index);
+    case IR_OPERATION:
+    case IR_CAST: return infer_operation(types, index);
+    case IR_READ: return infer_read(types, index);
+    case IR_COUNTER: type->kind = WEAK_INT; return true;
+    case IR_IF: types->uses[instruction->first_use] = (UseType){BOOL, RULE_WRAP}; return true;
+    case IR_LOOP: return infer_range(types, instruction);
+    case IR_RESULT:
+        for (int k = 0; k < instruction->use_count; k++) {
+            kind = types_of_use(types, instruction->first_use + k)->kind;
+            types->uses[instruction->first_use + k] = use_as(kind, kind_dtype(kind));
+        }
+        return true;
+    default: return true;
+    }
+}
+
+static bool infer_phis(Inference *inference, int target, int end, bool *changed) {
+    EACH_PHI(phi, inference->code, target)
+    if (!infer_phi(inference, phi, end, changed)) return false;
+    return true;
+}
+
+static bool infer_span(Inference *inference, int start, int end);
+
+static bool infer_loop(Inference *inference, int loop) {
+    const int end = inference->code->instructions[loop].link;
+    bool changed = true;
+    if (!infer_phis(inference, loop, loop, &changed)) return false;
+    do {
+        changed = false;
+        if (!infer_span(inference, loop + 1, end) || !infer_phis(inference, loop, end, &changed))
+            return false;
+    } while (changed);
+    return true;
+}
+
+static bool infer_span(Inference *inference, int start, int end) {
+    for (int index = start; index < end; index++) {
+        const Instruction *instruction = &inference->code->instructions[index];
+        bool changed = false;
+        if (!infer_instruction(inference->types, index))
+            return ir_locate_error(instruction->location);
+        if (instruction->opcode == IR_JOIN && !infer_phis(inference, index, index, &changed))
+            return false;
+        if (instruction->opcode != IR_LOOP) continue;
+        if (!infer_loop(inference, index)) return false;
+        index = instruction->link;
+    }
+    return true;
+}
+
+bool infer_types(Types *types) {
+    const Code *code = types->code;
+    FREED Met *met = calloc(code->count, sizeof *met);
+    if (!met) return PyErr_NoMemory();
+    for (int index = 0; index < code->count; index++)
+        types->values[index] = (ValueType){.stage = STAGE_VARYING};
+    return infer_span(&(Inference){types, code, met}, 0, code->count);
+}

@@ -1,0 +1,149 @@
+#include "lang/lang.h"
+
+#include "core/number.h"
+#include "lang/host.h"
+#include "lang/intervals.h"
+#include "lang/lower.h"
+#include "lang/routine.h"
+#include "lang/steps.h"
+
+enum { SHORT_ROW = 8 }; // a loop over such a row is unrolled, and its subscripts are literals
+
+static void free_typed(Typed *typed) {
+    for (int index = 0; typed->constants.numbers && index < typed->types.code->count; index++)
+        Py_XDECREF(typed->constants.numbers[index]);
+    Py_XDECREF(typed->routines);
+    free(typed->constants.numbers);
+    free(typed->constants.passed);
+    free(typed->types.values);
+    free(typed->types.uses);
+    free(typed);
+}
+
+static void free_code(PyObject *capsule) {
+    Code *code = PyCapsule_GetPointer(capsule, NULL);
+    for (Typed *typed = code->typings, *next = NULL; typed; typed = next) {
+        next = typed->next;
+        free_typed(typed);
+    }
+    ir_free(code);
+}
+
+PyObject *lang_lower(PyObject *source) {
+    Code *code = PyMem_Calloc(1, sizeof *code);
+    if (!code) return PyErr_NoMemory();
+    OWNED PyObject *capsule = PyCapsule_New(code, NULL, free_code);
+    if (!capsule) PyMem_Free(code);
+    return capsule && lower_source(code, source) ? Py_NewRef(capsule) : NULL;
+}
+
+static void describe_table(const View *view, Signature *signature) {
+    const Dim *last = &view->dims[view->ndim - 1];
+    signature->ndim = view->ndim;
+    signature->unit_stride = last->stride == 1;
+    for (const Dim *dim = view->dims; dim <= last; dim++) {
+        signature->is_long |= dim->extent > INT32_MAX;
+        signature->is_reversed |= dim->stride < 0;
+    }
+    if (view->ndim > 1 && signature->unit_stride && last->extent <= SHORT_ROW &&
+        last[-1].stride == last->extent)
+        signature->width = last->extent;
+}
+
+static bool describe(const Parameter *parameter, const LangOperand *operand, Signature *signature) {
+    *signature = (Signature){.stage = STAGE_VARYING};
+    if (parameter->is_table && !(operand->view && operand->view->ndim))
+        return ir_fail(parameter->location, PyExc_TypeError,
+                       "this is a scalar, so it has no subscripts or length");
+    if (parameter->is_table) describe_table(operand->view, signature);
+    if (operand->view) signature->kind = operand->view->dtype;
+    if (!operand->number) return true;
+    int kind = 0;
+    if (!number_kind(operand->number, &kind)) return ir_locate_error(parameter->location);
+    signature->kind = kind;
+    signature->stage = operand->number == parameter->fallback ? STAGE_CONSTANT : STAGE_UNIFORM;
+    return true;
+}
+
+// Steps fuse best. But a long function is one kernel only as a routine.
+static bool prefers_steps(const Typed *typed) {
+    const Code *code = typed->types.code;
+    if (!code->is_straight || ir_result(code)->use_count > 1) return false;
+    int steps = 0;
+    for (int index = 0; index < code->count; index++) steps += steps_includes(&typed->types, index);
+    return code->is_expression || steps <= MAX_STEPS || !routine_has_room(typed);
+}
+
+static bool specialize(Typed *typed, const LangOperand *operands) {
+    Types *types = &typed->types;
+    const Code *code = types->code;
+    types->values = calloc(code->count, sizeof *types->values);
+    types->uses = calloc(code->use_count, sizeof *types->uses);
+    typed->constants.numbers = calloc(code->count, sizeof(PyObject *));
+    typed->constants.passed = calloc(code->use_count, sizeof(Passed));
+    typed->routines = PyDict_New();
+    if (!types->values || !types->uses || !typed->constants.numbers || !typed->constants.passed ||
+        !typed->routines)
+        return PyErr_NoMemory();
+    types->hoists = true;
+    if (!infer_types(types)) return false;
+    routine_list_slots(typed);
+    typed->prefers_steps = prefers_steps(typed);
+    if (!typed->prefers_steps && !routine_has_room(typed)) {
+        types->hoists = false; // which passes each operand once, and not all that it gives
+        if (!infer_types(types)) return false;
+        routine_list_slots(typed);
+    }
+    const Call call = {code, typed, types, operands, .host = typed->constants};
+    return host_evaluate(&call, STAGE_CONSTANT);
+}
+
+// A typing lives as long as its code, so another thread's call cannot free it.
+static const Typed *find_typed(Code *code, const LangOperand *operands, Signature *signatures) {
+    const size_t size = code->parameter_count * sizeof *signatures;
+    for (int k = 0; k < code->parameter_count; k++)
+        if (!describe(&code->parameters[k], &operands[k], &signatures[k])) return NULL;
+    for (const Typed *typed = code->typings; typed; typed = typed->next)
+        if (memcmp(typed->types.signatures, signatures, size) == 0) return typed;
+
+    Typed *typed = calloc(1, sizeof *typed + size);
+    if (!typed) return (Typed *)PyErr_NoMemory();
+    typed->types = (Types){.code = code, .signatures = memcpy(typed + 1, signatures, size)};
+    if (!specialize(typed, operands)) {
+        free_typed(typed);
+        return NULL;
+    }
+    typed->next = code->typings;
+    code->typings = typed;
+    return typed;
+}
+
+static bool run(Call *call, const View *shape, View *results) {
+    if (!host_evaluate(call, STAGE_UNIFORM) || !intervals_mark(call)) return false;
+    if (call->typed->prefers_steps && !(call->all_marks & ~(MARK_FALSE | MARK_TRUE)))
+        return steps_defer(call, shape, results);
+    return routine_run(call, shape, results);
+}
+
+bool lang_call(Code *code, const LangOperand *operands, const View *shape, View *results) {
+    const size_t passed_size = code->use_count * sizeof(Passed);
+    const size_t numbers_size = code->count * sizeof(PyObject *);
+    const size_t variant_size = site_count(code) + code->count * sizeof(Op);
+    FREED char *memory = malloc(passed_size + numbers_size + variant_size +
+                                code->parameter_count * sizeof(Signature));
+    if (!memory) return PyErr_NoMemory();
+    uint8_t *variant = (uint8_t *)memory + passed_size + numbers_size;
+    const Typed *typed = find_typed(code, operands, (Signature *)(variant + variant_size));
+    if (!typed) return false;
+
+    Interval bounds[MAX_RESULTS];
+    Call call = {code, typed, &typed->types, operands, .results = bounds};
+    call.host.passed = memcpy(memory, typed->constants.passed, passed_size);
+    call.host.numbers = memcpy(memory + passed_size, typed->constants.numbers, numbers_size);
+    call.marks = memset(variant, 0, variant_size);
+    call.ops = (Op *)(variant + site_count(code));
+    const bool done = run(&call, shape, results);
+    for (int index = 0; index < code->count; index++)
+        if (typed->types.values[index].stage == STAGE_UNIFORM) Py_XDECREF(call.host.numbers[index]);
+    return done;
+}
