@@ -192,11 +192,42 @@ static bool infer_span(Inference *inference, int start, int end) {
     return true;
 }
 
+// The use of a value, if its only one is reached whenever the value is; or else NONE.
+static int certain_use(const Code *code, int value) {
+    if (code->instructions[value].readers != 1) return NONE;
+    for (const Instruction *next = &code->instructions[value + 1];; next++) {
+        for (int k = 0; k < next->use_count; k++)
+            if (ir_operand(code, next, k) == value && code->uses[next->first_use + k].is_live)
+                return next->first_use + k;
+        if (!ir_gives_value(next)) return NONE;
+    }
+}
+
+// A choice of Python ints that goes straight to a uint64 is made in uint64, so that both sides may
+// be as large as that allows: `crc ^ (POLYNOMIAL if crc & 1 else 0)`.
+static void widen_choices(Types *types) {
+    const Code *code = types->code;
+    for (int phi = code->count - 1; phi >= 0; phi--) {
+        const Instruction *instruction = &code->instructions[phi];
+        if (instruction->opcode != IR_PHI || types->values[phi].kind != WEAK_INT ||
+            code->instructions[instruction->link].opcode != IR_JOIN)
+            continue;
+        const int use = certain_use(code, phi);
+        if (use == NONE || types->uses[use].dtype != U64 || types->uses[use].rule != RULE_FIT)
+            continue;
+        types->values[phi].kind = U64;
+        EACH_JUMP(jump, code, instruction->link)
+        types->uses[ir_incoming(code, jump, phi)] = (UseType){U64, RULE_FIT};
+    }
+}
+
 bool infer_types(Types *types) {
     const Code *code = types->code;
     FREED Met *met = calloc(code->count, sizeof *met);
     if (!met) return PyErr_NoMemory();
     for (int index = 0; index < code->count; index++)
         types->values[index] = (ValueType){.stage = STAGE_VARYING};
-    return infer_span(&(Inference){types, code, met}, 0, code->count);
+    if (!infer_span(&(Inference){types, code, met}, 0, code->count)) return false;
+    widen_choices(types);
+    return true;
 }

@@ -82,6 +82,12 @@ static inline const ValueType *types_of_use(const Types *types, int use) {
     return &types->values[types->code->uses[use].value];
 }
 
+static inline bool types_compares_integers(const Types *types, const Instruction *instruction) {
+    const UseType *sides = &types->uses[instruction->first_use];
+    return op_is_comparison(instruction->op) && !dtype_is_inexact(sides[0].dtype) &&
+           !dtype_is_inexact(sides[1].dtype);
+}
+
 static inline bool kind_is_weak(int kind) { return kind >= WEAK_INT; }
 static inline bool kind_is_integer(int kind) { return dtype_is_integer(kind_dtype(kind)); }
 static inline bool kind_is_inexact(int kind) { return dtype_is_inexact(kind_dtype(kind)); }

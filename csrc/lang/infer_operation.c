@@ -49,6 +49,10 @@ static bool type_comparison(Operation *operation) {
     if (!type_as_given(operation, given)) return false;
     for (int k = 0; k < 2; k++)
         if (operation->uses[k].rule == RULE_FIT) operation->uses[k].rule = RULE_CLAMP;
+    for (int k = 0; k < 2; k++) // with a Python float too, if int64 already holds it
+        if (given[k] == WEAK_INT && given[1 - k] == WEAK_FLOAT &&
+            operation->stages[k] == STAGE_VARYING)
+            operation->uses[k] = (UseType){I64, RULE_WRAP};
     return true;
 }
 

@@ -12,6 +12,7 @@
 #include "lang/flow.h"
 #include "lang/host.h"
 #include "lang/knowledge.h"
+#include "lang/scratch.h"
 
 // The rounds of nested loops multiply. After walking this many instructions, each further loop is
 // walked once, knowing nothing of its PHIs.
@@ -139,11 +140,10 @@ static Interval walk_operation(Walk *walk, int index) {
             walk->call->marks[site] = MARK_CHECK;
     }
     if (kind_is_inexact(type->kind)) return INTERVAL_ANY;
+    if (types_compares_integers(walk->types, operation)) return compare_integers(walk, index);
     DType dtypes[MAX_ARITY] = {0};
     for (int k = 0; k < operation->use_count; k++)
         dtypes[k] = walk->types->uses[operation->first_use + k].dtype;
-    if (op_is_comparison(type->op) && !dtype_is_inexact(dtypes[0]))
-        return compare_integers(walk, index);
     const Interval exact =
         interval_of_operation(type->op, dtypes, &walk->known.uses[operation->first_use]);
     if (type->kind == WEAK_INT) return check_within(walk, site, exact, interval_of_dtype(I64));
@@ -378,9 +378,10 @@ static void start_values(Walk *walk) {
 bool intervals_mark(Call *call) {
     const Code *code = call->code;
     const size_t count = code->count;
-    FREED Interval *memory =
-        malloc((code->use_count + (code->has_loops ? 3 : 1) * count) * sizeof *memory);
-    if (!memory) return PyErr_NoMemory();
+    SCRATCH scratch;
+    Interval *memory = scratch_take(
+        &scratch, (code->use_count + (code->has_loops ? 3 : 1) * count) * sizeof *memory);
+    if (!memory) return false;
     Walk walk; // its list of narrowed values is too long to fill with zeros
     walk.known.types = walk.types = call->types;
     walk.known.uses = memory;

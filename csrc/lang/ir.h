@@ -105,6 +105,20 @@ static inline const Instruction *ir_result(const Code *code) {
     return &code->instructions[code->count - 1];
 }
 
+static inline bool ir_gives_value(const Instruction *instruction) {
+    switch (instruction->opcode) {
+    case IR_CONSTANT:
+    case IR_PARAMETER:
+    case IR_EXTENT:
+    case IR_OPERATION:
+    case IR_CAST:
+    case IR_READ:
+    case IR_PHI:
+    case IR_COUNTER: return true;
+    default: return false;
+    }
+}
+
 // The value of an instruction's k-th use.
 static inline int ir_operand(const Code *code, const Instruction *instruction, int k) {
     return code->uses[instruction->first_use + k].value;

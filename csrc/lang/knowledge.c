@@ -54,7 +54,6 @@ static void assume_order(Knowledge *known, int a, int b, int gap, int depth) {
 }
 
 static void assume_comparison(Knowledge *known, const Instruction *test, bool truth, int depth) {
-    if (dtype_is_inexact(known->types->uses[test->first_use].dtype)) return;
     const Code *code = known->types->code;
     const int a = ir_operand(code, test, 0), b = ir_operand(code, test, 1);
     if (test->op == OP_equal || test->op == OP_not_equal) {
@@ -104,7 +103,8 @@ static void assume(Knowledge *known, int value, bool truth, int depth) {
     const Op op = type->op;
     const bool holds_for_both = truth ? op == OP_bitwise_and || op == OP_logical_and
                                       : op == OP_bitwise_or || op == OP_logical_or;
-    if (op_is_comparison(op)) assume_comparison(known, instruction, truth, depth + 1);
+    if (types_compares_integers(known->types, instruction))
+        assume_comparison(known, instruction, truth, depth + 1);
     else if (op == OP_logical_not || op == OP_invert)
         assume(known, ir_operand(code, instruction, 0), !truth, depth + 1);
     else if (op == OP_positive || holds_for_both)

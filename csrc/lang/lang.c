@@ -5,6 +5,7 @@
 #include "lang/intervals.h"
 #include "lang/lower.h"
 #include "lang/routine.h"
+#include "lang/scratch.h"
 #include "lang/steps.h"
 
 enum { SHORT_ROW = 8 }; // a loop over such a row is unrolled, and its subscripts are literals
@@ -129,9 +130,10 @@ bool lang_call(Code *code, const LangOperand *operands, const View *shape, View 
     const size_t passed_size = code->use_count * sizeof(Passed);
     const size_t numbers_size = code->count * sizeof(PyObject *);
     const size_t variant_size = site_count(code) + code->count * sizeof(Op);
-    FREED char *memory = malloc(passed_size + numbers_size + variant_size +
-                                code->parameter_count * sizeof(Signature));
-    if (!memory) return PyErr_NoMemory();
+    SCRATCH scratch;
+    char *memory = scratch_take(&scratch, passed_size + numbers_size + variant_size +
+                                              code->parameter_count * sizeof(Signature));
+    if (!memory) return false;
     uint8_t *variant = (uint8_t *)memory + passed_size + numbers_size;
     const Typed *typed = find_typed(code, operands, (Signature *)(variant + variant_size));
     if (!typed) return false;

@@ -1,6 +1,7 @@
 #include "lang/steps.h"
 
 #include "engine/broadcast.h"
+#include "lang/scratch.h"
 
 // The result of a step, which is held until its last reader has been added. If it were held longer,
 // the engine would store it when it cuts the graph.
@@ -107,8 +108,9 @@ static bool take_result(const Steps *steps, const View *shape, View *result) {
 bool steps_defer(const Call *call, const View *shape, View *result) {
     const int count = call->code->count;
     const size_t pending_size = offsetof(Pending, view.dims) + shape->ndim * sizeof(Dim);
-    FREED char *memory = malloc(count * pending_size);
-    if (!memory) return PyErr_NoMemory();
+    SCRATCH scratch;
+    char *memory = scratch_take(&scratch, count * pending_size);
+    if (!memory) return false;
     const Steps steps = {call, memory, pending_size};
     for (int index = 0; index < count; index++) pending_at(&steps, index)->view.buffer = NULL;
     bool done = true;

@@ -1,5 +1,6 @@
 // The tests that a routine makes where intervals could not prove that Python's numbers are safe.
 // A Python int is an i64, and NAME_fails says whether the operation NAME would give a wrong one.
+// These are templates so that a kernel which makes no test spends no time compiling them.
 #pragma once
 #include "math/special.cuh"
 
@@ -24,31 +25,38 @@ template <class T, class From> INLINE T clamp_to(From value) {
     return op::less(value, From(0)) ? LEAST_OF<T> : GREATEST_OF<T>;
 }
 
-INLINE bool negative_fails(i64 a) { return a == LEAST_OF<i64>; }
-INLINE bool absolute_fails(i64 a) { return a == LEAST_OF<i64>; }
-INLINE bool floor_divide_fails(i64 a, i64 b) { return a == LEAST_OF<i64> && b == -1; }
+template <class T> INLINE bool negative_fails(T a) { return a == LEAST_OF<T>; }
+template <class T> INLINE bool absolute_fails(T a) { return a == LEAST_OF<T>; }
+template <class T> INLINE bool floor_divide_fails(T a, T b) { return a == LEAST_OF<T> && b == -1; }
 
 // A sum has overflowed if its sign is that of neither term.
-INLINE bool add_fails(i64 a, i64 b) {
-    const i64 sum = op::add(a, b);
+template <class T> INLINE bool add_fails(T a, T b) {
+    const T sum = op::add(a, b);
     return ((a ^ sum) & (b ^ sum)) < 0;
 }
-INLINE bool subtract_fails(i64 a, i64 b) { return ((a ^ b) & (a ^ op::subtract(a, b))) < 0; }
+template <class T> INLINE bool subtract_fails(T a, T b) {
+    return ((a ^ b) & (a ^ op::subtract(a, b))) < 0;
+}
 
 // Whether a product of magnitudes, with this sign, lies beyond i64.
 INLINE bool product_fails(u64 a, u64 b, bool is_negative) {
     return multiply_high(a, b) || a * b > u64(GREATEST_OF<i64>) + is_negative;
 }
-INLINE bool multiply_fails(i64 a, i64 b) {
+template <class T> INLINE bool multiply_fails(T a, T b) {
     return product_fails(op::magnitude(a), op::magnitude(b), (a < 0) != (b < 0));
 }
-INLINE bool left_shift_fails(i64 a, i64 count) {
+template <class T> INLINE bool left_shift_fails(T a, T count) {
     return op::right_shift(op::left_shift(a, count), count) != a;
 }
 
+// Python makes this power of floats a complex number.
+INLINE bool power_fails(f64 base, f64 exponent) {
+    return base < 0 && base > -op::infinity() && op::fabs(exponent - op::trunc(exponent)) > 0;
+}
+
 // Squaring stops with the last bit of the exponent, so no step overflows unless the power does.
-INLINE bool power_fails(i64 base, i64 exponent) {
-    for (i64 result = 1; exponent; base *= base) {
+template <class T> INLINE bool power_fails(T base, T exponent) {
+    for (T result = 1; exponent; base *= base) {
         if (exponent & 1) {
             if (multiply_fails(result, base)) return true;
             result *= base;
@@ -60,19 +68,13 @@ INLINE bool power_fails(i64 base, i64 exponent) {
     return false;
 }
 
-// Python makes this power of floats a complex number.
-INLINE bool power_fails(f64 base, f64 exponent) {
-    return base < 0 && op::isfinite(base) && op::isfinite(exponent) &&
-           exponent != op::trunc(exponent);
-}
-
-INLINE bool gcd_fails(i64 a, i64 b) { return op::gcd(a, b) < 0; }
-INLINE bool lcm_fails(i64 a, i64 b) {
+template <class T> INLINE bool gcd_fails(T a, T b) { return op::gcd(a, b) < 0; }
+template <class T> INLINE bool lcm_fails(T a, T b) {
     return a && product_fails(op::magnitude(a) / u64(op::gcd(a, b)), op::magnitude(b), false);
 }
 
 // Rounding at most doubles a magnitude, so one that overflows changes sign.
-INLINE bool round_fails(i64 a, i64 decimals) {
-    const i64 rounded = op::round(a, decimals);
+template <class T> INLINE bool round_fails(T a, T decimals) {
+    const T rounded = op::round(a, decimals);
     return rounded && (rounded < 0) != (a < 0);
 }

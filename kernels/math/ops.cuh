@@ -107,15 +107,21 @@ template <class T> INLINE T ceil(T integer) { return integer; }
 template <class T> INLINE T trunc(T integer) { return integer; }
 
 // NumPy compares int64 with uint64 exactly, and complex numbers by real and then imaginary part.
+// Python compares its ints with its floats exactly, which only matters where one rounds to the
+// other.
 template <class A, class B> INLINE bool equal(A a, B b) {
     if constexpr (is_complex<A>) return a.re == b.re && a.im == b.im;
     else if constexpr (same<A, B>) return a == b;
+    else if constexpr (is_real<A>) return equal(b, a);
+    else if constexpr (is_real<B>) return B(a) == b && b < 0x1p63 && a == A(b);
     else return u64(a) == u64(b) && i64(a) >= 0;
 }
 template <class A, class B> INLINE bool less(A a, B b) {
     if constexpr (is_complex<A>)
         return (a.re < b.re && !isnan(a.im) && !isnan(b.im)) || (a.re == b.re && a.im < b.im);
     else if constexpr (same<A, B>) return a < b;
+    else if constexpr (is_real<A>) return a == A(b) ? a < 0x1p63 && B(a) < b : a < A(b);
+    else if constexpr (is_real<B>) return B(a) == b ? b == 0x1p63 || a < A(b) : B(a) < b;
     else if constexpr (is_signed<A>) return a < 0 || u64(a) < b;
     else return b > 0 && a < u64(b);
 }

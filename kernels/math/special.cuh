@@ -77,17 +77,17 @@ template <class T> INLINE T round_integer(T a, u64 digits) {
 
 // NumPy's method, but a value with no digit that far down stays as it is, where scaling it would
 // overflow or disturb it.
-INLINE f64 round_real(f64 a, i64 decimals) {
-    constexpr f64 WHOLE = 0x1p53;
+template <class T> INLINE T round_real(T a, i64 decimals) {
+    constexpr T WHOLE = 0x1p53;
     constexpr u64 MOST_DIGITS = 308; // a greater power of ten is applied in two parts
     const u64 digits = least<u64>(magnitude(decimals), 2 * MOST_DIGITS);
-    const f64 scale = whole_power(10.0, least(digits, MOST_DIGITS));
+    const T scale = whole_power(T(10), least(digits, MOST_DIGITS));
     if (decimals < 0) {
-        const f64 scaled = digits > MOST_DIGITS ? a * 0 : a / scale;
+        const T scaled = digits > MOST_DIGITS ? a * 0 : a / scale;
         return fabs(scaled) < WHOLE ? rint(scaled) * scale : a;
     }
     if (digits <= MOST_DIGITS) return fabs(a * scale) < WHOLE ? rint(a * scale) / scale : a;
-    const f64 rest = whole_power(10.0, digits - MOST_DIGITS), scaled = a * scale * rest;
+    const T rest = whole_power(T(10), digits - MOST_DIGITS), scaled = a * scale * rest;
     return fabs(scaled) < WHOLE ? rint(scaled) / rest / scale : a;
 }
 
@@ -96,7 +96,7 @@ template <class T> COSTLY T round(T a, i64 decimals) {
     if constexpr (is_complex<T>) return {round(a.re, decimals), round(a.im, decimals)};
     else if constexpr (is_integer<T>)
         return decimals < 0 ? round_integer(a, magnitude(decimals)) : a;
-    else return decimals ? T(round_real(a, decimals)) : rint(a);
+    else return decimals ? T(round_real<f64>(a, decimals)) : rint(a);
 }
 
 template <class T> INLINE T clip(T a, T low, T high) { return minimum(high, maximum(low, a)); }

@@ -15,7 +15,6 @@ _C_CONSTANTS |= {"true": "True", "false": "False"}
 # CUDA's functions whose names are not NumPy's, or mean something else there.
 _CUDA_FUNCTIONS = {
     "cospi": "cos(pi * x)",
-    "double": "float64(x)",
     "exp10": "10.0 ** x",
     "fdim": "max(x - y, 0)",
     "fdivide": "x / y",
@@ -52,8 +51,7 @@ def _slips(name: str) -> Iterable[str]:
 def about_function(name: str, known: Collection[str]) -> str:
     """Advice on a function that is not among the known ones, or else an empty string."""
     if name in vars(np) or name in vars(math):
-        if name in known or name not in _CUDA_FUNCTIONS:
-            return "It is not part of the language"
+        return "It is not part of the language"
     stem = re.sub("^__", "", name)
     for spelling in stem, stem.removesuffix("f"):
         if spelling in _CUDA_FUNCTIONS:

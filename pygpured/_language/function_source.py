@@ -71,7 +71,8 @@ class FunctionSource(Source):
     def _path(self, node: ast.AST) -> Path | None:
         attributes: Path = ()
         while isinstance(node, ast.Attribute):
-            node, attributes = node.value, (node.attr, *attributes)
+            attributes = node.attr, *attributes
+            node = node.value
         is_outer = isinstance(node, ast.Name) and node.id not in self.local_names
         return (ast.unparse(node), *attributes) if is_outer else None
 
@@ -84,7 +85,7 @@ class FunctionSource(Source):
         return [path for path in paths if path]
 
     def is_current(self) -> bool:
-        """Whether the function still has this code and these defaults, which a reload can change."""
+        """Whether the function still has this code and these defaults. A reload changes them."""
         function = self.function
         return (
             function.__code__ is self.code

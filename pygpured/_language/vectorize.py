@@ -11,7 +11,6 @@ from pygpured._core import _call, _lower
 
 if TYPE_CHECKING:
     from pygpured._language.definition import Definition
-    from pygpured._language.function_source import FunctionSource
 
 __all__ = ["vectorize"]
 
