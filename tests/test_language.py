@@ -10,7 +10,7 @@ import pygpured as pg
 from pygpured import elementwise as E
 from pygpured._language import functions
 from tests import language_programs
-from tests.helpers import assert_close, assert_same
+from tests.helpers import assert_close, assert_same, on_standin
 
 U8 = np.uint8([0, 100, 200])
 NANOSECONDS = 1_700_000_000_000_000_000
@@ -212,3 +212,20 @@ def test_advice_means_the_same(text, advice):
         re.fullmatch(r"unknown \w+ '\w+'(?:\. )?(.*)", str(caught.value).split("\n")[0])[1]
         == advice
     )
+
+
+@pytest.mark.once
+def test_nvrtc_compiles_every_kind_of_check(tmp_path):
+    """The stand-in driver loads a real cubin, and skips its launches."""
+    code = """
+        text = '''
+            k = math.floor(x)
+            a = -k + abs(k) * k - k // -k + k**k + (k << k) + round(k, k) + math.lcm(k, math.gcd(k, k))
+            for step in range(0, u, k):
+                j = clip(j, k, step) + (k * 0.5) ** 0.5 + (k < step * 0.5) + uint8(k * 0.5)
+            return t[u] + t[k] * float16(inf), a, j, complex(x, nan) ** 2, x**0.5
+        '''
+        pg.elementwise(text, x=[0.5], j=np.int8([1]), u=np.uint64([1]), t=pg.to_gpu([1, 2])[::-1])
+    """
+    on_standin(code, PYGPURED_NVRTC=None, PYGPURED_CACHE_DIR=tmp_path)
+    assert any(b"\x7fELF" in entry.read_bytes()[:70] for entry in tmp_path.iterdir())

@@ -2,7 +2,7 @@
 
 // Every operation is live, since it may fail. A PHI is live if something live uses it.
 static bool find_live_uses(Code *code) {
-    FREED int *waiting = malloc((code->use_count + 1) * sizeof *waiting);
+    PY_FREED int *waiting = PyMem_Malloc((code->use_count + 1) * sizeof *waiting);
     if (!waiting) return PyErr_NoMemory();
     int count = 0;
     for (int use = 0; use < code->use_count; use++)
@@ -85,7 +85,7 @@ bool flow_drift(const Code *code, int phi, Terms terms, Interval *offsets, Inter
 
 // Inner loops come later in the list, so going backwards settles them first.
 static bool find_sums(Code *code) {
-    FREED Interval *offsets = malloc(code->count * sizeof *offsets);
+    PY_FREED Interval *offsets = PyMem_Malloc(code->count * sizeof *offsets);
     if (!offsets) return PyErr_NoMemory();
     for (int loop = code->count - 1; loop >= 0; loop--) {
         if (code->instructions[loop].opcode != IR_LOOP) continue;

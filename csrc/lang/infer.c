@@ -223,7 +223,7 @@ static void widen_choices(Types *types) {
 
 bool infer_types(Types *types) {
     const Code *code = types->code;
-    FREED Met *met = calloc(code->count, sizeof *met);
+    PY_FREED Met *met = PyMem_Calloc(code->count, sizeof *met);
     if (!met) return PyErr_NoMemory();
     for (int index = 0; index < code->count; index++)
         types->values[index] = (ValueType){.stage = STAGE_VARYING};

@@ -23,7 +23,7 @@ typedef struct {
     Call *call;
     const Code *code;
     const Types *types;
-    Interval *totals, *offsets; // see flow.h
+    Interval *totals, *offsets; // see flow.h. Only code with loops has room for them
     int budget;
     int depth;        // of branches and loops around this point
     int failing_site; // one that fails for every element, or NONE
@@ -390,8 +390,8 @@ bool intervals_mark(Call *call) {
     walk.known.narrowed_count = walk.depth = 0;
     walk.call = call;
     walk.code = code;
-    walk.totals = code->has_loops ? walk.known.values + count : NULL;
-    walk.offsets = code->has_loops ? walk.totals + count : NULL;
+    walk.totals = walk.known.values + count;
+    walk.offsets = walk.totals + (code->has_loops ? count : 0);
     walk.budget = WALK_BUDGET + 8 * code->count;
     walk.failing_site = NONE;
     start_values(&walk);

@@ -15,6 +15,10 @@
 
 #include "core/interval.h"
 
+// A variable marked PY_FREED is given to PyMem_Free when it leaves scope.
+#define PY_FREED __attribute__((cleanup(free_python_memory)))
+static inline void free_python_memory(void *variable) { PyMem_Free(*(void **)variable); }
+
 enum { NONE = -1, MAX_RESULTS = 16 };
 
 typedef enum {

@@ -14,11 +14,11 @@ static void free_typed(Typed *typed) {
     for (int index = 0; typed->constants.numbers && index < typed->types.code->count; index++)
         Py_XDECREF(typed->constants.numbers[index]);
     Py_XDECREF(typed->routines);
-    free(typed->constants.numbers);
-    free(typed->constants.passed);
-    free(typed->types.values);
-    free(typed->types.uses);
-    free(typed);
+    PyMem_Free((void *)typed->constants.numbers);
+    PyMem_Free(typed->constants.passed);
+    PyMem_Free(typed->types.values);
+    PyMem_Free(typed->types.uses);
+    PyMem_Free(typed);
 }
 
 static void free_code(PyObject *capsule) {
@@ -78,10 +78,10 @@ static bool prefers_steps(const Typed *typed) {
 static bool specialize(Typed *typed, const LangOperand *operands) {
     Types *types = &typed->types;
     const Code *code = types->code;
-    types->values = calloc(code->count, sizeof *types->values);
-    types->uses = calloc(code->use_count, sizeof *types->uses);
-    typed->constants.numbers = calloc(code->count, sizeof(PyObject *));
-    typed->constants.passed = calloc(code->use_count, sizeof(Passed));
+    types->values = PyMem_Calloc(code->count, sizeof *types->values);
+    types->uses = PyMem_Calloc(code->use_count, sizeof *types->uses);
+    typed->constants.numbers = (PyObject **)PyMem_Calloc(code->count, sizeof(PyObject *));
+    typed->constants.passed = PyMem_Calloc(code->use_count, sizeof(Passed));
     typed->routines = PyDict_New();
     if (!types->values || !types->uses || !typed->constants.numbers || !typed->constants.passed ||
         !typed->routines)
@@ -107,7 +107,7 @@ static const Typed *find_typed(Code *code, const LangOperand *operands, Signatur
     for (const Typed *typed = code->typings; typed; typed = typed->next)
         if (memcmp(typed->types.signatures, signatures, size) == 0) return typed;
 
-    Typed *typed = calloc(1, sizeof *typed + size);
+    Typed *typed = PyMem_Calloc(1, sizeof *typed + size);
     if (!typed) return (Typed *)PyErr_NoMemory();
     typed->types = (Types){.code = code, .signatures = memcpy(typed + 1, signatures, size)};
     if (!specialize(typed, operands)) {
@@ -141,7 +141,8 @@ bool lang_call(Code *code, const LangOperand *operands, const View *shape, View 
     Interval bounds[MAX_RESULTS];
     Call call = {code, typed, &typed->types, operands, .results = bounds};
     call.host.passed = memcpy(memory, typed->constants.passed, passed_size);
-    call.host.numbers = memcpy(memory + passed_size, typed->constants.numbers, numbers_size);
+    call.host.numbers =
+        (PyObject **)memcpy(memory + passed_size, (void *)typed->constants.numbers, numbers_size);
     call.marks = memset(variant, 0, variant_size);
     call.ops = (Op *)(variant + site_count(code));
     const bool done = run(&call, shape, results);

@@ -62,7 +62,7 @@ static bool add_path(Scope *scope, PyObject *node, Join *join) {
 
 // A copy of the bindings, to be freed.
 static Binding *save_bindings(const Scope *scope) {
-    Binding *saved = malloc((scope->variable_count + 1) * sizeof *saved);
+    Binding *saved = PyMem_Malloc((scope->variable_count + 1) * sizeof *saved);
     if (!saved) return (Binding *)PyErr_NoMemory();
     return memcpy(saved, scope->bindings, scope->variable_count * sizeof *saved);
 }
@@ -76,7 +76,7 @@ static bool lower_branches(Scope *scope, PyObject *node) {
     const int condition = lower_condition(scope, node_field(node, "test"));
     SCOPED_JOIN Join join = {0};
     if (!join_open(scope, node, (Instruction){.opcode = IR_IF}, &condition, &join)) return false;
-    FREED Binding *before = save_bindings(scope);
+    PY_FREED Binding *before = save_bindings(scope);
     if (!before || !lower_block(scope, node_field(node, "body")) || !add_path(scope, node, &join) ||
         !join_else(scope, node, &join))
         return false;
@@ -96,7 +96,7 @@ static bool aim_at_header(Scope *scope, const Loop *loop, int jump) {
 static bool find_carried(Scope *scope, PyObject *node, Loop *loop) {
     OWNED PyObject *names = PyObject_CallMethod(scope->source, "assigned_in", "O", node);
     if (!names) return false;
-    loop->carried = malloc((2 * PyList_GET_SIZE(names) + 1) * sizeof(int));
+    loop->carried = PyMem_Malloc((2 * PyList_GET_SIZE(names) + 1) * sizeof(int));
     if (!loop->carried) return PyErr_NoMemory();
     loop->values = loop->carried + PyList_GET_SIZE(names);
     for (Py_ssize_t k = 0; k < PyList_GET_SIZE(names); k++) {
@@ -142,7 +142,7 @@ static bool end_loop(Scope *scope, PyObject *node, Loop *loop, const Binding *at
 }
 
 static void free_loop(Loop *loop) {
-    free(loop->carried);
+    PyMem_Free(loop->carried);
     join_free(&loop->exit);
 }
 
@@ -157,7 +157,7 @@ static bool lower_for(Scope *scope, PyObject *node) {
     __attribute__((cleanup(free_loop))) Loop loop = {0};
     if (!lower_values(scope, bounds, 0, &range) || !begin_loop(scope, node, call, &range, &loop))
         return false;
-    FREED Binding *at_header = save_bindings(scope);
+    PY_FREED Binding *at_header = save_bindings(scope);
     const Instruction counter = {.opcode = IR_COUNTER, .link = loop.header};
     if (!at_header || !bind_name(scope, target, scope_emit(scope, node, counter, NULL, 0)))
         return false;
@@ -224,14 +224,14 @@ static bool lower_block(Scope *scope, PyObject *statements) {
 
 static void close_scope(Scope *scope) {
     Py_XDECREF(scope->indices);
-    free(scope->bindings);
+    PyMem_Free(scope->bindings);
 }
 
 // `names` is a list of the variables, which all start unset.
 static bool open_scope(Scope *scope, PyObject *names) {
     scope->is_reached = true;
     scope->variable_count = (int)PyList_GET_SIZE(names);
-    scope->bindings = malloc((scope->variable_count + 1) * sizeof(Binding));
+    scope->bindings = PyMem_Malloc((scope->variable_count + 1) * sizeof(Binding));
     scope->indices = PyDict_New();
     if (!scope->bindings || !scope->indices) return PyErr_NoMemory();
     for (int k = 0; k < scope->variable_count; k++) {
@@ -271,9 +271,10 @@ static bool lower_body(Scope *scope) {
 
 bool lower_inlined(Scope *scope, PyObject *call, PyObject *source, PyObject *bound,
                    Values *results) {
-    for (const Scope *outer = scope; outer; outer = outer->caller)
-        if (outer->source == source)
-            return scope_refuse(scope, call, "a function cannot call itself: write a `for` loop");
+    const Scope *outer = scope;
+    while (outer->caller && outer->source != source) outer = outer->caller;
+    if (outer->source == source)
+        return scope_refuse(scope, call, "a function cannot call itself: write a `for` loop");
     __attribute__((cleanup(close_scope))) Scope callee = {
         .code = scope->code, .caller = scope, .source = source, .depth = scope->depth};
     if (node_field(source, "is_built_in") == Py_True) callee.call = scope_locate(scope, call);

@@ -104,7 +104,7 @@ typedef struct {
     View *forwards; // for each parameter, or NULL until one is needed
 } Arguments;
 
-static void free_arguments(Arguments *arguments) { free(arguments->forwards); }
+static void free_arguments(Arguments *arguments) { PyMem_Free(arguments->forwards); }
 
 static Argument integer_argument(i64 number) {
     return (Argument){.scalar = {.integer = number, .dtype = I64}};
@@ -112,15 +112,21 @@ static Argument integer_argument(i64 number) {
 
 // The engine takes a table to start at its lowest address, so a reversed one is passed forwards,
 // with the distance from there to its first item.
-static bool turn_forwards(const Call *call, int parameter, Arguments *arguments) {
+static const View *turn_forwards(const Call *call, int parameter, Arguments *arguments) {
     if (!arguments->forwards)
-        arguments->forwards = malloc(call->code->parameter_count * sizeof(View));
-    if (!arguments->forwards) return PyErr_NoMemory();
+        arguments->forwards = PyMem_Malloc(call->code->parameter_count * sizeof(View));
+    if (!arguments->forwards) return (View *)PyErr_NoMemory();
     View *view = &arguments->forwards[parameter];
     view_copy(view, call->operands[parameter].view);
     for (int axis = 0; axis < view->ndim; axis++)
         if (view->dims[axis].stride < 0) view_flip(view, axis);
-    return true;
+    return view;
+}
+
+static i64 origin_of(const View *table) {
+    i64 low = 0, high = 0;
+    view_reach(table, &low, &high);
+    return -low;
 }
 
 static bool pass_slot(const Call *call, const Slot *slot, Arguments *arguments) {
@@ -130,16 +136,16 @@ static bool pass_slot(const Call *call, const Slot *slot, Arguments *arguments) 
         return true;
     }
     const View *view = call->operands[slot->index].view;
-    if (slot->role == SLOT_STRIDE) *argument = integer_argument(view->dims[slot->axis].stride);
-    else if (slot->role == SLOT_EXTENT) *argument = integer_argument(view->dims[slot->axis].extent);
-    else if (slot->role == SLOT_ORIGIN)
-        *argument = integer_argument(view->offset - arguments->forwards[slot->index].offset);
-    else if (!call->types->signatures[slot->index].is_reversed)
+    switch (slot->role) {
+    case SLOT_STRIDE: *argument = integer_argument(view->dims[slot->axis].stride); return true;
+    case SLOT_EXTENT: *argument = integer_argument(view->dims[slot->axis].extent); return true;
+    case SLOT_ORIGIN: *argument = integer_argument(origin_of(view)); return true;
+    default:
+        if (call->types->signatures[slot->index].is_reversed)
+            view = turn_forwards(call, slot->index, arguments);
         *argument = (Argument){.view = view, .whole = slot->role == SLOT_TABLE};
-    else if (turn_forwards(call, slot->index, arguments))
-        *argument = (Argument){.view = &arguments->forwards[slot->index], .whole = true};
-    else return false;
-    return true;
+        return view;
+    }
 }
 
 // The routine writes the results after the first itself, at the offset that `index` gives.

@@ -125,7 +125,7 @@ bool join_close(Scope *scope, PyObject *node, Join *join, Binding *merged) {
     last->link = target;
     scope->is_reached = join->path_count > 0;
 
-    FREED int *slots = malloc((2 * join->width + 1) * sizeof *slots);
+    PY_FREED int *slots = PyMem_Malloc((2 * join->width + 1) * sizeof *slots);
     if (!slots) return PyErr_NoMemory();
     int *values = slots + join->width, count = 0;
     for (int slot = 0; slot < join->width; slot++) {
