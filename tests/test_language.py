@@ -123,6 +123,29 @@ def test_what_would_be_wrong_raises(text, error, message):
         E(text, x=U8)
 
 
+ENDS = [-(2**63), -(2**63) + 1, -(2**62), -(2**32), -3037000500, -2, -1, 0, 1, 2, 3, 39, 40, 62, 63]
+ENDS += [64, 2**31, 3037000499, 3037000500, 2**62, 2**63 - 1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["a + b", "a - b", "a * b", "a // (b | 1)", "-a", "abs(a)", "a ** (b % 65)", "a << b % 65",
+     "math.gcd(a, b)", "math.lcm(a, b)", "round(a, -(b % 21))"],
+)  # fmt: skip
+def test_python_ints_overflow_exactly_beyond_int64(text):
+    def call(pairs):
+        x, y = np.int64(pairs).T
+        return E(f"a, b = math.floor(x), math.floor(y)\nreturn {text}", x=x, y=y)
+
+    exact = {(a, b): eval(text, {"math": math, "a": a, "b": b}) for a in ENDS for b in ENDS}
+    held = {pair: value for pair, value in exact.items() if -(2**63) <= value < 2**63}
+    assert call(list(held)).tolist() == list(held.values())
+    assert len(held) < len(exact)
+    for pair in exact.keys() - held.keys():
+        with pytest.raises(OverflowError):
+            call([pair])
+
+
 def test_text_and_statements_and_functions_have_one_shape():
     @pg.vectorize
     def twice(x, unused):
@@ -199,7 +222,7 @@ def test_min_max_clip_and_round_equal_the_functions(dtype):
         ("__expf(x)", "Did you mean 'exp'?"),
         ("atan2f(x, x)", "Did you mean 'atan2'?"),
         ("maximmu(x, x)", "Did you mean 'maximum'?"),
-        ("x[i]", "An element has no index of its own: pass one, as in i=pg.arange(n)"),
+        ("x[i]", "An element has no index of its own: pass i=pg.arange(n) as an operand"),
         ("M_PI * x", "Write pi"),
         ("p * x", ""),
     ],
@@ -220,7 +243,8 @@ def test_nvrtc_compiles_every_kind_of_check(tmp_path):
     code = """
         text = '''
             k = math.floor(x)
-            a = -k + abs(k) * k - k // -k + k**k + (k << k) + round(k, k) + math.lcm(k, math.gcd(k, k))
+            a = -k + abs(k) * k - k // -k + k**k + (k << k)
+            a += round(k, k) + math.lcm(k, math.gcd(k, k))
             for step in range(0, u, k):
                 j = clip(j, k, step) + (k * 0.5) ** 0.5 + (k < step * 0.5) + uint8(k * 0.5)
             return t[u] + t[k] * float16(inf), a, j, complex(x, nan) ** 2, x**0.5

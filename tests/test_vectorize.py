@@ -135,6 +135,14 @@ def test_a_name_means_what_it_means_to_python():
         f([1])
 
 
+def halve(x):
+    return x / 2
+
+
+def test_a_function_that_keeps_its_plain_name_is_pickled():
+    assert pickle.loads(pickle.dumps(pg.vectorize(halve)))([3]).tolist() == [1.5]
+
+
 def test_a_closure_travels_through_cloudpickle():
     cloudpickle = pytest.importorskip("cloudpickle")
     table = [5, 6]

@@ -22,8 +22,8 @@ typedef struct {
 
 static bool begin_binding(Binding *binding, PyObject *capsule, Py_ssize_t most) {
     binding->operands = NULL;
-    binding->count = binding->shape.ndim = 0;
-    binding->shape.buffer = NULL;
+    binding->count = 0;
+    memset(&binding->shape, 0, offsetof(View, dims));
     binding->code = PyCapsule_GetPointer(capsule, NULL);
     if (!binding->code) return false;
     const size_t size = binding->code->parameter_count * sizeof(LangOperand);

@@ -76,7 +76,8 @@ static PyObject *ufunc_call(PyObject *self, PyObject *const *args, size_t flagge
     return call_operation(op, args, count, options);
 }
 
-bool ufunc_find_operation(PyObject *function, Op *op) {
+// Finds the operation behind one of NumPy's functions. It raises only if NumPy lacks one of ours.
+static bool find_operation(PyObject *function, Op *op) {
     for (*op = 0; *op < OP_COUNT; ++*op) {
         if (!op_has(*op, OP_IN_NUMPY)) continue;
         PyObject *ufunc = numpy_ufunc(*op);
@@ -113,7 +114,7 @@ PyObject *ufunc_dispatch(PyObject *Py_UNUSED(self), PyObject *args, PyObject *ke
     }
     Op op = 0;
     bool is_plain = PyUnicode_CompareWithASCIIString(items[1], "__call__") == 0 &&
-                    ufunc_find_operation(items[0], &op);
+                    find_operation(items[0], &op);
     Options options = {Py_None, Py_None, Py_True};
     PyObject *name = NULL, *value = NULL;
     for (Py_ssize_t at = 0; is_plain && keywords && PyDict_Next(keywords, &at, &name, &value);)

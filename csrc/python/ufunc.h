@@ -10,7 +10,4 @@ bool ufunc_add_all(PyObject *module);
 // GPUArray.__array_ufunc__
 PyObject *ufunc_dispatch(PyObject *self, PyObject *args, PyObject *keywords);
 
-// Finds the operation behind one of NumPy's functions. It raises only if NumPy lacks one of ours.
-bool ufunc_find_operation(PyObject *function, Op *op);
-
 #endif

@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
-_NO_INDEX = "An element has no index of its own: pass one, as in i=pg.arange(n)"
-_INDEX_NAMES = {"i", "idx", "tid", "threadIdx", "blockIdx", "blockDim", "gridDim"}
+CUDA_INDICES = {"threadIdx", "blockIdx", "blockDim", "gridDim"}
+INSTEAD_OF_INDEX = "pass i=pg.arange(n) as an operand"
+_INDEX_NAMES = {"i", "idx", "tid", *CUDA_INDICES}
 _C_CONSTANTS = {"M_PI": "pi", "M_E": "e", "INFINITY": "inf", "NAN": "nan"}
 _C_CONSTANTS |= {"true": "True", "false": "False"}
 
@@ -65,7 +66,7 @@ def about_function(name: str, known: Collection[str]) -> str:
 def about_name(name: str, own_names: Iterable[str]) -> str:
     """The same for a value, among the names that the user has given."""
     if name in _INDEX_NAMES:
-        return _NO_INDEX
+        return f"An element has no index of its own: {INSTEAD_OF_INDEX}"
     if name in _C_CONSTANTS:
         return f"Write {_C_CONSTANTS[name]}"
     nearest = difflib.get_close_matches(name, list(own_names), n=1, cutoff=0.6)

@@ -7,7 +7,7 @@ never run, and must give the same bytecode.
 import ast
 import contextlib
 import functools
-import linecache
+import inspect
 import warnings
 from collections.abc import Iterator
 from types import CodeType, FunctionType
@@ -21,17 +21,17 @@ class Definition(NamedTuple):
 
 def find_definition(function: FunctionType) -> Definition:
     code = function.__code__
-    linecache.checkcache(code.co_filename)
-    lines = linecache.getlines(code.co_filename, function.__globals__)
-    if not lines:
-        advice = "Define it in a file or a notebook cell, or give its text to elementwise()"
-        raise TypeError(f"the source of {code.co_name} cannot be read. {advice}")
-    with warnings.catch_warnings(action="ignore"), contextlib.suppress(SyntaxError, ValueError):
+    with (
+        warnings.catch_warnings(action="ignore"),
+        contextlib.suppress(OSError, SyntaxError, ValueError),
+    ):
+        lines, _ = inspect.findsource(code)
         for node in _compiled_to("".join(lines), code):
             return Definition("".join(lines[node.lineno - 1 : node.end_lineno]), node.lineno)
     raise TypeError(
-        f"{code.co_filename} no longer has the text that {code.co_name} was made from. "
-        "Reload the module, or run its definition again"
+        f"the source of {code.co_name} cannot be read, or is no longer the text that it was made "
+        "from. If its file was edited, reload the module. Otherwise define it in a file or a "
+        "notebook cell, or give its text to elementwise()"
     )
 
 

@@ -76,7 +76,8 @@ class Source:
             return node.id, None if node.id in self.assigned else _CONSTANTS.get(node.id)
         if (module := self.module(node.value)) is None:
             instead = "write real(z), len(a) or a.shape[k], or pass the value as an operand"
-            instead = advice.about_name(ast.unparse(node.value), ()) or instead
+            if ast.unparse(node.value) in advice.CUDA_INDICES:
+                instead = advice.INSTEAD_OF_INDEX
             raise self.error(
                 SyntaxError, f"attributes are not part of the language: {instead}", node
             )

@@ -98,10 +98,11 @@ class vectorize:
     def __reduce__(self) -> str | tuple[Any, ...]:
         """It is pickled as a function is: by its name, or by value where cloudpickle does that."""
         function = self.source.function
-        if function.__module__ != "__main__" and _find_by_name(function) is self:
+        found = _find_by_name(function)
+        if found is self and function.__module__ != "__main__":
             return function.__qualname__
         self._gather({}, [])
-        return _restore, (self._by_name, tuple(self.source.definition))
+        return _restore, (self._by_name if found is self else function, (*self.source.definition,))
 
 
 def _find_by_name(function: FunctionType) -> Any:
