@@ -36,8 +36,13 @@ def is_wide(value, bits):
 
 
 def operate(function, *values):
+    if np.bool in map(type, values) and any(is_wide(value, 63) for value in values):
+        raise Unspecified("NumPy refuses even to compare them")
     if not are_pythons(*values):
-        return function(*values)
+        result = function(*values)
+        if function is operator.pow and isinstance(result, np.floating) and values[1] not in (1, 2):
+            raise Unspecified("the last bit of a power depends on the library")
+        return result
     if function is operator.truediv and any(is_wide(value, 53) for value in values):
         raise Unspecified("the last bit may differ, since Python does not round the ints first")
     if function in (operator.pow, operator.lshift) and values[1] > 200:

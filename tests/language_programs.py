@@ -206,6 +206,7 @@ class Round:
         integers = rng.sample(INTEGERS, 3)
         floats = [np.dtype(rng.choice("effd")) for _ in range(2)]
         x, y, w = (random_array(rng, each, [SIZE], each is integers[2]) for each in integers)
+        y = y > 0 if rng.random() < 0.15 else y
         numbers = rng.choice([*NEAR_LIMITS, 3]), rng.choice([-2, 0, 1, 4, 300, True]), rng.random()
         self.arguments = [np.arange(SIZE), x, y, w, random_array(rng, floats[0], [SIZE]), *numbers]
         self.tables = {

@@ -73,6 +73,8 @@ def test_random_programs_agree_with_python(seed):
          np.uint64([0xC96C5795D7870F43, 2])),
         ("total = 0\nfor k in range(3):\n if k:\n  total += x\nreturn total", U8, [0, 200, 400]),
         ("h = 0\nfor k in range(2):\n h = h * 31 + x\nreturn h", U8, U8 * np.uint8(32)),
+        ("y = 1\nfor i in range(2):\n for j in range(2):\n  if x:\n   y = x\n   break\nreturn y",
+         U8, np.uint8([1, 100, 200])),
         ("x if x > 0 else -1", U8, [-1, 100, 200]),
         ("x if x > 100 else 1 if x else 2", U8, np.uint8([2, 1, 200])),
         ("for k in range(1):\n if x:\n  return k\nreturn x", U8, [0, 0, 0]),

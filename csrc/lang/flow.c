@@ -26,8 +26,15 @@ typedef struct {
     Interval *offsets;
 } Scan;
 
-static Interval term_at(const Interval *terms, int index) {
-    return terms ? terms[index] : interval_at(0);
+static const Interval SOME_TERM = {0, 1}; // which no other term cancels
+
+static Interval term_at(const Scan *scan, int use) {
+    return scan->terms.uses ? scan->terms.uses[use] : SOME_TERM;
+}
+
+static Interval total_at(const Scan *scan, int phi) {
+    if (scan->terms.totals) return scan->terms.totals[phi];
+    return scan->code->instructions[phi].change == CHANGE_SUM ? SOME_TERM : interval_at(0);
 }
 
 static Interval offset_of_use(const Scan *scan, int use) {
@@ -43,17 +50,17 @@ static Interval moved(Interval offset, Interval term) {
 static Interval offset_of_operation(const Scan *scan, const Instruction *operation) {
     if (operation->op != OP_add && operation->op != OP_subtract) return INTERVAL_EMPTY;
     const int left = operation->first_use, right = left + 1;
-    const Interval offset = offset_of_use(scan, left), term = term_at(scan->terms.uses, right);
+    const Interval offset = offset_of_use(scan, left), term = term_at(scan, right);
     if (operation->op == OP_subtract) return moved(offset, interval_negated(term));
     if (!interval_is_empty(offset)) return moved(offset, term);
-    return moved(offset_of_use(scan, right), term_at(scan->terms.uses, left));
+    return moved(offset_of_use(scan, right), term_at(scan, left));
 }
 
 // Over the jumps to a PHI that lie after `start`.
 static Interval offset_of_paths(const Scan *scan, int phi, int start, Interval hull) {
     EACH_JUMP(jump, scan->code, scan->code->instructions[phi].link) {
         const int use = ir_incoming(scan->code, jump, phi);
-        if (jump < start || interval_is_empty(term_at(scan->terms.uses, use))) continue;
+        if (jump < start || interval_is_empty(term_at(scan, use))) continue;
         const Interval offset = offset_of_use(scan, use);
         if (interval_is_empty(offset)) return offset;
         hull = interval_hull(hull, offset);
@@ -68,9 +75,9 @@ static Interval offset_of(const Scan *scan, int value) {
     const int target = instruction->link;
     if (scan->code->instructions[target].opcode == IR_JOIN)
         return offset_of_paths(scan, value, 0, INTERVAL_EMPTY);
-    if (target < scan->phi || !instruction->only_adds) return INTERVAL_EMPTY;
+    if (target < scan->phi || instruction->change == CHANGE_ANY) return INTERVAL_EMPTY;
     return moved(offset_of_use(scan, ir_incoming(scan->code, target - 1, value)),
-                 term_at(scan->terms.totals, value));
+                 total_at(scan, value));
 }
 
 bool flow_drift(const Code *code, int phi, Terms terms, Interval *offsets, Interval *drift) {
@@ -89,9 +96,12 @@ static bool find_sums(Code *code) {
     if (!offsets) return PyErr_NoMemory();
     for (int loop = code->count - 1; loop >= 0; loop--) {
         if (code->instructions[loop].opcode != IR_LOOP) continue;
-        Interval drift;
-        EACH_PHI(phi, code, loop)
-        code->instructions[phi].only_adds = flow_drift(code, phi, (Terms){0}, offsets, &drift);
+        EACH_PHI(phi, code, loop) {
+            Interval drift;
+            if (flow_drift(code, phi, (Terms){0}, offsets, &drift))
+                code->instructions[phi].change =
+                    interval_is_point(drift) ? CHANGE_NONE : CHANGE_SUM;
+        }
     }
     return true;
 }

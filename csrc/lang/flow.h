@@ -4,10 +4,10 @@
 
 #include "lang/ir.h"
 
-// Sets `readers`, `is_live` and `only_adds` in newly lowered code.
+// Sets `readers`, `is_live` and `change` in newly lowered code.
 bool flow_analyze(Code *code);
 
-// What is known of the terms that a loop adds. Each array may be NULL, for zeros.
+// What is known of the terms that a loop adds. Both are NULL where nothing is.
 typedef struct {
     const Interval *uses;   // of each use. That of a path which is never taken is empty
     const Interval *totals; // for each PHI of an inner loop, what all of its turns add

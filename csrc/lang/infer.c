@@ -18,8 +18,6 @@ typedef struct {
     Met *met; // for each instruction
 } Inference;
 
-#define BIT(kind) (1U << (kind))
-
 bool infer_check_integer(int kind, const char *what) {
     return kind_is_integer(kind) ||
            FAIL(PyExc_TypeError, "%s must be an integer, not %S: write int(...)", what,
@@ -33,56 +31,67 @@ static Interval literals_of(const Inference *inference, int value) {
 }
 
 static int widest_weak(unsigned kinds) {
-    if (kinds & BIT(WEAK_COMPLEX)) return WEAK_COMPLEX;
-    if (kinds & BIT(WEAK_FLOAT)) return WEAK_FLOAT;
-    return kinds & BIT(WEAK_INT) ? WEAK_INT : WEAK_BOOL;
+    if (kinds & KIND_BIT(WEAK_COMPLEX)) return WEAK_COMPLEX;
+    if (kinds & KIND_BIT(WEAK_FLOAT)) return WEAK_FLOAT;
+    return kinds & KIND_BIT(WEAK_INT) ? WEAK_INT : WEAK_BOOL;
+}
+
+bool infer_result_type(unsigned kinds, DType *dtype) {
+    *dtype = BOOL;
+    for (int other = DTYPE_COUNT - 1; other > BOOL; other--) // floats first, as NumPy takes them
+        if (kinds & KIND_BIT(other)) *dtype = promote(*dtype, other);
+    Step step;
+    if (!type_step(OP_add, (int[]){*dtype, widest_weak(kinds)}, NULL, &step)) return false;
+    *dtype = step.result;
+    return true;
 }
 
 // The kind of a PHI, by the table in docs/expressions.md.
-static bool promote_met(const Met *met, bool only_adds, uint8_t *kind) {
+static bool promote_met(const Met *met, bool is_sum, uint8_t *kind) {
     const int weak = widest_weak(met->kinds);
-    if (!(met->kinds & (BIT(DTYPE_COUNT) - 1))) {
+    if (!(met->kinds & (KIND_BIT(DTYPE_COUNT) - 1))) {
         *kind = weak;
         return true;
     }
     DType dtype = BOOL;
-    for (int other = DTYPE_COUNT - 1; other > BOOL; other--) // floats first, as in np.result_type
-        if (met->kinds & BIT(other)) dtype = promote(dtype, other);
-    const unsigned floats = BIT(DTYPE_COUNT) - BIT(F16);
-    if (kind_is_inexact(weak)) {
-        Step step;
-        if (!type_step(OP_add, (int[]){dtype, weak}, NULL, &step)) return false;
-        dtype = step.result;
-    } else if (dtype_is_inexact(dtype) && !(met->kinds & floats)) {
+    if (!infer_result_type(met->kinds, &dtype)) return false;
+    const bool has_floats =
+        kind_is_inexact(weak) || met->kinds & (KIND_BIT(DTYPE_COUNT) - KIND_BIT(F16));
+    if (dtype_is_inexact(dtype) && !has_floats)
         return FAIL(PyExc_TypeError, "uint64 meets a signed integer here, and no integer holds "
                                      "both: cast one of them, with np.uint64(...) or int(...)");
-    } else if (weak == WEAK_INT && !dtype_is_inexact(dtype) && dtype != U64) {
-        const bool fits = interval_within(met->literals, interval_of_dtype(dtype));
-        if (dtype == BOOL || only_adds || !fits) dtype = I64;
-    }
-    *kind = dtype;
+    const bool is_narrow = weak == WEAK_INT && dtype_is_integer(dtype) && dtype != U64;
+    const bool holds_ints = !is_sum && interval_within(met->literals, interval_of_dtype(dtype));
+    *kind = is_narrow && !holds_ints ? I64 : dtype;
     return true;
 }
 
-// Gathers what the jumps before `end` bring to a PHI, and types it and their uses.
-static bool infer_phi(Inference *inference, int phi, int end, bool *changed) {
+// Gathers what the jumps before `end` bring to a PHI, and says whether any of that is new.
+static bool gather_phi(Inference *inference, int phi, int end) {
+    const Code *code = inference->code;
+    const int target = code->instructions[phi].link;
+    Met *met = &inference->met[phi];
+    const Met before = *met;
+    if (!before.kinds || code->instructions[target].opcode == IR_JOIN)
+        *met = (Met){.literals = INTERVAL_EMPTY};
+    EACH_JUMP(jump, code, target) {
+        if (jump > end) continue;
+        const int value = code->uses[ir_incoming(code, jump, phi)].value;
+        const int kind = inference->types->values[value].kind;
+        met->kinds |= KIND_BIT(kind);
+        if (kind == WEAK_INT)
+            met->literals = interval_hull(met->literals, literals_of(inference, value));
+    }
+    return met->kinds != before.kinds || !interval_within(met->literals, before.literals);
+}
+
+// Types a PHI by what it has gathered, and the uses that feed it.
+static bool type_phi(Inference *inference, int phi) {
     const Code *code = inference->code;
     const Instruction *instruction = &code->instructions[phi];
     Types *types = inference->types;
-    Met *met = &inference->met[phi];
-    const Met before = *met;
-    if (!before.kinds || code->instructions[instruction->link].opcode == IR_JOIN)
-        *met = (Met){.literals = INTERVAL_EMPTY};
-    EACH_JUMP(jump, code, instruction->link) {
-        if (jump > end) continue;
-        const int value = code->uses[ir_incoming(code, jump, phi)].value;
-        met->kinds |= BIT(types->values[value].kind);
-        if (types->values[value].kind == WEAK_INT)
-            met->literals = interval_hull(met->literals, literals_of(inference, value));
-    }
-    *changed |= met->kinds != before.kinds || !interval_within(met->literals, before.literals);
     ValueType *type = &types->values[phi];
-    if (!promote_met(met, instruction->only_adds, &type->kind))
+    if (!promote_met(&inference->met[phi], instruction->change == CHANGE_SUM, &type->kind))
         return ir_locate_error(instruction->location);
     EACH_JUMP(jump, code, instruction->link) {
         const int use = ir_incoming(code, jump, phi);
@@ -157,9 +166,11 @@ static bool infer_instruction(Types *types, int index) {
     }
 }
 
+// One PHI of a loop may feed another, so all of them gather before any changes its type.
 static bool infer_phis(Inference *inference, int target, int end, bool *changed) {
+    EACH_PHI(phi, inference->code, target) *changed |= gather_phi(inference, phi, end);
     EACH_PHI(phi, inference->code, target)
-    if (!infer_phi(inference, phi, end, changed)) return false;
+    if (!type_phi(inference, phi)) return false;
     return true;
 }
 

@@ -102,6 +102,11 @@ static inline UseType use_as_int(int kind) {
     return (UseType){I64, kind == WEAK_INT || kind == U64 ? RULE_FIT : RULE_WRAP};
 }
 
+#define KIND_BIT(kind) (1U << (kind))
+
+// np.result_type of a set of kinds, of which one at least is a dtype.
+bool infer_result_type(unsigned kinds, DType *dtype);
+
 // Raises a TypeError unless the kind is an integer's. `what` is what must be one.
 bool infer_check_integer(int kind, const char *what);
 

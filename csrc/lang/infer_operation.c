@@ -56,22 +56,17 @@ static bool type_comparison(Operation *operation) {
     return true;
 }
 
-// As in np.clip, the three are promoted together, and the first is never weak.
+// As in np.clip, the three are promoted together, and the first is never weak. If it is an
+// integer, a bound beyond its range limits nothing.
 static bool type_clip(Operation *operation) {
-    DType dtype = kind_dtype(operation->kinds[0]);
-    for (int k = 1; k < 3; k++) { // floats first, as in np.result_type
-        const int kind = operation->kinds[k];
-        if (!kind_is_weak(kind) && kind_is_inexact(kind)) dtype = promote(dtype, kind);
-    }
-    for (int k = 1; k < 3; k++) {
-        Step step;
-        if (!type_step(OP_maximum, (int[]){dtype, operation->kinds[k]}, NULL, &step)) return false;
-        dtype = step.result;
-    }
+    const int *kinds = operation->kinds;
+    const unsigned all = KIND_BIT(kind_dtype(kinds[0])) | KIND_BIT(kinds[1]) | KIND_BIT(kinds[2]);
+    DType dtype = BOOL;
+    if (!infer_result_type(all, &dtype)) return false;
     take_result(operation, dtype);
     for (int k = 0; k < 3; k++) {
         operation->uses[k] = use_as(operation->kinds[k], dtype);
-        if (k && operation->uses[k].rule == RULE_FIT)
+        if (k && kind_is_integer(kinds[0]) && operation->uses[k].rule == RULE_FIT)
             operation->uses[k].rule = k == 1 ? RULE_LOWER_BOUND : RULE_UPPER_BOUND;
     }
     return true;

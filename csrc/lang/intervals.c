@@ -26,7 +26,7 @@ typedef struct {
     Interval *totals, *offsets; // see flow.h. Only code with loops has room for them
     int budget;
     int depth;        // of branches and loops around this point
-    int failing_site; // one that fails for every element, or NONE
+    int failing_site; // one that fails for every element that has not failed before, or NONE
 } Walk;
 
 static Interval limits_of(const Walk *walk, int value) {
@@ -261,7 +261,7 @@ static Interval bound_sum(Walk *walk, const Range *range, int phi) {
     const Terms terms = {walk->known.uses, walk->totals};
     Interval drift;
     walk->totals[phi] = INTERVAL_ANY;
-    if (!walk->code->instructions[phi].only_adds || !kind_is_integer(kind) ||
+    if (walk->code->instructions[phi].change == CHANGE_ANY || !kind_is_integer(kind) ||
         !flow_drift(walk->code, phi, terms, walk->offsets, &drift))
         return INTERVAL_ANY;
     walk->totals[phi] = interval_product(drift, interval_at(range->turns));
@@ -396,9 +396,13 @@ bool intervals_mark(Call *call) {
     walk.failing_site = NONE;
     start_values(&walk);
     walk_span(&walk, 0, code->count);
-    if (walk.failing_site != NONE) return host_raise(call, walk.failing_site);
 
-    for (int site = 0; site < site_count(code); site++) call->all_marks |= call->marks[site];
+    int failures = 0;
+    for (int site = 0; site < site_count(code); site++) {
+        call->all_marks |= call->marks[site];
+        failures += (call->marks[site] & (MARK_CHECK | MARK_FAILS)) != 0;
+    }
+    if (walk.failing_site != NONE && failures == 1) return host_raise(call, walk.failing_site);
     const Instruction *result = ir_result(code);
     memcpy(call->results, &memory[result->first_use], result->use_count * sizeof *memory);
     return true;

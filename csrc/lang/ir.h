@@ -47,6 +47,13 @@ typedef enum {
     MANNER_MATH,   // a function of the module `math`
 } Manner;
 
+// What the turns of a loop do to a value that it carries.
+typedef enum {
+    CHANGE_ANY,
+    CHANGE_SUM,  // they only add to it and subtract from it
+    CHANGE_NONE, // it is assigned only on the way out
+} Change;
+
 // Where something was written: a Source of pygpured._language, and a node of its syntax tree.
 typedef struct {
     PyObject *source, *node;
@@ -62,12 +69,12 @@ typedef struct {
     int ndim; // that an EXTENT implies, as in `h, w = t.shape`; or 0
     // IF -> ELSE -> JOIN, BLOCK -> JOIN, LOOP -> END, and JUMP, PHI, COUNTER -> their JOIN or LOOP
     int link;
-    int opener;     // of a JOIN: its IF or BLOCK
-    int phi_count;  // of a JOIN or a LOOP
-    int next_jump;  // lists the JUMPs to a JOIN or a LOOP, starting there and ending with NONE
-    int readers;    // the live uses of this value. A PHI with none is dead, and passes skip it
-    bool is_loop;   // a BLOCK that holds a loop and nothing else
-    bool only_adds; // a PHI of a LOOP, whose turns change it only by adding and subtracting
+    int opener;    // of a JOIN: its IF or BLOCK
+    int phi_count; // of a JOIN or a LOOP
+    int next_jump; // lists the JUMPs to a JOIN or a LOOP, starting there and ending with NONE
+    int readers;   // the live uses of this value. A PHI with none is dead, and passes skip it
+    bool is_loop;  // a BLOCK that holds a loop and nothing else
+    Change change; // of a PHI of a LOOP
     PyObject *number;
     Location location;
 } Instruction;
