@@ -12,7 +12,7 @@ template <class T> constexpr T LEAST_OF = T(~GREATEST_OF<T>);
 // not finite has no integer to be wrong about.
 template <class T, class From> INLINE bool fits(From value) {
     if constexpr (is_real<From>) {
-        const From whole = op::trunc(value), above = 2 * From(GREATEST_OF<T> / 2 + 1);
+        const From whole = op::trunc(value), above = 2 * From((GREATEST_OF<T> >> 1) + 1);
         return (whole >= From(LEAST_OF<T>) && whole < above) || !op::isfinite(value);
     } else if constexpr (is_signed<From>) {
         return value < 0 ? i64(value) >= i64(LEAST_OF<T>) : u64(value) <= u64(GREATEST_OF<T>);
