@@ -7,32 +7,37 @@ typedef long long i64;
 typedef unsigned long long u64;
 
 enum {
-    CHAIN_BITS = 4, // a chain's tiles post their totals in a tree of radix 1 << CHAIN_BITS
-
-    CHAIN_COLUMNS = 64, // the widest tile that can look back, if it has four times as many runs
-    CHAIN_BYTES = 512,  // and the most in one of its rows
-    SCATTER_BIN_BYTES = 32768, // of shared memory, for a scatter with few places
+    LOOK_BACK_BITS = 4,     // a chain's tiles post their totals in a tree of radix 1 << this
+    LOOK_BACK_COLUMNS = 64, // the widest tile that can look back, if it has four times as many runs
+    LOOK_BACK_BYTES = 512,  // and the most in one of its rows
+    SCATTER_BIN_BYTES = 32768, // of shared memory, for a scatter into few bins
     SEARCH_NODE = 16,          // items of a sorted table for each one in the table above it
-    FOLD = 16,                 // partial results that one thread of a split reduction folds
 };
 
 // How an operand's offset depends on one of the two indices.
-enum { WALK_FIXED, WALK_LINEAR, WALK_GENERAL };
-
-// How a thread reaches consecutive elements along the minor index.
 enum {
-    REACH_PACKED,  // one aligned access
-    REACH_SPLAT,   // they are one element
-    REACH_STEPPED, // a constant stride apart
-    REACH_EACH,    // they may straddle rows, so each is located alone
+    WALK_FIXED,   // not at all
+    WALK_UNIT,    // it is the index
+    WALK_LINEAR,  // by one stride
+    WALK_GENERAL, // by a stride for each axis
 };
 
-// What an operand gives a kernel.
+// How a thread gets at consecutive elements along the minor index.
 enum {
-    ROLE_PLAIN,     // its elements
+    ACCESS_PACKED,   // in one aligned access
+    ACCESS_REVERSED, // the same, but they lie backwards in memory
+    ACCESS_SPLAT,    // they are one element
+    ACCESS_STEPPED,  // they are a constant stride apart
+    ACCESS_EACH,     // they may straddle rows, so each is located alone
+};
+
+// What an operand is to a kernel.
+enum {
+    ROLE_PLAIN,     // an input, which gives its elements
     ROLE_CROSSWISE, // the same, but unlike the output's they are contiguous along the major index
-    ROLE_COUNTER,   // each element's offset. It has no memory, and its address is COUNTER_ORIGIN
-    ROLE_TABLE,     // its address
+    ROLE_COUNTER,   // gives each element's offset. It has no memory, and lies at COUNTER_ORIGIN
+    ROLE_TABLE,     // gives each element's address, from which the program reads on
+    ROLE_OUTPUT,
 };
 enum { COUNTER_ORIGIN = 4096 };
 
@@ -54,9 +59,8 @@ typedef struct {
     u64 epoch;
 } GridScratch;
 
-// The size of the major and the minor index.
 typedef struct {
-    i64 major, minor;
+    i64 size;
 } MapArgs;
 
 typedef struct {
@@ -65,18 +69,17 @@ typedef struct {
     Divisor across; // tiles along the minor index
 } TransposeArgs;
 
-// A block is teams of `lanes` x `depth` threads: lanes own outputs, and depth shares their terms.
+// How threads share the rows of a fold (folds/team.cuh).
 typedef struct {
-    i64 outputs, length;
-    Divisor lanes, team;
-    i64 depth, teams;
-    Divisor tiles;        // blocks that cover the outputs once
-    i64 splits;           // blocks that share each output
-    i64 span;             // packs of terms for each of them
+    i64 rows, length;
+    Divisor seats;        // teams side by side in a block
+    i64 depth;            // ranks of each team in a block
+    i64 turns;            // chunks that each rank folds
+    Divisor tiles;        // blocks that cover the rows once
+    Divisor splits;       // blocks that share each row
+    GridScratch scratch;  // where they exchange their totals
     GridScratch readback; // where it has slots, the one result is also posted there
-    double count;         // for Reducer::finish
-    GridScratch board;
-} ReduceArgs;
+} TeamArgs;
 
 // Rows of `inner` elements, cut into strips of `width` columns and then into tiles.
 // The tiles of one strip, top to bottom, form a chain.
@@ -88,42 +91,51 @@ typedef struct {
     i64 levels;       // of a chain's tree; 0 where no tile needs an earlier one
     i64 nodes;        // in that tree
     i64 lanes, sweep; // packs this many apart are in the same columns, and `sweep` elements apart
-    GridScratch board;
+    GridScratch scratch;
 } Tiling;
 
+// What the check of offsets finds.
 typedef struct {
-    i64 bad_from_end; // count of offsets minus the first bad position; 0 where all are good
-    i64 first, last;
+    i64 bad_from_end;   // count of offsets minus the first bad position; 0 where all are good
+    i64 empty_from_end; // the same for the first empty segment
+    i64 first, last, longest;
 } OffsetReport;
 
-// Where a tile starts in the merged list of rows and segment ends.
+// Where a tile starts on the merge path, which is the list of all rows and segment ends in order.
 typedef struct {
     i64 segment; // the one that is open there
+    i64 row;     // its first row
     i64 since;   // the tile in which it began
 } Cut;
-
-typedef struct {
-    i64 segments, length;
-    i64 tile_items, cut_count, cut_blocks;
-    i64 with_ends; // 0 to cut the rows alone
-    OffsetReport *report;
-    Cut *cuts;
-} PartitionArgs;
 
 // Offsets that were checked and cut.
 typedef struct {
     i64 count, first, last; // of segments; and the first and last offset
     const void *offsets;
     i64 stride;
-    const Cut *cuts;
+    Cut *cuts;
 } Segments;
 
-// The output is dense: outer x segments x inner.
+// With a report, the kernel checks the offsets. Without, it finds their cuts.
+typedef struct {
+    Segments segments;
+    i64 length;
+    i64 tile_items, cut_count;
+    i64 with_ends; // 0 to cut the rows alone
+    OffsetReport *report;
+} PartitionArgs;
+
 typedef struct {
     Tiling tiling;
     i64 length;
     Segments segments;
 } SegmentArgs;
+
+typedef struct {
+    Segments segments;
+    i64 tile_items, tiles;
+    i64 lane_bits; // log2 of the threads that fold one segment
+} RaggedArgs;
 
 typedef struct {
     Tiling tiling;
@@ -132,7 +144,7 @@ typedef struct {
     Segments segments; // or, if it is RAGGED, at each offset
     Divisor tile_rows; // tiling.tile_items
     u64 restarts;      // bit j is set where j is a multiple of length
-    i64 room;          // elements in the output of a scan that SELECTS
+    i64 capacity;      // of the output of a scan that SELECTS
 } ScanArgs;
 
 typedef struct {

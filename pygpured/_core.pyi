@@ -226,7 +226,6 @@ def _reduce(
     out: Out,
     keepdims: bool,
     ddof: float = 0,
-    left_out: GPUArray = ...,
     /,
 ) -> GPUArray: ...
 def _scan(
@@ -246,8 +245,16 @@ def _segments(
     axis: int,
     dtype: DType,
     running: bool = False,
+    exclusive: bool = False,
+    ddof: float = 0,
     /,
 ) -> GPUArray: ...
+def _spread(values: GPUArray, offsets: ArrayLike, length: int, /) -> GPUArray:
+    """Each segment's value at each of its elements. The offsets run from 0 to `length`."""
+
+def _offset_facts(offsets: ArrayLike, length: int, /) -> tuple[int, int, int]:
+    """Checks offsets. Gives the first, the last, and the first empty segment or -1."""
+
 def _scatter(reducer: str, table: GPUArray, places: GPUArray, terms: GPUArray, /) -> None: ...
 
 # Exports, after which the memory is shared; and an import of the memory that `owner` keeps alive.

@@ -20,7 +20,6 @@ LAYERS = {
     "kernels": ["families", "folds", "block", "math", "platform"],
 }
 OBJECTS = ROOT / "build" / f"temp.{sysconfig.get_platform()}-{sys.implementation.cache_tag}"
-UNFINISHED = pytest.mark.xfail(reason="this layer still reaches upwards")
 
 
 def layers_above(tree, layer):
@@ -35,9 +34,7 @@ def test_every_folder_is_a_layer(tree):
 @pytest.mark.parametrize(
     ("tree", "layer"), [(tree, each) for tree in LAYERS for each in LAYERS[tree]]
 )
-def test_includes_point_down(tree, layer, request):
-    if layer in {"graph", "core", "block"}:
-        request.applymarker(UNFINISHED)
+def test_includes_point_down(tree, layer):
     above = {*layers_above(tree, layer), ".."}
     upward = [
         f"{path.relative_to(ROOT)} includes {name}"

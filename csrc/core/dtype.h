@@ -20,12 +20,13 @@ typedef enum __attribute__((packed)) {
     C64,
     C128,
     DTYPE_COUNT,
-    // Only the partial results of reducers have these.
+    // Only the states of folds have these (kernels/folds/monoids.cuh).
     RANK64 = DTYPE_COUNT,
     RANK128,
     RANK256,
     MOMENTS32,
     MOMENTS64,
+    FLOAT_PAIR,
     TYPE_COUNT,
 } DType;
 
@@ -51,6 +52,15 @@ static inline int dtype_size(DType dtype) { return DTYPES[dtype].size; }
 static inline bool dtype_is_integer(DType dtype) { return dtype >= I8 && dtype <= U64; }
 static inline bool dtype_is_inexact(DType dtype) { return dtype >= F16; }
 static inline bool dtype_is_complex(DType dtype) { return dtype >= C64; }
+
+static inline bool dtype_is_narrow_integer(DType dtype) {
+    return !dtype_is_inexact(dtype) && dtype_size(dtype) < 4;
+}
+
+// The dtype of at least four bytes that holds the same values.
+static inline DType dtype_widened(DType dtype) {
+    return dtype == F16 ? F32 : dtype_is_narrow_integer(dtype) ? I32 : dtype;
+}
 
 // A borrowed reference.
 PyArray_Descr *dtype_descr(DType dtype);

@@ -21,8 +21,3 @@ Op op_for_exponent(double exponent) {
     return exponent == -1 ? OP_reciprocal : OP_power;
 }
 
-const char *const REDUCER_NAMES[REDUCER_COUNT] = {
-#define X(name) #name,
-    REDUCERS(X)
-#undef X
-};

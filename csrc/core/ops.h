@@ -1,9 +1,9 @@
-// The element-wise operations and the reducers. Each row has a definition of the same name in
-// kernels/. An operation takes its dtypes from NumPy's ufunc of that name.
+// The element-wise operations. Each row has a definition of the same name in kernels/math.
+// An operation takes its dtypes from NumPy's ufunc of that name.
 #ifndef PYGPURED_OPS_H
 #define PYGPURED_OPS_H
 
-#include <stdbool.h>
+#include "core/dtype.h"
 
 enum { MAX_ARITY = 3, COSTLY_WEIGHT = 8 };
 
@@ -120,11 +120,6 @@ typedef enum {
     X(search_right,       3, 60,  OP_READS_TABLE)                                                  \
     X(search_node_left,   3, 30,  OP_READS_TABLE)                                                  \
     X(search_node_right,  3, 30,  OP_READS_TABLE)
-
-#define REDUCERS(X)                                                                                \
-    X(add) X(multiply) X(minimum) X(maximum) X(fmin) X(fmax) X(bitwise_and) X(bitwise_or)          \
-    X(bitwise_xor) X(gcd) X(lcm) X(hypot) X(logaddexp) X(logaddexp2) X(mean) X(variance) X(argmin) \
-    X(argmax) X(deviation) X(overwrite)
 // clang-format on
 
 typedef enum __attribute__((packed)) {
@@ -132,17 +127,14 @@ typedef enum __attribute__((packed)) {
     OPERATIONS(X)
 #undef X
         OP_COUNT,
-    OP_routine, // a generated function of any number of operands (jit/spec.h)
 } Op;
 
-typedef enum __attribute__((packed)) {
-#define X(name) REDUCER_##name,
-    REDUCERS(X)
-#undef X
-        REDUCER_COUNT
-} Reducer;
-
-extern const char *const REDUCER_NAMES[REDUCER_COUNT];
+// An operation in its dtypes.
+typedef struct {
+    Op op;
+    DType result, types[MAX_ARITY]; // operands are cast to `types` first
+    uint8_t operands[MAX_ARITY];
+} Step;
 
 typedef struct {
     const char *name;
@@ -168,12 +160,5 @@ static inline bool op_has(Op op, int flags) {
 }
 static inline bool op_reads_table(Op op) { return op_has(op, OP_READS_TABLE); }
 static inline bool op_is_comparison(Op op) { return op_has(op, OP_COMPARES); }
-
-static inline int finds_spread(Reducer reducer) {
-    return reducer == REDUCER_variance || reducer == REDUCER_deviation;
-}
-static inline int finds_place(Reducer reducer) {
-    return reducer == REDUCER_argmin || reducer == REDUCER_argmax;
-}
 
 #endif

@@ -84,14 +84,6 @@ DType promote(DType a, DType b) {
     return a;
 }
 
-DType default_total_dtype(Reducer reducer, DType terms) {
-    if (finds_place(reducer)) return I64;
-    if (dtype_is_inexact(terms)) return terms;
-    if (reducer == REDUCER_add || reducer == REDUCER_multiply)
-        return DTYPES[terms].kind == 'u' ? U64 : I64;
-    return reducer == REDUCER_mean ? F64 : terms;
-}
-
 bool check_output_cast(const char *name, DType result, DType out) {
     if (result == out ||
         PyArray_CanCastTypeTo(dtype_descr(result), dtype_descr(out), NPY_SAME_KIND_CASTING))

@@ -2,7 +2,7 @@
 #ifndef PYGPURED_TYPING_H
 #define PYGPURED_TYPING_H
 
-#include "jit/spec.h"
+#include "core/ops.h"
 
 // An operand's kind is a DType, or one of these for a Python number, which adapts to its partner.
 enum { WEAK_INT = DTYPE_COUNT, WEAK_FLOAT, WEAK_COMPLEX, WEAK_BOOL, KIND_COUNT };
@@ -24,9 +24,6 @@ static inline bool swaps_operands(const Step *step) {
 }
 
 DType promote(DType a, DType b);
-
-// The dtype of a reduction where none is given.
-DType default_total_dtype(Reducer reducer, DType terms);
 
 // Raises a TypeError unless a result of this dtype may go into an `out=` of that one.
 bool check_output_cast(const char *name, DType result, DType out);

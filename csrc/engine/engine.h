@@ -1,4 +1,4 @@
-// Arrays' contents: deferred work, writes, sums, and copies to and from the host.
+// Arrays' contents: deferred work, writes, and copies to and from the host. Folds are in folds.h.
 // Every array has the value that it would have if each call ran at once.
 //
 // A `result` is an arranged view (view_arrange), which the call gives a buffer. The caller then
@@ -6,15 +6,10 @@
 #ifndef PYGPURED_ENGINE_H
 #define PYGPURED_ENGINE_H
 
+#include "core/ops.h"
+#include "core/reducers.h"
 #include "graph/view.h"
-#include "plan/plan.h"
-
-// An operand of an element-wise step: a view, or else a scalar.
-typedef struct {
-    const View *view;
-    Scalar scalar;
-    bool whole; // the view is a table, which is not broadcast
-} Argument;
+#include "jit/routine.h"
 
 // Each array holds its buffer. Neither call waits or fails.
 void engine_hold(const View *view);
@@ -30,13 +25,14 @@ bool engine_allocate(View *result);
 // One element-wise step, computed when it is needed. The arguments broadcast to the result.
 bool engine_defer(const Step *step, const Argument *arguments, View *result);
 
-// The same for a capsule of a Routine, whose result has the dtype of `result`.
-bool engine_defer_routine(PyObject *routine, const Argument *arguments, int count, View *result);
+// The same for a capsule of a Routine. Its `count` results have one shape and layout.
+bool engine_defer_routine(PyObject *routine, const Argument *arguments, int arity, View *results,
+                          int count);
 
 // Zeros in memory, with no launch.
 bool engine_zeros(View *result);
 
-// The source of the kernel that would store the view's buffer, as a str.
+// The source of each kernel that would run to store the view's buffer, as a str.
 PyObject *engine_explain(const View *view);
 
 // Raises the error for a routine with more operands than a kernel can take.
@@ -48,11 +44,14 @@ bool engine_fill(const Argument *value, View *result);
 // Starts computing a view's buffer.
 bool engine_evaluate(const View *view);
 
+// The same for several, which share kernels where they can.
+bool engine_evaluate_together(const View *const *views, i64 count);
+
 // Computes every held buffer, and waits.
 bool engine_synchronize(void);
 
 // Gives a view, whose shape, strides and offset are set, the offsets of its elements as their
-// values. It is only for use as an argument or as a job's places.
+// values. It is only for use as an argument or as a scatter's indices.
 void engine_count(View *view);
 
 // Gives `flat` all of the view's buffer, along one axis.
@@ -64,32 +63,16 @@ bool engine_is_aligned(const View *view, i64 bytes);
 // A borrowed dict, for facts about a buffer's contents. A write to the buffer drops it.
 PyObject *engine_facts(const View *view);
 
-// Work that reads one view and runs at the call. plan/plan.h says what each kind does.
-typedef struct {
-    enum {
-        JOB_COPY,
-        JOB_REDUCE,
-        JOB_SCAN,
-        JOB_SEGMENTS,
-        JOB_RAGGED_SCAN,
-        JOB_SELECT,
-        JOB_SCATTER
-    } kind;
-    Reducer reducer;
-    u64 axes;    // bit k is set where axis k is reduced; the target keeps it, with extent 1
-    double lost; // degrees of freedom
-    int axis;    // of a scan or of segments; -1 scans all axes in C order
-    bool exclusive, reverse;
-    const View *places; // broadcast to the source
-    const View *offsets;
-    OffsetFacts facts; // is set where there are offsets
-    bool last_reading; // nothing reads the source's buffer after this job
-} Job;
+// target[...] = source, with a broadcast and a cast. The two may overlap. If this is the
+// `last_reading`, nothing reads the source's buffer afterwards.
+bool engine_write(const View *source, const View *target, bool last_reading);
 
-// Writes `target`, in its dtype. It is an existing view, which may overlap the source, or a result.
-// A copy broadcasts its source. A scatter's source and places are pending, or else are not the
-// target.
-bool engine_run(Job *job, const View *source, View *target);
+// Combines each element of `source` into a contiguous vector, at the index that goes with it.
+// The indices broadcast to the source. Both are pending, or else are not the target.
+bool engine_scatter(Reducer reducer, const View *source, const View *indices, const View *target);
+
+// The flat indices of a mask's true elements. The result is a vector with room for just those.
+bool engine_select(const View *mask, View *result);
 
 // `host` has the layout of the view, which is dense. An upload's target may be a result.
 bool engine_upload(View *target, const void *host);

@@ -1,8 +1,9 @@
 #include "engine/foreign.h"
 
 #include "device/streams.h"
-#include "engine/fuse.h"
+#include "engine/engine.h"
 #include "engine/lock.h"
+#include "engine/write.h"
 #include "graph/retired.h"
 
 _Thread_local int foreign_held_back;
@@ -37,7 +38,8 @@ bool foreign_export(const View *view, i64 stream, char **data) {
     if (!view_size(view)) return true;
     Buffer *buffer = view->buffer;
     if (!streams_check_context(NULL)) return false;
-    if (!buffer_detach_readers(buffer, NULL)) return false;
+    if (!write_detach_readers(buffer, NULL)) return false;
+    buffer_forget(buffer);
     if (stream > 0 && !streams_order(OUR_STREAM, stream)) return false;
     buffer->shared = true;
     buffer->on_other_streams |= stream != OUR_STREAM;

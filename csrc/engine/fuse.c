@@ -1,320 +1,288 @@
-#include "engine/fuse.h"
-
-#include "device/memory.h"
+// Fusion: the descent from a goal through pending buffers, which decides for each whether the
+// program computes it or reads it. One that the program reads, though it is still pending, is a
+// blocker, and the scheduler stores it first. No choice here changes a bit of any result.
+#include "device/device.h"
+#include "engine/lowering.h"
 
 enum {
-    BLOCKED = -1,
-    FUSED_INPUTS = 16,   // only a routine, which cannot be cut, may have more
-    FUSED_WEIGHT = 2048, // of the routines in one program
-    REPLAYS = 2,         // launches that may compute a node before it is stored
-    CHEAP_NODES = 6,     // so few cost less to compute than their result costs to read
+    REPLAYS = 2,         // evaluations that may compute light work before it is stored
+    CHEAP_WEIGHT = 128,  // a broadcast that weighs no more is recomputed for ever, and never stored
     REPEATS = 4,         // costly work under a broadcast is stored if it would repeat this often,
-    LARGE_SIZE = 1 << 16 // in a program large enough to pay for another launch
+    LARGE_SIZE = 1 << 16, // in a program large enough to pay for another launch
+    SHORT_FOLD = 64,     // the most terms that a kernel unrolls inside an expression
+    SHORT_WEIGHT = 1024, // and their weight
+    NARROW_FOLD = 8,     // so few neighbours are read as fast by one thread as by several
 };
 
-// Where a program's elements lie in a buffer.
-typedef struct {
-    i64 offset, strides[MAX_DIMS];
-} Place;
-
-typedef struct {
-    Node *node;
-    int value;
-    Place place;
-} Visit;
-
-static Program program;
-static struct {
-    Visit visits[MAX_STEPS];
-    int count;
-    bool in_routine;
-    i64 size;
-    Buffer *blocker; // after BLOCKED: the buffer to store first, or NULL where the program is full
-} fusion;
-
-static bool same_strides(const i64 *a, const i64 *b) {
-    return memcmp(a, b, program.ndim * sizeof *a) == 0; // NOLINT(clang-analyzer-unix.cstring.*)
+static int add_blocker(Lowering *lowering, Buffer *buffer, DType dtype, const Place *place,
+                       bool whole) {
+    const int value = instructions_add_input(lowering, buffer, dtype, place, whole);
+    if (value == FULL) return FULL;
+    for (int k = 0; k < lowering->blocker_count; k++)
+        if (lowering->blockers[k] == buffer) return value;
+    lowering->blockers[lowering->blocker_count++] = buffer;
+    return value;
 }
 
-static void copy_strides(i64 *to, const i64 *from) {
-    for (int axis = 0; axis < program.ndim; axis++)
-        to[axis] = from[axis]; // NOLINT(clang-analyzer-core.uninitialized.Assign): ndim is fixed
-}
-
-static int add_input(const Buffer *buffer, DType dtype, const Place *place, int role) {
-    Spec *spec = &program.spec;
-    char *data = buffer->data + place->offset * dtype_size(dtype);
-    for (int k = 1; k <= spec->input_count; k++)
-        if (program.operands[k].data == data && spec->operands[k].dtype == dtype &&
-            spec->operands[k].role == role &&
-            same_strides(program.operands[k].strides, place->strides))
-            return k - 1;
-    if ((spec->input_count >= FUSED_INPUTS && !fusion.in_routine) ||
-        !program_has_room(&program, spec->input_count + 1, spec->scalar_count))
-        return BLOCKED;
-    const int k = ++spec->input_count;
-    program.operands[k].data = data, spec->operands[k].dtype = dtype, spec->operands[k].role = role;
-    program.operands[k].table_bytes =
-        role == ROLE_TABLE ? buffer_bytes(buffer) - (data - buffer->data) : 0;
-    copy_strides(program.operands[k].strides, place->strides);
-    return k - 1;
-}
-
-static int add_scalar(const Scalar *scalar) {
-    Spec *spec = &program.spec;
-    if (!program_has_room(&program, spec->input_count, spec->scalar_count + 1)) return BLOCKED;
-    program.scalars[spec->scalar_count] = *scalar,
-    spec->scalars[spec->scalar_count] = scalar->dtype;
-    return FIRST_SCALAR + spec->scalar_count++;
-}
-
-static DType dtype_of(int value) {
-    const Spec *spec = &program.spec;
-    if (value >= FIRST_STEP) return spec->steps[value - FIRST_STEP].result;
-    return value >= FIRST_SCALAR ? spec->scalars[value - FIRST_SCALAR]
-                                 : spec->operands[1 + value].dtype;
-}
-
-static int add_step(const Step *step) {
-    if (step->op == OP_positive && step->types[0] == step->result &&
-        dtype_of(step->operands[0]) == step->result)
-        return step->operands[0];
-    if (program.spec.step_count == STEP_ROOM) return BLOCKED;
-    program.weight += OPS[step->op].weight;
-    program.spec.steps[program.spec.step_count] = *step;
-    return FIRST_STEP + program.spec.step_count++;
-}
-
-// A routine's operands follow it, as many to a step as fit.
-static int add_routine(Node *node, const uint8_t *operands) {
-    const Routine *routine = PyCapsule_GetPointer(node->work.routine, NULL);
-    Spec *spec = &program.spec;
-    const int arity = node->work.arity, at = spec->step_count,
-              steps = 1 + (int)divide_up((i64)sizeof(RoutineCall) + arity, sizeof(Step));
-    if (at + steps > STEP_ROOM ||
-        (program.routine_count && program.weight + routine->weight > FUSED_WEIGHT))
-        return BLOCKED;
-    memset(spec->steps + at, 0, steps * sizeof(Step));
-    spec->steps[at] = node->work.step, spec->step_count += steps;
-    RoutineCall *call = (RoutineCall *)&spec->steps[at + 1];
-    call->serial = routine->serial, call->arity = arity, call->steps = steps;
-    memcpy(call->operands, operands, arity);
-    program.routines[program.routine_count++] = routine;
-    program.weight += routine->weight, program.loops |= routine->loops;
-    EACH_EDGE (edge, node) program.reads_tables |= edge->buffer && edge->whole;
-    return FIRST_STEP + at;
-}
-
-// A node's flat index has one digit for each of its axes. Adding strides to an offset moves each
-// operand by a fixed distance, unless a digit carries: as after ravel() of a broadcast.
-static bool carries(const Node *node, const Place *place) {
-    i64 unit = 1;
-    for (int digit = node->rank - 1; digit > 0; unit *= node->extents[digit--]) {
-        const i64 base = node->extents[digit];
-        i64 low = place->offset / unit % base, high = low;
-        for (int axis = 0; axis < program.ndim; axis++) {
-            const i64 reach = place->strides[axis] / unit % base * (program.shape[axis] - 1);
-            *(reach < 0 ? &low : &high) += reach;
-        }
-        if (low < 0 || high >= base) return true;
-    }
-    return false;
-}
-
-// How far an operand moves when the node's flat index moves by `distance`.
-static i64 follow(const Node *node, const Edge *edge, i64 distance) {
-    i64 moved = 0;
-    for (int digit = node->rank - 1; digit > 0; distance /= node->extents[digit--])
-        moved += distance % node->extents[digit] * edge->strides[digit];
-    return node->rank ? moved + distance * edge->strides[0] : 0;
-}
-
-// Without this, `x = f(x); x.sum()` in a loop would replay its whole history.
-static bool replays_too_often(const Buffer *buffer, int reader_computed) {
-    const Node *node = buffer->node;
-    if (node->computed < (node->work.weight == LOOP_WEIGHT ? 1 : REPLAYS) ||
-        node->computed <= reader_computed)
+// Without this, `x = f(x); float(x.sum())` in a loop would replay its whole history.
+static bool replays_too_often(const Lowering *lowering, const Node *node, Reader reader) {
+    const int earlier = node->computed - (node->last_pass == lowering->pass);
+    const Cost *cost = &node->cost;
+    if (earlier < (cost->loops || node_folds(node) ? 1 : REPLAYS) || earlier <= reader.computed)
         return false;
-    const bool cheap = node->cost.nodes <= CHEAP_NODES && node->work.weight < COSTLY_WEIGHT;
-    return buffer->size <= node->cost.largest_input ||
-           !(cheap || buffer_bytes(buffer) > device.memory_limit / 4);
+    if (node->result->size <= cost->largest_input) return true;
+    const bool is_cheap = cost->weight <= CHEAP_WEIGHT && !cost->loops;
+    return !is_cheap && buffer_bytes(node->result) <= device.memory_limit / 4;
 }
 
-static bool repeats_costly_work(const Buffer *buffer, const Place *place) {
-    if (buffer->node->work.weight < COSTLY_WEIGHT || fusion.size < LARGE_SIZE ||
-        buffer->size > fusion.size / 2)
+// How often the program would compute each element, if it is large enough for that to matter.
+static i64 count_repeats(const Program *program, const Place *place) {
+    const u64 still = place_still_axes(program, place);
+    if (!still) return 1;
+    // The elements of a program with segments are those of its folded axes.
+    const bool has_segments = program->kind == PROGRAM_SEGMENTS || program->kind == PROGRAM_RAGGED;
+    const u64 axes = has_segments ? ~domain_kept_axes(program) : ~0ULL;
+    return place_count(program, axes) < LARGE_SIZE ? 1 : place_count(program, still & axes);
+}
+
+static bool repeats_costly_work(Lowering *lowering, const Node *node, const Place *place,
+                                Reader reader) {
+    const Program *program = &lowering->program;
+    if ((node->work.weight < COSTLY_WEIGHT && !node->work.loops) || node->work.kind > NODE_CALL)
         return false;
-    i64 repeats = 1;
-    for (int axis = 0; axis < program.ndim; axis++)
-        if (!place->strides[axis]) repeats *= program.shape[axis];
-    return repeats >= REPEATS;
+    if (program->folded && !reader.per_element) return false;
+    if (count_repeats(program, place) < REPEATS) return false;
+    if (!node->cost.folds || !lowering->may_stage || node->work.loops) return true;
+    // Work on a row's totals is done once for the row, if the row can be held.
+    lowering->hoped |= lowering->may_lead;
+    return !lowering->may_lead &&
+           !(program->kind == PROGRAM_ROWS && place_still_axes(program, place) == program->folded);
 }
 
-static int add_table(const Edge *edge, const Place *place) {
-    if (edge->buffer->node) return fusion.blocker = edge->buffer, BLOCKED;
-    return add_input(edge->buffer, edge->dtype, place, ROLE_TABLE);
+static int add_edge(Lowering *lowering, const Node *node, const Edge *edge, const Place *place,
+                    const Place *along, Reader reader) {
+    if (!edge->buffer) return instructions_add_scalar(lowering, &edge->scalar);
+    Place beneath;
+    place_follow(&lowering->program, node, edge, place, along, &beneath);
+    if (!edge->whole) return fuse_buffer(lowering, edge->buffer, edge->dtype, &beneath, reader);
+    return (buffer_pending(edge->buffer) ? add_blocker : instructions_add_input)(
+        lowering, edge->buffer, edge->dtype, &beneath, true);
 }
 
-// Adds whatever computes a buffer's elements at `place`, and returns the number of their value.
-static int add_buffer(Buffer *buffer, DType dtype, const Place *place, int reader_computed) {
-    Node *node = buffer->node;
-    if (!node)
-        return add_input(buffer, dtype, place, buffer == &counter ? ROLE_COUNTER : ROLE_PLAIN);
-    if (dtype != buffer->dtype || replays_too_often(buffer, reader_computed) ||
-        repeats_costly_work(buffer, place) || carries(node, place))
-        return fusion.blocker = buffer, BLOCKED;
-    if (!walk_first_meets(buffer))
-        for (const Visit *past = fusion.visits; past < fusion.visits + fusion.count; past++)
-            if (past->node == node && past->place.offset == place->offset &&
-                same_strides(past->place.strides, place->strides))
-                return past->value;
-    if (fusion.count == MAX_STEPS) return BLOCKED;
-    Visit *visit = &fusion.visits[fusion.count++];
-    visit->node = node, visit->place.offset = place->offset;
-    copy_strides(visit->place.strides, place->strides);
-
-    uint8_t operands[MAX_ROUTINE_ARITY] = {0};
-    fusion.in_routine |= node->work.routine != NULL;
-    EACH_EDGE (edge, node) {
-        int value = BLOCKED;
-        if (edge->buffer) {
-            Place beneath;
-            beneath.offset = edge->offset + follow(node, edge, visit->place.offset);
-            for (int axis = 0; axis < program.ndim; axis++)
-                beneath.strides[axis] = follow(node, edge, visit->place.strides[axis]);
-            value = edge->whole ? add_table(edge, &beneath)
-                                : add_buffer(edge->buffer, edge->dtype, &beneath, node->computed);
-        } else value = add_scalar(&edge->scalar);
-        if (value == BLOCKED) return BLOCKED;
-        operands[edge - node->edges] = value;
-    }
-    if (node->work.routine) return visit->value = add_routine(node, operands);
+static int add_step(Lowering *lowering, const Node *node, const Place *place, Reader reader) {
     Step step = node->work.step;
-    for (int k = 0; k < node->work.arity; k++) step.operands[k] = operands[k];
-    return visit->value = add_step(&step);
-}
-
-static int add_view(const View *view, int reader_computed) {
-    Place place;
-    place.offset = view->offset;
-    for (int axis = 0; axis < program.ndim; axis++)
-        place.strides[axis] = view_broadcast_stride(view, program.ndim, axis);
-    return add_buffer(view->buffer, view->dtype, &place, reader_computed);
-}
-
-static bool try_to_fuse(const View *source, const View *places, const View *over,
-                        int reader_computed) {
-    Spec *spec = &program.spec;
-    memset(spec, 0, offsetof(Spec, steps));
-    program.ndim = over->ndim, program.weight = 0, program.routine_count = 0,
-    program.loops = program.reads_tables = program.writes_new_memory = false, program.source = NULL;
-    fusion.count = 0, fusion.size = view_size(over), fusion.blocker = NULL,
-    fusion.in_routine = false;
-    for (int axis = 0; axis < over->ndim; axis++) program.shape[axis] = over->dims[axis].extent;
-    walk_begin();
-    const int value = add_view(source, reader_computed);
-    const int place = places && value != BLOCKED ? add_view(places, reader_computed) : 0;
-    spec->last = value, spec->value = source->dtype, spec->place = place, spec->has_place = places;
-    return value != BLOCKED && place != BLOCKED;
-}
-
-static Buffer *costlier(Buffer *a, Buffer *b) {
-    if (!b || !b->node) return a;
-    return a && a->node && a->node->cost.nodes >= b->node->cost.nodes ? a : b;
-}
-
-// In a loop, the oldest array that is still held is the one carried over from the last turn.
-// Cutting there gives the same few kernels again and again.
-static Buffer *choose_cut(Buffer *root) {
-    Buffer *cut = survey_beneath(root).oldest_held;
-    if (cut) return cut;
-    EACH_EDGE (edge, root->node) cut = costlier(cut, edge->buffer);
-    return cut ? cut : root;
-}
-
-bool fail_for_room(void) {
-    return FAIL(PyExc_ValueError,
-                "one kernel takes at most %d arrays and results, and %d scalars and table "
-                "dimensions; fewer if it has many axes",
-                MAX_INPUTS - 2, MAX_SCALARS);
-}
-
-// `stored` is the buffer that the program is for, or NULL.
-static bool build(const View *source, const View *places, const View *over, const Buffer *stored) {
-    while (!try_to_fuse(source, places, over, stored ? INT_MAX : 0)) {
-        Buffer *cut = fusion.blocker
-                          ? fusion.blocker
-                          : choose_cut(costlier(source->buffer, places ? places->buffer : NULL));
-        if (cut == stored ? !fail_for_room() : !buffer_store(cut)) return false;
+    for (int k = 0; k < MAX_ARITY; k++) {
+        const int value = k < node->work.arity
+                              ? add_edge(lowering, node, &node->edges[k], place, NULL, reader)
+                              : NO_VALUE;
+        if (value == FULL) return FULL;
+        step.operands[k] = value;
     }
-    return true;
+    return instructions_add_step(lowering, &step);
 }
 
-static void count_computed(void) {
-    walk_begin();
-    for (const Visit *visit = fusion.visits; visit < fusion.visits + fusion.count; visit++)
-        if (walk_first_meets(visit->node->result) && visit->node->computed < INT_MAX)
-            visit->node->computed++;
+// The call that another result of the same routine has made at this place, or FULL.
+static int find_call(Lowering *lowering, const Visit *own) {
+    const int first = lowering->in_short ? lowering->short_visits : 0;
+    for (const Visit *past = lowering->visits + first; past < own; past++) {
+        if (past->node->work.kind != NODE_CALL || past->node->work.call != own->node->work.call ||
+            !place_equal(&lowering->program, &past->place, &own->place))
+            continue;
+        lowering->shares += past < lowering->visits + lowering->first_visit;
+        return past->call;
+    }
+    return FULL;
 }
 
-Program *fuse(const View *source, const View *places, const View *over) {
-    if (!build(source, places, over, NULL)) return NULL;
-    count_computed();
-    return &program;
+static int add_call(Lowering *lowering, Visit *visit, Reader reader) {
+    const Node *node = visit->node;
+    visit->call = node->work.field < 0 ? FULL : find_call(lowering, visit);
+    if (visit->call == FULL || (lowering->needs_total[visit->call] && reader.per_element)) {
+        uint8_t arguments[MAX_ROUTINE_ARITY];
+        lowering->in_routine = true;
+        reader.under_routine |= node->work.loops;
+        EACH_EDGE (edge, node) reader.under_routine |= edge->buffer && edge->whole;
+        EACH_EDGE (edge, node) {
+            const int value = add_edge(lowering, node, edge, &visit->place, NULL, reader);
+            if (value == FULL) return FULL;
+            arguments[edge - node->edges] = value;
+        }
+        visit->call = instructions_add_call(lowering, node, arguments);
+        if (visit->call == FULL) return FULL;
+    }
+    return instructions_add(lowering, INSTRUCTION_FIELD, node->work.field + 1, node->result->dtype,
+                            &visit->call, 1);
 }
 
-static bool build_whole(Buffer *buffer, View *whole) {
-    const Node *node = buffer->node;
-    whole->dtype = buffer->dtype, whole->ndim = node->rank;
-    for (int axis = 0; axis < node->rank; axis++) whole->dims[axis].extent = node->extents[axis];
-    if (!view_arrange(whole, NULL)) return false;
-    whole->buffer = buffer;
-    return build(whole, NULL, whole, buffer);
+// `along` is the place among the node's folded digits, or NULL.
+static int add_fold(Lowering *lowering, InstructionKind kind, const Node *node, const Place *place,
+                    const Place *along, Reader reader) {
+    const Fold *fold = &node->work.fold;
+    const Edge *terms = node->edges;
+    int operands[] = {NO_VALUE, NO_VALUE, NO_VALUE};
+    // A kernel that scans a row has a copy of its program for each element of a thread.
+    const Node *beneath = buffer_pending(terms->buffer);
+    if (kind == INSTRUCTION_SCAN && lowering->program.kind == PROGRAM_ROWS && beneath &&
+        beneath->cost.loops) {
+        Place stored;
+        place_follow(&lowering->program, node, terms, place, along, &stored);
+        operands[0] = add_blocker(lowering, terms->buffer, terms->dtype, &stored, false);
+    } else operands[0] = add_edge(lowering, node, terms, place, along, reader);
+    if (operands[0] == FULL) return FULL;
+
+    // Segments and short folds know their terms' indices.
+    if (reducer_has(fold->reducer, REDUCER_FINDS_INDEX) && node->work.kind == NODE_REDUCE &&
+        kind != INSTRUCTION_SHORT)
+        operands[1] = add_edge(lowering, node, &node->edges[1], place, along, reader);
+    if (reducer_has(fold->reducer, REDUCER_DISPERSES))
+        operands[2] = instructions_add_scalar(lowering, &node->edges[1].scalar);
+    if (operands[1] == FULL || operands[2] == FULL) return FULL;
+    return instructions_add_fold(lowering, kind, fold, operands,
+                                 kind == INSTRUCTION_SHORT ? (int)node->work.length : 0);
 }
 
-bool fuse_bound(Buffer *buffer) {
-    Cost *cost = &buffer->node->cost;
-    if (cost->nodes <= MAX_STEPS && cost->inputs <= FUSED_INPUTS && cost->scalars <= MAX_SCALARS)
-        return true;
-    View whole;
-    if (!build_whole(buffer, &whole)) return false;
-    cost->nodes = fusion.count, cost->inputs = program.spec.input_count,
-    cost->scalars = program.spec.scalar_count;
-    return true;
+// Work on pairs has many more terms than its inputs have elements.
+static bool folds_pairs(const Node *node) {
+    return node->result->size > 2 * node->cost.largest_input / node->work.length;
 }
 
-static bool plan_whole(const View *whole, char *data) {
-    program.operands[0].data = data, program.spec.operands[0].dtype = whole->dtype;
-    for (int axis = 0; axis < whole->ndim; axis++)
-        program.operands[0].strides[axis] = whole->dims[axis].stride;
-    program.writes_new_memory = true;
-    return plan_map(&program);
+// Whether a reduction is better done within each element than across threads or by another kernel.
+static bool is_short_fold(const Lowering *lowering, const Node *node, const Place *place) {
+    const i64 length = node->work.length;
+    if (node->work.kind != NODE_REDUCE || lowering->in_short || node->folded_rank > 1 ||
+        length > SHORT_FOLD)
+        return false;
+    if (length == 1) return true;
+    const Edge *terms = node->edges;
+    const Node *beneath = buffer_pending(terms->buffer);
+    if (beneath && (beneath->cost.largest_fold > node->result->size || beneath->cost.loops))
+        return false;
+    if (node->cost.weight > SHORT_WEIGHT || count_repeats(&lowering->program, place) > 1)
+        return false;
+    const bool is_columns = node->rank && llabs(terms->strides[node->rank - 1]) == 1;
+    return folds_pairs(node) || length <= (is_columns ? SHORT_FOLD / 2 : NARROW_FOLD);
 }
 
-PyObject *buffer_explain(Buffer *buffer) {
-    View whole;
-    PyObject *source = NULL;
-    if (!build_whole(buffer, &whole)) return NULL;
-    program.source = &source;
-    plan_whole(&whole, NULL);
-    return source;
+static int add_short_fold(Lowering *lowering, const Node *node, const Place *place, Reader reader) {
+    Program *program = &lowering->program;
+    program->shape[program->ndim] = node->work.length;
+    lowering->in_short = true;
+    lowering->short_visits = lowering->visit_count;
+    Place along;
+    place_dense(program, 1ULL << program->ndim, 1, &along);
+    const int value = add_fold(lowering, INSTRUCTION_SHORT, node, place, &along, reader);
+    program->shape[program->ndim] = 1;
+    lowering->in_short = false;
+    return value;
 }
 
-bool buffer_store(Buffer *buffer) {
-    if (!buffer->node) return true;
-    View whole;
-    char *data = build_whole(buffer, &whole) ? memory_allocate(buffer_bytes(buffer)) : NULL;
-    if (!data) return false;
-    count_computed();
-    if (!plan_whole(&whole, data)) return memory_free(data, buffer_bytes(buffer)), false;
-    buffer_settle(buffer, data);
-    return true;
+// The fold of the program's segments that a spread spreads, if it can run in the same kernel.
+static Node *find_spread_fold(const Lowering *lowering, const Node *spread) {
+    const Edge *values = spread->edges;
+    Node *fold = buffer_pending(values->buffer);
+    if (!fold || fold->work.kind != NODE_SEGMENTS || !lowering->may_stage || fold->computed ||
+        values->dtype != values->buffer->dtype || values->offset ||
+        (spread->folded_rank && values->strides[spread->rank] != 1))
+        return NULL;
+    return domain_has_segments(lowering, fold) ? fold : NULL;
 }
 
-bool buffer_detach_readers(Buffer *buffer, const Buffer *spared) {
-    if (!buffer_store(buffer)) return false;
-    for (Buffer *reader = NULL; (reader = find_held_reader(buffer, spared));)
-        if (!buffer_store(reader)) return false;
-    buffer_forget(buffer);
-    return true;
+static int add_spread(Lowering *lowering, const Node *node, Reader reader) {
+    const Program *program = &lowering->program;
+    Place nowhere, along;
+    place_dense(program, 0, 1, &nowhere);
+    const Node *fold = find_spread_fold(lowering, node);
+    place_dense(program, fold ? program->folded : domain_kept_axes(program), 1, &along);
+    if (fold && !place_carries(program, fold, true, &along))
+        return add_fold(lowering, INSTRUCTION_FOLD_SPREAD, fold, &nowhere, &along, reader);
+
+    const Edge *values = node->edges;
+    Place place;
+    place_dense(program, domain_kept_axes(program), 1, &along);
+    place_follow(program, node, values, &nowhere, &along, &place);
+    const int input = (buffer_pending(values->buffer) ? add_blocker : instructions_add_input)(
+        lowering, values->buffer, values->dtype, &place, false);
+    if (input == FULL) return FULL;
+    return instructions_add(lowering, INSTRUCTION_SPREAD, 0, values->dtype, &input, 1);
+}
+
+// For a node that has the program's domain.
+static int add_matching(Lowering *lowering, const Node *node, const Place *place, Reader reader) {
+    Program *program = &lowering->program;
+    const bool scans = node->work.kind == NODE_SCAN;
+    program->staged |= scans ? node != lowering->lead : reader.per_element;
+    reader.per_element = true;
+    if (node->work.kind == NODE_SPREAD) return add_spread(lowering, node, reader);
+    if (scans) return add_fold(lowering, INSTRUCTION_SCAN, node, place, NULL, reader);
+    Place along;
+    place_dense(program, program->folded, 1, &along);
+    return add_fold(lowering, INSTRUCTION_REDUCE, node, place, &along, reader);
+}
+
+typedef enum { AS_ELEMENTWISE, AS_MATCHING, AS_SHORT_FOLD, AS_LEAD, AS_BLOCKER } Treatment;
+
+static Treatment choose_treatment(Lowering *lowering, const Node *node, const Place *place,
+                                  Reader reader) {
+    if (node->work.kind <= NODE_CALL) return AS_ELEMENTWISE;
+    // One slot stays free for the fold of a scatter or a selection.
+    const bool is_lead = node == lowering->lead;
+    if (!is_lead && lowering->program.spec.fold_count + lowering->open_folds >= MAX_FOLDS - 1)
+        return AS_BLOCKER;
+    const bool is_short = is_short_fold(lowering, node, place);
+    if (lowering->in_short || reader.under_routine) return is_short ? AS_SHORT_FOLD : AS_BLOCKER;
+    if (is_short && (node->work.length == 1 || folds_pairs(node))) return AS_SHORT_FOLD;
+    if (lowering->lead && domain_matches(lowering, node, place, reader)) return AS_MATCHING;
+    if (lowering->may_lead && domain_follow(lowering, node, place)) return AS_LEAD;
+    return is_short ? AS_SHORT_FOLD : AS_BLOCKER;
+}
+
+// The value that the program already has for a node at this place, or FULL.
+static int recall(Lowering *lowering, const Node *node, const Place *place, Reader reader) {
+    Program *program = &lowering->program;
+    for (int k = 0; k < lowering->visit_count; k++) {
+        const Visit *past = &lowering->visits[k];
+        if (past->node != node || !place_equal(program, &past->place, place)) continue;
+        const Instruction *instruction = spec_instruction(&program->spec, past->value);
+        if (instruction && instruction->in_short && (!lowering->in_short || k < lowering->short_visits))
+            continue;
+        if (reader.under_routine && node->cost.folds && lowering->lead) continue;
+        if (reader.per_element && lowering->needs_total[past->value]) {
+            if (!lowering->may_stage || program->kind != PROGRAM_ROWS) continue;
+            program->staged = true;
+        }
+        lowering->shares += k < lowering->first_visit;
+        return past->value;
+    }
+    return FULL;
+}
+
+int fuse_buffer(Lowering *lowering, Buffer *buffer, DType dtype, const Place *place,
+                Reader reader) {
+    Program *program = &lowering->program;
+    Node *node = buffer_pending(buffer);
+    if (!node) return instructions_add_input(lowering, buffer, dtype, place, false);
+    if (dtype != buffer->dtype || (node->computed && replays_too_often(lowering, node, reader)) ||
+        repeats_costly_work(lowering, node, place, reader) ||
+        place_carries(program, node, false, place))
+        return add_blocker(lowering, buffer, dtype, place, false);
+    const int known = walk_has_met(buffer) ? recall(lowering, node, place, reader) : FULL;
+    if (known != FULL) return known;
+
+    const Treatment treatment = choose_treatment(lowering, node, place, reader);
+    if (treatment == AS_BLOCKER) return add_blocker(lowering, buffer, dtype, place, false);
+    lowering->restart = treatment == AS_LEAD;
+    if (lowering->restart || lowering->visit_count >= lowering->most_visits) return FULL;
+    walk_first_meets(buffer);
+    Visit *visit = &lowering->visits[lowering->visit_count++];
+    visit->node = node;
+    place_copy(program, &visit->place, place);
+    reader.computed = node->computed - (node->last_pass == lowering->pass);
+
+    lowering->open_folds += treatment != AS_ELEMENTWISE;
+    if (treatment == AS_MATCHING) visit->value = add_matching(lowering, node, place, reader);
+    else if (treatment == AS_SHORT_FOLD) visit->value = add_short_fold(lowering, node, place, reader);
+    else if (node->work.kind == NODE_CALL) visit->value = add_call(lowering, visit, reader);
+    else visit->value = add_step(lowering, node, place, reader);
+    lowering->open_folds -= treatment != AS_ELEMENTWISE;
+    return visit->value;
 }

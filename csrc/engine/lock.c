@@ -16,6 +16,7 @@
 #include "engine/engine.h"
 #include "graph/graph.h"
 #include "graph/retired.h"
+#include "plan/tuning.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -103,7 +104,11 @@ void engine_unlock(void) {
 
 bool engine_enter(void) {
     if (!lock(true)) return false;
-    if (device_open()) return true;
+    if (device.backend) return true;
+    if (device_open()) {
+        tuning_open();
+        return true;
+    }
     engine_unlock();
     return false;
 }

@@ -27,10 +27,6 @@ static inline void engine_leave(const bool *entered) {
 //     if (!locked) return false;
 #define SCOPED_LOCK __attribute__((cleanup(engine_leave)))
 
-#define IN_ENGINE                                                                                  \
-    const bool entered __attribute__((cleanup(engine_leave))) = engine_enter();                    \
-    if (!entered) return false
-
 // Waits for the device's work so far, and lets other threads have the lock meanwhile. The caller
 // has the lock before and after, even on failure, but must look at the graph afresh.
 bool engine_wait_unlocked(void);

@@ -1,15 +1,18 @@
-// Memory for results. The caller holds the engine's lock.
+// Deferred work keeps its inputs alive. These calls bound how much, and every allocation for an
+// array comes after one of them. The caller holds the engine's lock.
 #ifndef PYGPURED_PRESSURE_H
 #define PYGPURED_PRESSURE_H
 
 #include "graph/graph.h"
 
-// Deferred work keeps its inputs alive, as in `total = total + to_gpu(chunk)`. Before memory is
-// taken for `result`, this computes the arrays, other than `spared`, that are smaller than what
-// they alone keep.
-bool relieve_pressure(const View *result, const Buffer *spared);
+// Before `request` bytes are taken, this computes arrays, other than `spared`, that are smaller
+// than what they keep alive.
+bool pressure_relieve(i64 request, const Buffer *spared);
+
+// Stores buffers that the caller holds, as schedule_store does.
+bool pressure_store(Buffer *const *buffers, i64 count);
 
 // Gives an arranged view a stored buffer.
-bool allocate_result(View *result);
+bool pressure_allocate(View *result);
 
 #endif

@@ -4,7 +4,7 @@
 #define PYGPURED_FACTS_H
 
 #include "core/interval.h"
-#include "engine/engine.h"
+#include "graph/view.h"
 
 typedef struct {
     i64 low, high;

@@ -21,6 +21,16 @@ typedef struct {
     Dim dims[MAX_DIMS];
 } View;
 
+// The most pending work beneath one array, in nodes.
+enum { MAX_STEPS = 64 };
+
+// An operand of deferred work: a view, or else a scalar.
+typedef struct {
+    const View *view;
+    Scalar scalar;
+    bool whole; // the view is a table, which is not broadcast
+} Argument;
+
 static inline void view_copy(View *to, const View *from) {
     to->buffer = from->buffer, to->offset = from->offset;
     to->dtype = from->dtype, to->read_only = from->read_only, to->ndim = from->ndim;

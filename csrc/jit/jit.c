@@ -3,6 +3,7 @@
 #include "core/hooks.h"
 #include "jit/disk_cache.h"
 #include "jit/nvrtc.h"
+#include "jit/source.h"
 
 enum { MAX_LOADED = 1024 };
 
@@ -27,7 +28,7 @@ static bool open_toolchain(void) {
 }
 
 static PyObject *find_image(const Spec *spec, const Routine *const *routines) {
-    OWNED PyObject *source = open_toolchain() ? spec_source(spec, routines, device.is_gpu) : NULL;
+    OWNED PyObject *source = open_toolchain() ? source_of_kernel(spec, routines, device.is_gpu) : NULL;
     OWNED PyObject *key = source ? PySequence_Concat(salt, source) : NULL;
     OWNED PyObject *name = key ? disk_cache_digest(key) : NULL;
     OWNED PyObject *stored =
@@ -61,11 +62,13 @@ static bool unload_all(void) {
 
 bool jit_kernel(const Spec *spec, const Routine *const *routines, Kernel *kernel) {
     if (!loaded && !(loaded = PyDict_New())) return false;
-    OWNED PyObject *key =
-        PyBytes_FromStringAndSize((const char *)spec, (Py_ssize_t)spec_size(spec));
+    OWNED PyObject *key = spec_key(spec);
     if (!key) return false;
     PyObject *hit = PyDict_GetItem(loaded, key);
-    if (hit) return *kernel = unpack(hit), true;
+    if (hit) {
+        *kernel = unpack(hit);
+        return true;
+    }
 
     OWNED PyObject *image = find_image(spec, routines);
     if (!image || (jit_loaded_count() >= MAX_LOADED && !unload_all()) ||

@@ -1,132 +1,169 @@
-// Writes the macros that fill kernels/entry.cuh. Only names from our own tables, and numbers, go
-// in.
-#include "jit/spec.h"
+// A source is the geometry as constants, then the program, and then the family that runs it.
+#include "jit/source.h"
 
-static const char *const FAMILY_FILES[] = {
-    [FAMILY_MAP] = "map",
-    [FAMILY_TRANSPOSE] = "transpose",
-    [FAMILY_REDUCE] = "reduce",
-    [FAMILY_SCAN] = "scan",
-    [FAMILY_SCAN_SHORT] = "scan_short",
-    [FAMILY_PARTITION] = "partition",
-    [FAMILY_SEGMENTS] = "segments",
+#include "jit/emit.h"
+
+static const char *const FAMILY_NAMES[] = {
+    [FAMILY_MAP] = "map",           [FAMILY_TRANSPOSE] = "transpose",
+    [FAMILY_ROWS] = "rows",         [FAMILY_REDUCE] = "reduce",
+    [FAMILY_SCAN] = "scan",         [FAMILY_PARTITION] = "partition",
+    [FAMILY_SEGMENTS] = "segments", [FAMILY_RAGGED] = "ragged",
     [FAMILY_SCATTER] = "scatter",
 };
-static const char *const WALKS[] = {
-    [WALK_FIXED] = "FIXED", [WALK_LINEAR] = "LINEAR", [WALK_GENERAL] = "GENERAL"};
-static const char *const REACHES[] = {[REACH_PACKED] = "PACKED",
-                                      [REACH_SPLAT] = "SPLAT",
-                                      [REACH_STEPPED] = "STEPPED",
-                                      [REACH_EACH] = "EACH"};
+static const char *const WALK_NAMES[] = {[WALK_FIXED] = "FIXED",
+                                         [WALK_UNIT] = "UNIT",
+                                         [WALK_LINEAR] = "LINEAR",
+                                         [WALK_GENERAL] = "GENERAL"};
+static const char *const ACCESS_NAMES[] = {[ACCESS_PACKED] = "PACKED",
+                                           [ACCESS_REVERSED] = "REVERSED",
+                                           [ACCESS_SPLAT] = "SPLAT",
+                                           [ACCESS_STEPPED] = "STEPPED",
+                                           [ACCESS_EACH] = "EACH"};
+static const char *const ROLE_NAMES[] = {[ROLE_PLAIN] = "PLAIN",
+                                         [ROLE_CROSSWISE] = "CROSSWISE",
+                                         [ROLE_COUNTER] = "COUNTER",
+                                         [ROLE_TABLE] = "TABLE",
+                                         [ROLE_OUTPUT] = "OUTPUT"};
 
-static const char *const ROLES[] = {[ROLE_PLAIN] = "PLAIN",
-                                    [ROLE_CROSSWISE] = "CROSSWISE",
-                                    [ROLE_COUNTER] = "COUNTER",
-                                    [ROLE_TABLE] = "TABLE"};
+// Sets of families.
+enum {
+    IN_ALL = -1,
+    IN_ROWS = 1 << FAMILY_ROWS,
+    IN_REDUCE = 1 << FAMILY_REDUCE,
+    IN_SCAN = 1 << FAMILY_SCAN,
+    IN_RAGGED = 1 << FAMILY_RAGGED,
+    IN_TEAMS = IN_ROWS | IN_REDUCE,
+    IN_TILES = IN_SCAN | 1 << FAMILY_SEGMENTS,
+};
 
-static void write_settings(FILE *text, const Spec *spec) {
+static void write_constants(FILE *text, const Spec *spec) {
+    const Geometry *geometry = &spec->geometry;
     const struct {
         const char *name;
-        int value;
-    } numbers[] =
-        {
-            {"THREADS", spec->threads},
-            {"RESIDENT", spec->resident},
-            {"PACK", spec->pack},
-            {"BATCH", spec->batch},
-            {"SPREAD", spec->spread},
-            {"RUN", spec->run},
-            {"RUNS", spec->runs},
-            {"LEVELS", spec->levels},
-
-            {"COLUMNS", spec->columns},
-            {"EXCLUSIVE", spec->exclusive},
-            {"RAGGED", spec->ragged},
-            {"SELECTS", spec->selects},
-            {"MAJOR_RANK", spec->major_rank},
-            {"MINOR_RANK", spec->minor_rank},
-            {"CALLS_COSTLY", spec->calls_costly},
-        },
-      types[] = {
-          {"INDEX", spec->index}, {"VALUE", spec->value}, {"CELL", spec->cell},
-          {"PART", spec->part},   {"TOTAL", spec->total}, {"OFFSET", spec->offset},
-      };
-    for (size_t k = 0; k < Py_ARRAY_LENGTH(numbers); k++)
-        fprintf(text, "#define %s %d\n", numbers[k].name, numbers[k].value);
-    for (size_t k = 0; k < Py_ARRAY_LENGTH(types); k++)
-        fprintf(text, "#define %s_TYPE %s\n", types[k].name, DTYPES[types[k].value].name);
-}
-
-static void write_access(FILE *text, const Access *access) {
-    fprintf(text, "%s, WALK_%s, WALK_%s, REACH_%s, ROLE_%s", DTYPES[access->dtype].name,
-            WALKS[access->major_walk], WALKS[access->minor_walk], REACHES[access->reach],
-            ROLES[access->role]);
-}
-
-static const RoutineCall *call_at(const Spec *spec, int k) {
-    return spec->steps[k].op == OP_routine ? (const RoutineCall *)&spec->steps[k + 1] : NULL;
-}
-
-static int step_length(const Spec *spec, int k) {
-    const RoutineCall *call = call_at(spec, k);
-    return call ? call->steps : 1;
-}
-
-static void write_call(FILE *text, const Spec *spec, int k) {
-    const Step *step = &spec->steps[k];
-    const RoutineCall *call = call_at(spec, k);
-    if (call) {
-        fprintf(text, "routine%d::run, 0", FIRST_STEP + k);
-        for (int a = 0; a < call->arity; a++) fprintf(text, ", v%d", call->operands[a]);
-    } else {
-        fputs(OPS[step->op].name, text);
-        for (int a = 0; a < OPS[step->op].arity; a++)
-            fprintf(text, ", ARG(%s, %d)", DTYPES[step->types[a]].name, step->operands[a]);
+        int value, families;
+        const char *meaning;
+    } constants[] = {
+        {"int THREADS", geometry->threads, IN_ALL, "in a block, at most"},
+        {"int RESIDENT", geometry->resident, IN_ALL, "blocks that must fit a multiprocessor"},
+        {"int PACK", geometry->pack, IN_ALL, "neighbouring elements that move at once"},
+        {"int BATCH", geometry->batch, IN_ALL, "packs that a thread loads before it computes"},
+        {"int SPREAD", geometry->spread, IN_TEAMS, "rows that a thread works on side by side"},
+        {"int LANES", geometry->lanes, IN_TEAMS, "threads of one warp that share a row"},
+        {"int INSIDE", geometry->inside, IN_ROWS, "packs of each thread that need no mask"},
+        {"int LEVELS", geometry->levels, IN_REDUCE | IN_TILES, "of the tree of partial totals"},
+        {"int GATHER", geometry->gather, IN_TEAMS, "other blocks' totals that a thread takes"},
+        {"int RUN", geometry->run, IN_TILES | IN_RAGGED, "rows that a thread combines in turn"},
+        {"int RUNS", geometry->runs, IN_TILES, "in a tile"},
+        {"int FOLD_COUNT", spec->fold_count, IN_TEAMS, "in the program"},
+        {"int STATE_BYTES", spec_state_size(spec), IN_TEAMS, "of the widest fold"},
+        {"int MAJOR_RANK", geometry->major_rank, IN_ALL, "axes behind the major index"},
+        {"int MINOR_RANK", geometry->minor_rank, IN_ALL, "and behind the minor one"},
+        {"bool COLUMNS", geometry->columns, IN_TEAMS | IN_TILES, "packs run across the folds"},
+        {"bool DEEP", geometry->deep, IN_TEAMS, "several ranks of a block share a row"},
+        {"bool SPLIT", geometry->split, IN_TEAMS, "several blocks share a row"},
+        {"bool HAS_EDGE", geometry->has_edge, IN_REDUCE, "some chunk passes the end of its row"},
+        {"bool PARTIAL", geometry->partial, IN_REDUCE, "some pack does"},
+        {"bool WHOLE_SEGMENTS", geometry->ragged, IN_RAGGED, "tiles are cut between segments"},
+        {"bool SPREADS", geometry->spreads, IN_RAGGED, "elements read their segment's value"},
+        {"bool RAGGED", geometry->ragged, IN_SCAN, "the scan restarts at offsets"},
+        {"bool SELECTS", geometry->selects, IN_SCAN, "it writes the indices of true terms"},
+        {"bool PREFETCHES", geometry->prefetches, IN_SCAN, "its input, before it has a ticket"},
+        {"bool BINS", geometry->bins, 1 << FAMILY_SCATTER, "terms meet in shared memory first"},
+    };
+    enum { COMMENT_COLUMN = 36 };
+    for (size_t k = 0; k < Py_ARRAY_LENGTH(constants); k++) {
+        if (!(constants[k].families >> geometry->family & 1)) continue;
+        const int width = fprintf(text, "constexpr %s = %d;", constants[k].name, constants[k].value);
+        fprintf(text, "%*s // %s\n", COMMENT_COLUMN - width, "", constants[k].meaning);
     }
-    fputs(")", text);
+    fprintf(text, "using Index = %s;\n", DTYPES[geometry->index].name);
+}
+
+static void write_family_types(FILE *text, const Geometry *geometry) {
+    if ((IN_TILES | IN_RAGGED | 1 << FAMILY_TRANSPOSE) >> geometry->family & 1)
+        fprintf(text, "using Cell = %s; // in shared memory\n", DTYPES[geometry->cell].name);
+    if ((IN_TILES | IN_RAGGED | 1 << FAMILY_PARTITION) >> geometry->family & 1)
+        fprintf(text, "using Offset = %s;\n", DTYPES[geometry->offset].name);
+}
+
+static void write_folds(FILE *text, const Spec *spec) {
+    fputs("\n// Each fold's number, monoid, and the types of its part, total and result.\n", text);
+    for (int k = 0; k < spec->fold_count; k++) {
+        const Fold *fold = &spec->folds[k];
+        fprintf(text, "using Fold%d = Fold<%d, fold::%s<%s>, %s, %s, %s, %s%s>;\n", k, k,
+                REDUCER_TABLE[fold->reducer].name, DTYPES[fold->term].name, DTYPES[fold->part].name,
+                DTYPES[fold->total].name, DTYPES[fold->result].name,
+                fold->any_order ? "ANY_ORDER" : "TREE_ORDER", fold->exclusive ? " | EXCLUSIVE" : "");
+    }
+}
+
+static void write_fold_list(FILE *text, const Spec *spec) {
+    fputs("using Folds = FoldList<", text);
+    const char *separator = "";
+    for (int k = 0; k < spec->instruction_count; k++) {
+        if (!emit_hands_over(spec, &spec->instructions[k])) continue;
+        fprintf(text, "%sFold%d", separator, spec->instructions[k].which);
+        separator = ", ";
+    }
+    fputs(">;\n", text);
 }
 
 static void write_routines(FILE *text, const Spec *spec, const Routine *const *routines) {
-    for (int k = 0; k < spec->step_count; k += step_length(spec, k))
-        if (call_at(spec, k))
-            fprintf(text, "#include \"math/routine.cuh\"\nnamespace op::routine%d {\n%s}\n",
-                    FIRST_STEP + k, PyBytes_AS_STRING((*routines++)->text));
+    for (int k = 0; k < spec->call_count; k++)
+        fprintf(text, "\nnamespace op::routine%d {\n%s}\n", k,
+                PyBytes_AS_STRING(routines[k]->text));
 }
 
-static void write_program(FILE *text, const Spec *spec) {
-    fputs("#define OUTPUT ", text);
-    write_access(text, &spec->operands[0]);
-    fputs("\n#define INPUTS(X)", text);
-    for (int k = 0; k < spec->input_count; k++) {
-        fprintf(text, " \\\n    X(%d, ", k);
-        write_access(text, &spec->operands[1 + k]);
-        fputs(")", text);
+// csrc/plan/launch.c lays out the arguments in this order.
+static void write_members(FILE *text, const Spec *spec) {
+    fputs("    Space space;\n", text);
+    for (int k = 0; k < spec->operand_count; k++) {
+        const OperandSpec *operand = &spec->operands[k];
+        fprintf(text, "    Operand<%s, WALK_%s, WALK_%s, ACCESS_%s, ROLE_%s> ",
+                DTYPES[operand->dtype].name, WALK_NAMES[operand->major_walk],
+                WALK_NAMES[operand->minor_walk], ACCESS_NAMES[operand->access],
+                ROLE_NAMES[operand->role]);
+        emit_operand_name(text, spec, k);
+        fputs(";\n", text);
     }
-    fputs("\n#define SCALARS(X)", text);
-    for (int k = 0; k < spec->scalar_count; k++)
-        fprintf(text, " \\\n    X(%d, %s)", FIRST_SCALAR + k, DTYPES[spec->scalars[k]].name);
-    fputs("\n#define STEPS(X)", text);
-    for (int k = 0; k < spec->step_count; k += step_length(spec, k)) {
-        fprintf(text, " \\\n    X(%d, %s, ", FIRST_STEP + k, DTYPES[spec->steps[k].result].name);
-        write_call(text, spec, k);
+    for (int k = 0; k < spec->scalar_count; k++) {
+        const DType dtype = spec->scalars[k] == BOOL ? U8 : spec->scalars[k];
+        fprintf(text, "    alignas(%d) %s s%d;\n", (int)greatest(8, dtype_size(dtype)),
+                DTYPES[dtype].name, k);
     }
-    fprintf(text, "\n#define LAST v%d\n", spec->last);
-    fprintf(text, spec->has_place ? "#define PLACE v%d\n" : "#define PLACE %d\n", spec->place);
 }
 
-PyObject *spec_source(const Spec *spec, const Routine *const *routines, bool for_gpu) {
+static void write_source(FILE *text, const Spec *spec, const Routine *const *routines,
+                         bool for_gpu) {
+    const Family family = spec->geometry.family;
+    const bool has_fold_list = family >= FAMILY_REDUCE && family != FAMILY_PARTITION;
+    fprintf(text, "#include \"platform/%s.cuh\"\n#include \"math/numbers.cuh\"\n\n",
+            for_gpu ? "gpu" : "cpu");
+    write_constants(text, spec);
+    if (spec->geometry.calls_costly)
+        fputs("#define CALLS_COSTLY 1 // long functions are called, and not inlined\n", text);
+    fputs("\n#include \"block/fragment.cuh\"\n#include \"math/routine.cuh\"\n", text);
+    if (spec->fold_count || has_fold_list) fputs("#include \"folds/tree.cuh\"\n", text);
+    write_family_types(text, &spec->geometry);
+    if (spec->fold_count) write_folds(text, spec);
+    if (has_fold_list) write_fold_list(text, spec);
+    write_routines(text, spec, routines);
+
+    fputs("\nstruct alignas(16) Program {\n", text);
+    write_members(text, spec);
+    if (family != FAMILY_PARTITION) emit_function(text, spec, FUNCTION_COMPUTE);
+    if (has_fold_list) emit_function(text, spec, FUNCTION_FINISH);
+    fprintf(text, "};\n\n#include \"families/%s.cuh\"\n#include \"entry.cuh\"\n",
+            FAMILY_NAMES[family]);
+}
+
+PyObject *source_of_kernel(const Spec *spec, const Routine *const *routines, bool for_gpu) {
     FREED char *bytes = NULL;
     size_t size = 0;
     FILE *text = open_memstream(&bytes, &size);
     if (!text) return PyErr_NoMemory();
-    fprintf(text, "#define PLATFORM \"platform/%s.cuh\"\n#define FAMILY \"families/%s.cuh\"\n",
-            for_gpu ? "gpu" : "cpu", FAMILY_FILES[spec->family]);
-    fprintf(text, "#define REDUCER %s\n", REDUCER_NAMES[spec->reducer]);
-    write_settings(text, spec);
-    write_program(text, spec);
-    write_routines(text, spec, routines);
-    fputs("#include \"entry.cuh\"\n", text);
+    write_source(text, spec, routines, for_gpu);
     const bool failed = ferror(text);
-    return fclose(text) || failed ? PyErr_NoMemory()
-                                  : PyBytes_FromStringAndSize(bytes, (Py_ssize_t)size);
+    if (fclose(text) || failed) return PyErr_NoMemory();
+    return PyBytes_FromStringAndSize(bytes, (Py_ssize_t)size);
 }

@@ -35,7 +35,8 @@ static const char *type_of(const Writer *writer, int value) {
     return spell_kind(writer->types->values[value].kind);
 }
 
-static const char *first_result_type(const Writer *writer) {
+static const char *return_type(const Writer *writer) {
+    if (ir_result(writer->code)->use_count > 1) return "Results";
     return DTYPES[writer->types->uses[ir_result(writer->code)->first_use].dtype].name;
 }
 
@@ -51,7 +52,7 @@ static Text table_stride(const Writer *writer, int table, int axis) {
 
 static void write_check(Writer *writer, Text condition, int site, const char *value) {
     write_line(writer, "if (%s) return fail<%s>(report, %d, %s);", condition.chars,
-               first_result_type(writer), site, value);
+               return_type(writer), site, value);
 }
 
 // The condition under which a use's rule refuses its value.
@@ -205,10 +206,15 @@ static void write_loop(Writer *writer, int header) {
 }
 
 static void write_result(Writer *writer, const Instruction *result) {
-    for (int k = 1; k < result->use_count; k++)
-        write_line(writer, "put(results%d, index, %s);", k,
+    if (result->use_count == 1) {
+        write_line(writer, "return %s;", spell_use(writer->call, result->first_use).chars);
+        return;
+    }
+    write_line(writer, "Results results;");
+    for (int k = 0; k < result->use_count; k++)
+        write_line(writer, "results.r%d = %s;", k,
                    spell_use(writer->call, result->first_use + k).chars);
-    write_line(writer, "return %s;", spell_use(writer->call, result->first_use).chars);
+    write_line(writer, "return results;");
 }
 
 static void write_instruction(Writer *writer, int index) {
@@ -258,14 +264,17 @@ static Text declare_slot(const Writer *writer, int k) {
 static void write_head(Writer *writer, int weight) {
     const Instruction *result = ir_result(writer->code);
     FILE *file = writer->file;
+    if (result->use_count > 1) {
+        fputs("struct Results {\n", file);
+        for (int k = 0; k < result->use_count; k++)
+            fprintf(file, "    %s r%d;\n",
+                    DTYPES[writer->types->uses[result->first_use + k].dtype].name, k);
+        fputs("};\n", file);
+    }
     fprintf(file, "static %s %s run(int", weight > INLINED_WEIGHT ? "OUTLINE" : "INLINE",
-            first_result_type(writer));
+            return_type(writer));
     for (int k = 0; k < writer->call->typed->slot_count; k++)
         fprintf(file, ", %s", declare_slot(writer, k).chars);
-    for (int k = 1; k < result->use_count; k++)
-        fprintf(file, ", Table<%s> results%d",
-                DTYPES[writer->types->uses[result->first_use + k].dtype].name, k);
-    if (result->use_count > 1) fputs(", i64 index", file);
     if (call_can_fail(writer->call)) fputs(", Table<i64> report", file);
     fputs(") {", file);
 }

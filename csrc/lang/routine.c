@@ -99,7 +99,7 @@ static PyObject *find_routine(const Call *call) {
 }
 
 typedef struct {
-    Argument items[MAX_ROUTINE_ARITY + MAX_RESULTS + 1];
+    Argument items[MAX_ROUTINE_ARITY + 1];
     int count;
     View *forwards; // for each parameter, or NULL until one is needed
 } Arguments;
@@ -148,19 +148,15 @@ static bool pass_slot(const Call *call, const Slot *slot, Arguments *arguments) 
     }
 }
 
-// The routine writes the results after the first itself, at the offset that `index` gives.
-static bool pass_results(const Call *call, View *results, View *index, Arguments *arguments) {
+// All results have the layout of the first.
+static bool arrange_results(const Call *call, const Arguments *arguments, View *results) {
     const Instruction *result = ir_result(call->code);
-    for (int k = 1; k < result->use_count; k++) {
+    const View *model = broadcast_model(arguments->items, arguments->count, results);
+    for (int k = 0; k < result->use_count; k++) {
         view_copy(&results[k], &results[0]);
         results[k].dtype = call->types->uses[result->first_use + k].dtype;
-        if (!view_arrange(&results[k], &results[0]) || !engine_allocate(&results[k])) return false;
-        arguments->items[arguments->count++] = (Argument){.view = &results[k], .whole = true};
+        if (!view_arrange(&results[k], model)) return false;
     }
-    if (result->use_count == 1) return true;
-    view_copy(index, &results[0]);
-    engine_count(index);
-    arguments->items[arguments->count++] = (Argument){.view = index};
     return true;
 }
 
@@ -176,8 +172,10 @@ static bool launch(const Call *call, Arguments *arguments, View *results) {
         arguments->items[arguments->count++] = (Argument){.view = &report, .whole = true};
     }
     if (arguments->count > MAX_ROUTINE_ARITY) return fail_for_room();
-    if (!engine_defer_routine(routine, arguments->items, arguments->count, results)) return false;
-    if ((can_fail || call->code->gives_tuple) && !engine_evaluate(results)) return false;
+    const int count = ir_result(call->code)->use_count;
+    if (!engine_defer_routine(routine, arguments->items, arguments->count, results, count))
+        return false;
+    if (can_fail && !engine_evaluate(results)) return false;
     i64 failure = 0;
     if (can_fail && view_size(results) && !engine_download(&report, &failure)) return false;
     return !failure || failure_raise(call, failure);
@@ -193,11 +191,8 @@ bool routine_run(const Call *call, const View *shape, View *results) {
     for (int k = 0; k < typed->slot_count; k++)
         if (!pass_slot(call, &typed->slots[k], &arguments)) return false;
 
-    View index;
     view_copy(results, shape);
-    results->dtype = call->types->uses[result->first_use].dtype;
-    if (!view_arrange(results, broadcast_model(arguments.items, arguments.count, results)) ||
-        !pass_results(call, results, &index, &arguments) || !launch(call, &arguments, results))
+    if (!arrange_results(call, &arguments, results) || !launch(call, &arguments, results))
         return false;
     for (int k = 0; k < result->use_count; k++) facts_know_bounds(&results[k], call->results[k]);
     return true;

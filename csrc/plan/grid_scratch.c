@@ -34,14 +34,14 @@ void grid_scratch_release(void) {
     region_free(&counters);
 }
 
-bool grid_scratch_prepare(i64 totals, DType dtype, i64 counter_count, GridScratch *board) {
+bool grid_scratch_prepare(i64 slot_count, i64 counter_count, GridScratch *scratch) {
     if (++epoch == 0) {
         grid_scratch_release();
         epoch = 1;
     }
-    if (!region_reserve(&slots, totals * dtype_size(dtype) * 2) ||
+    if (!region_reserve(&slots, slot_count * (i64)sizeof(u64)) ||
         !region_reserve(&counters, counter_count * (i64)sizeof(unsigned)))
         return false;
-    *board = (GridScratch){slots.data, counters.data, epoch};
+    *scratch = (GridScratch){slots.data, counters.data, epoch};
     return true;
 }

@@ -1,20 +1,18 @@
 #include "plan/launch.h"
 
 #include "jit/jit.h"
+#include "jit/source.h"
 #include "plan/tuning.h"
 
 enum {
     PARAM_BYTES = 4096, // what every driver accepts
     ARGS_BYTES = 320,   // for the largest of the families' arguments
-    INLINED_WEIGHT = 1024,
-    LIGHT_WEIGHT = 256,
-    TYPICAL_TURNS = 64,
 };
 _Static_assert(sizeof(ScanArgs) <= ARGS_BYTES && sizeof(SegmentArgs) <= ARGS_BYTES &&
-                   sizeof(ReduceArgs) <= ARGS_BYTES,
+                   sizeof(TeamArgs) <= ARGS_BYTES,
                "no room for arguments");
 
-// Kernels may overshoot the end by a block's reach before they test an index.
+// Kernels may overshoot the end by a block's elements before they test an index.
 static const i64 NARROW_INDEX_LIMIT = (1LL << 31) - (1 << 24);
 
 typedef struct {
@@ -29,10 +27,10 @@ Divisor divisor(i64 value) {
                      shift};
 }
 
-bool program_has_room(const Program *program, int inputs, int scalars) {
-    const size_t rank = program->ndim + 1;
-    return inputs <= MAX_INPUTS && scalars <= MAX_SCALARS &&
-           ARGS_BYTES + rank * sizeof(Divisor) + (1 + inputs) * (1 + rank) * sizeof(i64) +
+bool program_has_room(const Program *program, int operands, int scalars) {
+    const size_t rank = program->ndim + 2;
+    return operands <= MAX_OPERANDS && scalars <= MAX_SCALARS &&
+           ARGS_BYTES + rank * sizeof(Divisor) + operands * (1 + rank) * sizeof(i64) +
                    (1 + scalars) * sizeof (Scalar){0}.bytes <=
                PARAM_BYTES;
 }
@@ -48,8 +46,8 @@ static int passed_rank(const Group *group) { return group->rank ? group->rank : 
 
 static void append_extents(Params *params, const Group *group) {
     for (int k = 0; k < passed_rank(group); k++) {
-        const Divisor extent =
-            divisor(k ? group->extents[k] : 1); // the outermost is never divided by
+        // The outermost is never divided by.
+        const Divisor extent = divisor(k ? group->extents[k] : 1);
         append(params, &extent, sizeof extent, sizeof(i64));
     }
 }
@@ -65,59 +63,84 @@ static i64 append_strides(Params *params, const Group *group, const Operand *ope
     return span;
 }
 
+// Also completes the spec with what follows from the layout.
 static void append_program(Params *params, Program *program, const Layout *layout) {
     Spec *spec = &program->spec;
     params->size = round_up(params->size, _Alignof(Params));
     append_extents(params, &layout->major);
     append_extents(params, &layout->minor);
-    i64 span = layout->major.size * layout->minor.size;
-    for (int k = 0; k <= spec->input_count; k++) {
+    i64 span = greatest(layout->major.size, layout->minor.size);
+    for (int k = 0; k < spec->operand_count; k++) {
         const Operand *operand = &program->operands[k];
         append(params, (const void *)&operand->data, sizeof operand->data, sizeof(i64));
         const i64 major_span = append_strides(params, &layout->major, operand);
         span = greatest(span, major_span + append_strides(params, &layout->minor, operand));
-        spec->operands[k].major_walk = walk_of(&layout->major, operand);
-        spec->operands[k].minor_walk = walk_of(&layout->minor, operand);
-        spec->operands[k].reach = reach_of(program, layout, k, spec->pack);
+        spec->operands[k].major_walk = layout_walk(&layout->major, operand);
+        spec->operands[k].minor_walk = layout_walk(&layout->minor, operand);
+        spec->operands[k].access = layout_access(program, layout, k, spec->geometry.pack);
     }
     for (int k = 0; k < spec->scalar_count; k++) {
         const i64 size = greatest(dtype_size(spec->scalars[k]), sizeof(i64));
         append(params, program->scalars[k].bytes, size, size);
     }
-    spec->major_rank = passed_rank(&layout->major), spec->minor_rank = passed_rank(&layout->minor);
-    if (spec->index != I64) spec->index = span < NARROW_INDEX_LIMIT ? I32 : I64;
+    spec->geometry.major_rank = passed_rank(&layout->major);
+    spec->geometry.minor_rank = passed_rank(&layout->minor);
+    spec->geometry.index = span < NARROW_INDEX_LIMIT ? I32 : I64;
 }
 
-bool launch(Program *program, const Layout *layout, i64 blocks, const void *args,
-            size_t args_size) {
-    if (blocks >= NARROW_INDEX_LIMIT)
+static bool computes_complex128(const Spec *spec) {
+    for (int k = 0; k < spec->instruction_count; k++)
+        if (spec->instructions[k].step.result == C128) return true;
+    return false;
+}
+
+static void make_room_for_heavy_work(Program *program) {
+    Geometry *geometry = &program->spec.geometry;
+    const i64 unrolled = (i64)geometry->pack * geometry->batch * greatest(geometry->spread, 1);
+    const bool holds_rows = geometry->family == FAMILY_ROWS || geometry->spread > 1;
+    geometry->calls_costly =
+        program->weight * unrolled > (holds_rows ? tuning.rows_inlined_weight : tuning.inlined_weight);
+    if (program->weight > tuning.light_weight || program->loops ||
+        computes_complex128(&program->spec))
+        geometry->resident =
+            least(geometry->resident, tuning_resident(geometry->threads, 2 * tuning.registers, 0));
+}
+
+// Roughly, the instructions of the whole launch.
+static i64 estimate_work(const Program *program, const Layout *layout, const Grid *grid) {
+    const double major = (double)layout->major.size, minor = (double)layout->minor.size;
+    const bool adds_results = program->kind == PROGRAM_SEGMENTS || program->kind == PROGRAM_RAGGED;
+    const i64 each =
+        program->spec.operand_count + program->weight * (program->loops ? tuning.loop_turns : 1);
+    const double work = (adds_results ? major + minor : major * minor) * (double)each / 4;
+    return (work < 0x1p62 ? (i64)work : 1LL << 62) + grid->blocks;
+}
+
+bool launch_program(Program *program, const Layout *layout, const Grid *grid) {
+    if (grid->blocks >= NARROW_INDEX_LIMIT)
         return FAIL(PyExc_MemoryError, "the array needs %lld blocks, too many for one launch",
-                    blocks);
-    Spec *spec = &program->spec;
+                    grid->blocks);
+    const Spec *spec = &program->spec;
     Params params;
     params.size = 0;
-    append(&params, args, (i64)args_size, 1);
+    append(&params, grid->args, (i64)grid->args_size, 1);
     append_program(&params, program, layout);
-    // The CPU's compiler calls the math library anyway.
-    spec->calls_costly =
-        device.is_gpu && program->weight * spec->pack * spec->batch * spec->spread > INLINED_WEIGHT;
-    if (program->weight > LIGHT_WEIGHT || program->loops || spec->value == C128)
-        spec->resident = least(spec->resident, 2);
+    make_room_for_heavy_work(program);
+    if (program->sources) {
+        OWNED PyObject *source = source_of_kernel(spec, program->routines, device.is_gpu);
+        return source && PyList_Append(program->sources, source) == 0;
+    }
 
-    Launch call = {.blocks = (int)blocks,
-                   .threads = spec->threads,
+    Launch call = {.blocks = (int)grid->blocks,
+                   .threads = (int)grid->threads,
                    .params = params.bytes,
                    .can_stop = program->loops && program->writes_new_memory,
-                   .work = layout->major.size * layout->minor.size *
-                               (1 + spec->input_count +
-                                program->weight * (program->loops ? TYPICAL_TURNS : 1LL)) /
-                               4 +
-                           blocks};
-    if (program->source)
-        return (*program->source = spec_source(spec, program->routines, device.is_gpu));
+                   .work = estimate_work(program, layout, grid)};
     if (!jit_kernel(spec, program->routines, &call.kernel)) return false;
-    if (!device.backend->launch(&call))
-        return grid_scratch_release(), false; // its counters may be left halfway
+    if (!device.backend->launch(&call)) {
+        grid_scratch_release(); // its counters may be left halfway
+        return false;
+    }
     device.launches++;
     return true;
 }

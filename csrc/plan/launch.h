@@ -1,4 +1,4 @@
-// Packs a planned program's arguments as kernels/program.cuh lays them out, and launches it.
+// Packs a planned program's arguments as its source lays them out, and launches it.
 #ifndef PYGPURED_LAUNCH_H
 #define PYGPURED_LAUNCH_H
 
@@ -6,10 +6,16 @@
 
 Divisor divisor(i64 value);
 
-// The spec has its family and geometry. `args` are the family's, from kernels/args.h.
-bool launch(Program *program, const Layout *layout, i64 blocks, const void *args, size_t args_size);
+typedef struct {
+    i64 blocks, threads;
+    const void *args; // the family's, from kernels/args.h
+    size_t args_size;
+} Grid;
 
-// A board for the next launch, with room for `totals` of that dtype and `counters` counters.
-bool grid_scratch_prepare(i64 totals, DType dtype, i64 counters, GridScratch *board);
+// The spec has its family and geometry.
+bool launch_program(Program *program, const Layout *layout, const Grid *grid);
+
+// Scratch for the next launch, with this many slots and counters.
+bool grid_scratch_prepare(i64 slots, i64 counters, GridScratch *scratch);
 
 #endif

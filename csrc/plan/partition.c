@@ -3,114 +3,135 @@
 #include "device/memory.h"
 #include "plan/tuning.h"
 
-enum { PARTITIONS_KEPT = 4, CHECK_BATCH = 8 };
+enum { PARTITIONS_KEPT = 8 };
 
-typedef struct {
-    OffsetReport report;
-    i64 padding;
-    Cut cuts[];
-} CutTable;
-
+// The record of a check has no cuts, and its tiles have no items.
 struct Partition {
     Partition *next;
     Offsets offsets;
     Cutting cutting;
-    i64 first, last, bytes;
-    CutTable *table; // on the device
+    i64 bytes;
+    Cut *cuts; // on the device
 };
 
 void partitions_free(Partition **list) {
     while (*list) {
         Partition *partition = *list;
         *list = partition->next;
-        scratch_free(partition->table, partition->bytes);
+        if (partition->cuts) scratch_free(partition->cuts, partition->bytes);
         PyMem_Free(partition);
     }
 }
 
-// Runs the partition kernel, whose program just reads the offsets, and waits for its report.
-static bool cut_and_check(Partition *partition, i64 cut_count) {
-    static Program program;
-    const Offsets *offsets = &partition->offsets;
-    const int threads = tuning()->threads;
-    program.ndim = 1, program.shape[0] = offsets->count;
-    program.operands[1].data = offsets->data, program.operands[1].strides[0] = offsets->stride;
-    program.spec = (Spec){.family = FAMILY_PARTITION,
-                          .threads = threads,
-                          .resident = tuning()->resident,
-                          .pack = 1,
-                          .batch = CHECK_BATCH,
-                          .spread = 1,
-                          .value = I64,
-                          .input_count = 1,
-                          .operands[1].dtype = offsets->dtype};
-    Layout layout;
-    layout_clear(&layout);
-    group_add(&layout.minor, &program, 0);
-    const PartitionArgs args = {offsets->count - 1,
-                                partition->cutting.length,
-                                partition->cutting.tile_items,
-                                cut_count,
-                                divide_up(cut_count, threads),
-                                partition->cutting.with_ends,
-                                &partition->table->report,
-                                partition->table->cuts};
-    OffsetReport report;
-    if (!device.backend->clear(args.report, sizeof report) ||
-        !launch(&program, &layout,
-                args.cut_blocks + divide_up(offsets->count, (i64)threads * CHECK_BATCH), &args,
-                sizeof args) ||
-        !device.backend->download(&report, args.report, sizeof report))
-        return false;
-    partition->first = report.first, partition->last = report.last;
-    if (report.bad_from_end) offsets->facts->bad = offsets->count - report.bad_from_end;
-    return true;
-}
-
-// Cuts made for a longer axis serve a shorter one.
+// What was found for a longer axis serves a shorter one.
 static bool suits(const Partition *known, const Offsets *offsets, Cutting cutting) {
     const Offsets *own = &known->offsets;
     return own->data == offsets->data && own->dtype == offsets->dtype &&
            own->stride == offsets->stride && own->count == offsets->count &&
            known->cutting.tile_items == cutting.tile_items &&
-           known->cutting.with_ends == cutting.with_ends && known->last <= cutting.length &&
+           known->cutting.with_ends == cutting.with_ends && own->facts.last <= cutting.length &&
            (cutting.with_ends || cutting.length <= known->cutting.length);
 }
 
-// Leaves *found NULL where the offsets are bad.
-static bool find_partition(const Offsets *offsets, Cutting cutting, const Partition **found) {
+// The list is in order of last use, and drops its oldest to make room for one more.
+static const Partition *recall(const Offsets *offsets, Cutting cutting) {
     Partition **link = offsets->known;
     for (int kept = 1; *link; link = &(*link)->next, kept++) {
-        if (suits(*link, offsets, cutting)) return *found = *link, true;
+        Partition *found = *link;
+        if (suits(found, offsets, cutting)) {
+            *link = found->next;
+            found->next = *offsets->known;
+            *offsets->known = found;
+            return found;
+        }
         if (kept == PARTITIONS_KEPT) break;
     }
     partitions_free(link);
+    return NULL;
+}
+
+static bool remember(const Offsets *offsets, Cutting cutting, Cut *cuts, i64 bytes) {
+    Partition *partition = PyMem_Malloc(sizeof *partition);
+    if (!partition) {
+        PyErr_NoMemory();
+        return false;
+    }
+    *partition = (Partition){*offsets->known, *offsets, cutting, bytes, cuts};
+    *offsets->known = partition;
+    return true;
+}
+
+static Segments describe(const Offsets *offsets, Cut *cuts) {
+    return (Segments){offsets->count - 1, offsets->facts.first, offsets->facts.last,
+                      offsets->data,      offsets->stride,      cuts};
+}
+
+// The kernel has no program: it reads the offsets by itself.
+static bool launch_partition(const Offsets *offsets, const PartitionArgs *args, i64 threads) {
+    Program program;
+    memset(&program.spec, 0, offsetof(Spec, operands));
+    program.kind = PROGRAM_MAP;
+    program.weight = 0;
+    program.loops = false;
+    program.sources = NULL;
+    program.spec.geometry = (Geometry){.family = FAMILY_PARTITION,
+                                       .threads = tuning.threads,
+                                       .resident = tuning_resident(tuning.threads, tuning.registers, 0),
+                                       .pack = 1,
+                                       .batch = tuning.check_batch,
+                                       .offset = offsets->dtype};
+    Layout layout;
+    layout_clear(&layout);
+    const Grid grid = {divide_up(threads, tuning.threads), tuning.threads, args, sizeof *args};
+    return launch_program(&program, &layout, &grid);
+}
+
+static bool run_check(const Offsets *offsets, i64 length, OffsetReport *report) {
+    const PartitionArgs args = {describe(offsets, NULL), length,
+                                .report = scratch_allocate(sizeof *report)};
+    if (!args.report) return false;
+    const bool done =
+        device.backend->clear(args.report, sizeof *report) &&
+        launch_partition(offsets, &args, divide_up(offsets->count, tuning.check_batch)) &&
+        device.backend->download(report, args.report, sizeof *report);
+    scratch_free(args.report, sizeof *report);
+    return done;
+}
+
+bool offsets_check(Offsets *offsets, i64 length) {
+    const Cutting check = {length, 0, true};
+    const Partition *known = recall(offsets, check);
+    if (known) {
+        offsets->facts = known->offsets.facts;
+        return true;
+    }
+    OffsetReport report;
+    if (!run_check(offsets, length, &report)) return false;
+    offsets->facts = (OffsetFacts){
+        .bad = report.bad_from_end ? offsets->count - report.bad_from_end : -1,
+        .empty = report.empty_from_end ? offsets->count - report.empty_from_end : -1,
+        .first = report.first,
+        .last = report.last,
+        .longest = report.longest,
+    };
+    return report.bad_from_end || remember(offsets, check, NULL, 0);
+}
+
+bool partition_segments(const Program *program, Cutting cutting, Segments *segments) {
+    const Offsets *offsets = &program->offsets;
+    const Partition *known = recall(offsets, cutting);
+    *segments = describe(offsets, known ? known->cuts : NULL);
+    if (known || program->sources) return true;
 
     const i64 cut_count = divide_up(cutting.length + offsets->count - 1, cutting.tile_items) + 1;
-    Partition *made = PyMem_Malloc(sizeof *made);
-    if (!made) return PyErr_NoMemory(), false;
-    *made = (Partition){.offsets = *offsets,
-                        .cutting = cutting,
-                        .bytes = (i64)(sizeof(CutTable) + cut_count * sizeof(Cut))};
-    if (!(made->table = scratch_allocate(made->bytes))) return PyMem_Free(made), false;
-    const bool ran = cut_and_check(made, cut_count);
-    if (!ran || offsets->facts->bad >= 0) return partitions_free(&made), ran;
-    made->next = *offsets->known;
-    *found = *offsets->known = made;
-    return true;
-}
-
-bool find_segments(const Offsets *offsets, Cutting cutting, Segments *segments) {
-    const Partition *partition = NULL;
-    offsets->facts->bad = -1;
-    if (!find_partition(offsets, cutting, &partition)) return false;
-    if (!partition) return true;
-    *offsets->facts = (OffsetFacts){-1, partition->first, partition->last};
-    *segments = (Segments){offsets->count - 1, partition->first, partition->last,
-                           offsets->data,      offsets->stride,  partition->table->cuts};
-    return true;
-}
-
-bool offsets_check(const Offsets *offsets, i64 length) {
-    return find_segments(offsets, (Cutting){length, length + offsets->count, true}, &(Segments){0});
+    const i64 bytes = cut_count * (i64)sizeof(Cut);
+    segments->cuts = scratch_allocate(bytes);
+    if (!segments->cuts) return false;
+    const PartitionArgs args = {*segments, cutting.length,    cutting.tile_items,
+                                cut_count, cutting.with_ends, NULL};
+    if (launch_partition(offsets, &args, cut_count) &&
+        remember(offsets, cutting, segments->cuts, bytes))
+        return true;
+    scratch_free(segments->cuts, bytes);
+    return false;
 }

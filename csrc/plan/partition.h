@@ -1,4 +1,5 @@
-// Checks offsets and cuts them into tiles (kernels/partition.cuh), once for as long as they last.
+// Checks offsets and cuts them into tiles (kernels/families/partition.cuh), once for as long as
+// they last.
 #ifndef PYGPURED_PARTITION_H
 #define PYGPURED_PARTITION_H
 
@@ -10,7 +11,7 @@ typedef struct {
     bool with_ends;
 } Cutting;
 
-// Sets offsets->facts and, unless the offsets are bad, `segments`.
-bool find_segments(const Offsets *offsets, Cutting cutting, Segments *segments);
+// Finds the cuts of a program's offsets, which were checked. It does not wait.
+bool partition_segments(const Program *program, Cutting cutting, Segments *segments);
 
 #endif

@@ -1,80 +1,74 @@
-// Runs a fused expression: classifies its layout, chooses a kernel and its geometry, and launches.
+// Runs a fused program: classifies its layout, chooses a kernel family and its geometry, and
+// launches. Nothing that is chosen here may change the order of a fold's terms, unless it follows
+// from the fold's own shape, dtype and offsets.
 #ifndef PYGPURED_PLAN_H
 #define PYGPURED_PLAN_H
 
 #include "jit/spec.h"
+#include "plan/offsets.h"
+
+typedef enum {
+    PROGRAM_MAP,
+    // Reductions and short scans. The folded axes, in order, number the terms of a row.
+    PROGRAM_ROWS,
+    // One long or ragged scan. All the axes, in order, number stacks x `length` x `inner` elements.
+    PROGRAM_SCAN,
+    // One fold of segments. The folded axes number its terms as a scan's, and the others number its
+    // results, which are stacks x segments x `inner`. No operand moves along axes of both kinds.
+    PROGRAM_SEGMENTS,
+    // The same for a vector, with any number of folds and spreads.
+    PROGRAM_RAGGED,
+    // The output of these two is `length` contiguous elements, and its strides are zero. The first
+    // writes the flat indices of true terms, and the second combines each term at its index.
+    PROGRAM_SELECT,
+    PROGRAM_SCATTER,
+} ProgramKind;
 
 typedef struct {
     char *data;
-    i64 table_bytes;
     i64 strides[MAX_DIMS]; // in elements
 } Operand;
 
-// An expression over a shape with no empty axis. The caller fills in the part of `spec` that says
-// what is computed: the dtypes, counts, roles, steps, `last`, `place`, `value` and the reducer.
-// Planning uses the program up.
+// Instructions over a shape with no empty axis. No output overlaps an input, unless it is the same
+// view. The caller fills in all of `spec` but its geometry and the operands' walks and access.
+// Launching uses the program up.
 typedef struct {
+    ProgramKind kind;
     int ndim;
     i64 shape[MAX_DIMS];
-    Operand operands[1 + MAX_INPUTS]; // the output, then the inputs
+    u64 folded; // a bit for each axis
+    i64 length, inner;
+    Offsets offsets; // where their count is not zero
+    Operand operands[MAX_OPERANDS];
     Scalar scalars[MAX_SCALARS];
-    int weight;               // of all the steps
-    bool loops, reads_tables; // in a routine
+    const Routine *routines[MAX_CALLS];
+    int weight;        // of all the instructions, for one element
+    bool staged;       // elements need a fold's result, so they must wait on chip
+    bool loops;        // in a routine
+    bool reads_tables; // in a routine or a short fold
     bool writes_new_memory;
-    int routine_count;
-    const Routine *routines[MAX_STEPS]; // one for each call
-    PyObject **source; // if set, it receives the kernel's source, and nothing is launched
+    PyObject *sources; // if set, this list receives the kernel's source, and nothing is launched
     Spec spec;
 } Program;
 
-// Whether a launch has room for the arguments of this many inputs and scalars.
-bool program_has_room(const Program *program, int inputs, int scalars);
+// Whether a launch has room for the arguments of this many operands and scalars.
+bool program_has_room(const Program *program, int operands, int scalars);
 
-// In each of these, terms are cast to the output's dtype first, except for a variance or a place.
-// The output overlaps no input, unless it is the same view.
-bool plan_map(Program *program);
+// Whether the device can hold what a program of rows, or a ragged one, must keep on chip. With one
+// fold that no later stage needs, it can always run.
+bool plan_fits(Program *program);
 
-// Bit k of `axes` is set where axis k is reduced. The output's stride there is zero.
-// A variance divides by the count of terms less `lost`.
-bool plan_reduce(Program *program, u64 axes, double lost);
+// The launches of the library all go through here, or through offsets_check.
+bool plan_launch(Program *program);
 
-// Scans along one axis, or along all of them in C order where `axis` is -1.
-bool plan_scan(Program *program, int axis, bool exclusive);
+// Whether a scan is a row on chip, in the order of the aligned tree. Otherwise it goes in tiles.
+bool plan_scan_is_short(const Fold *fold, i64 length, i64 inner);
 
-// The output of these two is `length` contiguous elements, and its strides are zero.
-// The first writes the flat indices of true terms, and the second combines each term at its place.
-bool plan_select(Program *program, i64 length);
-bool plan_scatter(Program *program, i64 length);
-
-// Offsets that were checked, and cut into tiles. A list of them is kept with the offsets.
-typedef struct Partition Partition;
-void partitions_free(Partition **list);
-
-// What the check of offsets found. If they are bad, nothing is written.
-typedef struct {
-    i64 bad; // the first bad position, or -1
-    i64 first, last;
-} OffsetFacts;
-
-typedef struct {
-    char *data;
-    DType dtype;
-    i64 stride, count;
-    Partition **known;
-    OffsetFacts *facts;
-} Offsets;
-
-// The output is dense, in any order of axes, and has offsets->count - 1 entries along `axis`.
-bool plan_segments(Program *program, int axis, const Offsets *offsets);
-
-// The output is dense. Outside the offsets it is left unspecified.
-bool plan_ragged_scan(Program *program, int axis, const Offsets *offsets);
+// Whether a vector's segments are folded on chip, in a ragged program. Otherwise they go in tiles.
+bool plan_segments_are_short(const OffsetFacts *facts);
 
 // Whether the result should have the segmented axis outermost, given the elements from it inward.
-bool segments_prefer_outermost(i64 stack_size);
-
-// Only the check, for an array with nothing to sum.
-bool offsets_check(const Offsets *offsets, i64 length);
+bool plan_prefers_segments_outermost(i64 stack_size);
 
 // Gives back the memory through which blocks talk.
 void grid_scratch_release(void);

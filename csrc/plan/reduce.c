@@ -1,150 +1,136 @@
-// Reductions over any axes (kernels/reduce.cuh).
+// Streaming reductions (kernels/families/reduce.cuh). Ranks, turns and splits are all powers of
+// two, but for the outermost that a row has, so each covers a subtree of the row's tree.
 #include "device/device.h"
-#include "device/readback.h"
-#include "plan/launch.h"
+#include "plan/teams.h"
 #include "plan/tuning.h"
 
-enum {
-    MAX_BATCHES = 32, // that one thread adds in turn: this bounds the rounding error
-    TURNS = 4,        // batches for a thread, before more threads share an output
-    NEIGHBOURS =
-        4, // threads that read adjacent packs, or the cache cannot hold the half-read lines
-    SHORT_RUN_BYTES = 16,
-    NARROW_ROW = 16,
-    FEW_TERMS = 3,
-};
+enum { SPARE_REGISTERS = 40, FEWEST_LEVELS = 3, LEVELS_AT_A_TIME = 5, LOOSE_STATES = 4 };
 
+// The bytes of one row's states: of the folds that need a stack, and of the others.
 typedef struct {
-    Layout layout;
-    ReduceArgs args;
-    i64 packs; // of terms, for each output
-    i64 lanes, depth;
-} Reduction;
+    i64 stacked, loose;
+} States;
 
-// Columns suit an array whose fastest axis is kept, or is summed but too short to share.
-static bool wants_columns(const Program *program, const Axes *axes, u64 summed, int lead) {
-    i64 run = lead < 0 ? 4 : dtype_size(program->spec.operands[lead].dtype);
-    int k = axes->count - 1;
-    for (; k >= 0 && summed >> axes->at[k] & 1; k--) run *= program->shape[axes->at[k]];
-    return k >= 0 && (k == axes->count - 1 || run < SHORT_RUN_BYTES);
-}
-
-static i64 teams_of(const Reduction *sum, const Spec *spec) {
-    return spec->threads / greatest(sum->lanes * sum->depth, 1);
-}
-
-static i64 tiles_of(const Reduction *sum, const Spec *spec) {
-    return divide_up(sum->args.outputs / (spec->columns ? spec->pack : 1),
-                     greatest(sum->lanes * teams_of(sum, spec) * spec->spread, 1));
-}
-
-// Deepens the teams while threads have many terms, or the device has too few blocks.
-static void deepen(Reduction *sum, const Spec *spec) {
-    const i64 deepest = spec->threads / sum->lanes,
-              busy = (i64)device.units * tuning()->busy_blocks;
-    while (sum->depth < deepest &&
-           sum->packs > sum->depth * spec->batch * (tiles_of(sum, spec) < busy ? 1 : TURNS))
-        sum->depth = least(2 * sum->depth, deepest);
-}
-
-static void shape_rows(Reduction *sum, Program *program) {
-    const Tuning *table = tuning();
-    Spec *spec = &program->spec;
-    const i64 length = sum->args.length;
-    spec->pack = choose_pack(program, &sum->layout,
-                             (int)least(widest_pack(program, 1), power_below(length)), 0, false);
-    sum->packs = length / spec->pack, sum->lanes = 1;
-    const int batch = (int)power_below(choose_batch(program, spec->pack, table->reduce_flight));
-    if (sum->packs <= table->short_row) {
-        spec->spread = batch,
-        sum->depth = power_above(greatest(divide_up(sum->packs, TURNS),
-                                          spec->pack > 1 ? least(sum->packs, NEIGHBOURS) : 1));
-        return;
+static States measure_states(const Spec *spec) {
+    States states = {0};
+    for (int k = 0; k < spec->instruction_count; k++) {
+        if (spec->instructions[k].kind != INSTRUCTION_REDUCE) continue;
+        const Fold *fold = &spec->folds[spec->instructions[k].which];
+        *(fold->any_order ? &states.loose : &states.stacked) += dtype_size(fold->total);
     }
-    spec->batch = least(batch, power_above(sum->packs));
-    if (spec->pack == 1 && spec->input_count == 1) spec->resident = table->lean_resident;
-    sum->depth = least(table->warp, power_above(divide_up(sum->packs, spec->batch)));
-    deepen(sum, spec);
+    return states;
 }
 
-static void shape_columns(Reduction *sum, Program *program) {
-    const Tuning *table = tuning();
-    Spec *spec = &program->spec;
-    const Group *kept = &sum->layout.minor;
-    const i64 row = kept->extents[kept->rank - 1];
-    spec->pack =
-        choose_pack(program, &sum->layout,
-                    widest_pack(program, (int)divide_up(dtype_size(spec->total), 4)), row, false);
-    sum->packs = sum->args.length, sum->depth = 1;
-    const int batch = (int)power_below(choose_batch(program, spec->pack, table->reduce_flight));
-    if (sum->packs < 2LL * batch) {
-        sum->lanes = table->threads;
-        // A warp reads only part of each line of narrow rows, so the rest must follow at once.
-        if (row < NARROW_ROW && sum->packs > FEW_TERMS)
-            spec->batch = least(batch, power_above(sum->packs));
-        spec->spread = clamp(table->reduce_flight * 2 / (spec->pack * dtype_size(spec->total)), 1,
-                             batch / spec->batch);
-        return;
+// The rows whose states a thread has registers for.
+static i64 most_rows(const Teams *teams, States states) {
+    const i64 budget = tuning.reduce_state_bytes * (teams->item_size < 4 ? 2 : 1);
+    const i64 by_stack = states.stacked ? budget / states.stacked : LLONG_MAX;
+    const i64 in_all = tuning.reduce_state_bytes * LOOSE_STATES / (states.stacked + states.loose);
+    return power_below(greatest(least(by_stack, in_all), 1));
+}
+
+static i64 chunk_length(const Geometry *geometry) {
+    return (i64)geometry->lanes * geometry->batch * (geometry->columns ? 1 : geometry->pack);
+}
+
+static void choose_batch(const Teams *teams, Program *program, i64 longest) {
+    Geometry *geometry = &program->spec.geometry;
+    const i64 packs = layout_packs_in_flight(program, geometry->pack, tuning.reduce_in_flight);
+    geometry->batch = 1;
+    const i64 needed = power_above(divide_up(teams->length, chunk_length(geometry)));
+    geometry->batch = least(power_below(least(packs, longest)), needed);
+}
+
+static void shape_along(Teams *teams, Program *program) {
+    Geometry *geometry = &program->spec.geometry;
+    const i64 widest = least(layout_widest_pack(program, 1), teams->length);
+    geometry->pack = layout_choose_pack(program, &teams->layout, widest, 0, false);
+    geometry->partial = teams->length % geometry->pack != 0;
+    geometry->lanes = least(tuning.warp, power_above(divide_up(teams->length, geometry->pack)));
+    teams->seats = 1;
+    choose_batch(teams, program, tuning.reduce_batch);
+}
+
+static void shape_across(Teams *teams, Program *program, States states) {
+    Geometry *geometry = &program->spec.geometry;
+    const bool spreads = teams->direction == PAIRS && device.is_gpu;
+    const i64 widest = spreads ? 1 : least(layout_widest_pack(program, 1), most_rows(teams, states));
+    geometry->columns = true;
+    geometry->pack = layout_choose_pack(program, &teams->layout, widest, teams->width, false);
+    geometry->lanes = teams_lanes_across(teams, geometry->pack);
+    teams->seats = least(divide_up(spreads ? teams->rows : teams->width, geometry->pack),
+                         tuning.warp / geometry->lanes);
+    choose_batch(teams, program, spreads ? tuning.pair_batch : tuning.reduce_batch);
+    if (!spreads || teams->is_small || program->loops) return;
+    const i64 affordable = tuning.unrolled_weight / (geometry->batch * (program->weight + 1LL));
+    geometry->spread =
+        power_below(clamp(affordable, 1, least(tuning.pair_spread, 2 * most_rows(teams, states))));
+}
+
+// Deepens the teams while ranks have many chunks, or the device has too few blocks.
+static void deepen(Teams *teams, const Geometry *geometry, i64 chunks) {
+    const i64 deepest = power_below(tuning.threads / (geometry->lanes * teams->seats));
+    const i64 most_seats = divide_up(teams->rows, geometry->columns ? geometry->pack : 1);
+    for (teams->depth = 1;; teams->depth *= 2) {
+        teams->seats = least(tuning.threads / (geometry->lanes * teams->depth), most_seats);
+        const i64 blocks = teams_tiles(teams, geometry);
+        const bool is_busy = blocks >= device.units * tuning.busy_blocks;
+        const bool is_ample = blocks >= device.units * tuning.reduce_blocks;
+        const i64 turns = !is_busy                             ? 1
+                          : is_ample && teams->direction == PAIRS ? 1LL << geometry->levels
+                                                               : tuning.reduce_turns;
+        if (teams->depth == deepest || chunks <= teams->depth * turns) return;
     }
-    const i64 across = row / spec->pack;
-    spec->batch = batch, sum->lanes = divide_up(across, divide_up(across, table->lanes));
-    deepen(sum, spec);
 }
 
-// Shares each output among blocks, where there are few outputs or too many terms for a thread.
-static bool split(Reduction *sum, const Spec *spec) {
-    const Tuning *table = tuning();
-    ReduceArgs *args = &sum->args;
-    const i64 tiles = args->tiles.value, stride = sum->depth * spec->batch,
-              batches = divide_up(sum->packs, stride);
-    const int blocks = spec->columns ? table->column_blocks : table->split_blocks;
-    i64 each = batches;
-    if (spec->spread == 1 && batches > TURNS &&
-        tiles < (i64)device.units * table->busy_blocks * TURNS)
-        each = divide_up(batches * tiles, (i64)device.units * blocks);
-    each = least(each, MAX_BATCHES);
-    args->span = each * stride, args->splits = divide_up(batches, each);
-    if (args->splits == 1) return true;
-
-    i64 totals = 0, counters = 0;
-    for (i64 nodes = args->splits; nodes > 1; counters += tiles * nodes) {
-        totals += tiles * nodes * sum->lanes * args->teams * (spec->columns ? spec->pack : 1);
-        nodes = divide_up(nodes, sum->depth * FOLD);
+// Shares each row among blocks, where there are few rows or too many chunks for a rank.
+static void split(Teams *teams, Spec *spec, i64 chunks) {
+    Geometry *geometry = &spec->geometry;
+    const i64 tiles = teams_tiles(teams, geometry), turns = divide_up(chunks, teams->depth);
+    i64 each = power_above(turns);
+    if (turns > tuning.reduce_turns) {
+        const i64 share = turns / divide_up(device.units * tuning.reduce_blocks, tiles);
+        if (share < turns) each = power_below(greatest(share, 1));
     }
-    return grid_scratch_prepare(totals, spec->total, counters, &args->board);
+    each = least(each, 1LL << geometry->levels);
+    const i64 most_splits = tuning.reduce_scratch / teams_entry_bytes(teams, spec) / tiles;
+    while (divide_up(turns, each) > greatest(most_splits, 1)) each *= 2;
+    if (log2_up(each) > geometry->levels)
+        geometry->levels = round_up(log2_up(each), LEVELS_AT_A_TIME);
+
+    teams->turns = each;
+    teams->splits = divide_up(turns, each);
+    if (teams->splits == 1) teams->depth = divide_up(chunks, each);
 }
 
-bool plan_reduce(Program *program, u64 summed, double lost) {
+bool plan_reduce(Teams *teams, Program *program) {
     Spec *spec = &program->spec;
-    const int lead = lead_input(program);
-    if (lead >= 0) flip_to_ascend(program, lead);
-    Axes axes;
-    sort_axes(program, lead, &axes);
-    spec->family = FAMILY_REDUCE, spec->columns = wants_columns(program, &axes, summed, lead);
-    spec->threads = tuning()->threads, spec->resident = tuning()->resident,
-    spec->batch = spec->spread = 1;
+    Geometry *geometry = &spec->geometry;
+    *geometry = (Geometry){.family = FAMILY_REDUCE, .threads = tuning.threads, .spread = 1};
+    const States states = measure_states(spec);
+    if (teams->direction == ALONG_ROWS) shape_along(teams, program);
+    else shape_across(teams, program, states);
 
-    Reduction sum;
-    layout_clear(&sum.layout);
-    Group *terms = spec->columns ? &sum.layout.major : &sum.layout.minor;
-    Group *kept = spec->columns ? &sum.layout.minor : &sum.layout.major;
-    for (int k = 0; k < axes.count; k++)
-        group_add(summed >> axes.at[k] & 1 ? terms : kept, program, axes.at[k]);
-    ReduceArgs *args = &sum.args;
-    *args = (ReduceArgs){.outputs = kept->size,
-                         .length = terms->size,
-                         .count = finds_spread(spec->reducer) ? lost : (double)terms->size};
-    choose_total_types(program, terms->size);
-    if (spec->columns) shape_columns(&sum, program);
-    else shape_rows(&sum, program);
+    const i64 own_rows = geometry->spread * (geometry->columns ? geometry->pack : 1);
+    const bool is_wide = own_rows * states.stacked > 2 * tuning.reduce_state_bytes;
+    geometry->levels = is_wide ? FEWEST_LEVELS : tuning.reduce_levels;
+    const i64 state_bytes = own_rows * (states.stacked * (geometry->levels + 1) + states.loose);
+    geometry->resident = tuning_resident(
+        tuning.threads, greatest(tuning.registers, SPARE_REGISTERS + state_bytes / 4), 0);
 
-    args->lanes = divisor(sum.lanes), args->team = divisor(sum.lanes * sum.depth);
-    args->depth = sum.depth, args->teams = teams_of(&sum, spec);
-    args->tiles = divisor(tiles_of(&sum, spec));
-    if (device.is_gpu && kept->size == 1 &&
-        !readback_expect(program->operands[0].data, dtype_size(spec->operands[0].dtype),
-                         &args->readback))
-        return false;
-    return split(&sum, spec) &&
-           launch(program, &sum.layout, args->tiles.value * args->splits, args, sizeof *args);
+    const i64 chunks = divide_up(teams->length, chunk_length(geometry));
+    deepen(teams, geometry, chunks);
+    split(teams, spec, chunks);
+    const bool ranks_share_warps = geometry->lanes < tuning.warp && teams->depth > 1;
+    geometry->has_edge =
+        teams->is_small || ranks_share_warps || teams->length % chunk_length(geometry) != 0;
+
+    const i64 tiles = teams_tiles(teams, geometry);
+    const i64 radix = teams->depth * geometry->lanes * teams_gather(spec);
+    i64 entries = 0, counters = 0;
+    for (i64 nodes = teams->splits; nodes > 1; counters += tiles * nodes) {
+        entries += tiles * nodes;
+        nodes = divide_up(nodes, radix);
+    }
+    return teams_launch(teams, program, entries, counters);
 }

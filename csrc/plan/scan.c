@@ -1,65 +1,64 @@
-// Running totals (kernels/scan.cuh and scan_short.cuh).
+// Running totals in tiles (kernels/families/scan.cuh).
+#include "device/device.h"
+#include "plan/families.h"
+#include "plan/partition.h"
 #include "plan/tiling.h"
 #include "plan/tuning.h"
 
-enum { SHORT_LENGTH = 32, WIDE_INNER = 32 };
-
-static bool plan_short(Program *program, const Axes *axes, int axis, i64 inner) {
-    const Tuning *table = tuning();
-    Spec *spec = &program->spec;
-    Layout layout;
-    layout_clear(&layout);
-    for (int k = 0; k < axes->count; k++)
-        group_add(axes->at[k] == axis ? &layout.major : &layout.minor, program, axes->at[k]);
-    const int item_size =
-        (int)greatest(dtype_size(spec->part), dtype_size(spec->operands[0].dtype));
-    spec->family = FAMILY_SCAN_SHORT, spec->threads = table->threads,
-    spec->resident = table->resident, spec->batch = 1;
-    spec->pack = choose_pack(program, &layout, widest_pack(program, item_size), inner, true);
-    spec->spread = least(choose_batch(program, spec->pack, table->map_flight),
-                         divide_up(table->map_flight, (i64)spec->pack * item_size));
-    const MapArgs args = {layout.major.size, layout.minor.size};
-    return launch(program, &layout,
-                  divide_up(args.minor, (i64)spec->threads * spec->pack * spec->spread), &args,
-                  sizeof args);
+static bool has_one_plain_input(const Spec *spec) {
+    int inputs = 0, plain = 0;
+    for (int k = 0; k < spec->operand_count; k++) {
+        inputs += spec->operands[k].role != ROLE_OUTPUT;
+        plain += spec->operands[k].role == ROLE_PLAIN;
+    }
+    return inputs == 1 && plain == 1;
 }
 
-static bool plan_tiled(Program *program, const Layout *layout, i64 length, i64 inner, i64 room) {
-    Spec *spec = &program->spec;
-    ScanArgs args = {.rows = layout->minor.size / inner, .length = divisor(length), .room = room};
-    spec->family = FAMILY_SCAN;
-    tiling_shape(&args.tiling, program, layout, args.rows, inner, 0);
-    tiling_align(&args.tiling, spec->pack, args.rows, length);
-    const i64 height = args.tiling.tile_items;
-    args.tile_rows = divisor(height);
-    for (i64 row = 0; row < spec->run; row += length) args.restarts |= 1ULL << row;
-    return tiling_chain(&args.tiling, spec, 1, divide_up(args.rows, height),
-                        height % length != 0) &&
-           launch(program, layout, args.tiling.blocks, &args, sizeof args);
+// The stacks are one tall stack, with a head every `length` rows.
+static bool chain_even_heads(ScanArgs *args, Program *program, const Layout *layout, i64 length) {
+    Tiling *tiling = &args->tiling;
+    args->rows = layout->minor.size / program->inner;
+    args->length = divisor(length);
+    tiling_align(tiling, tiling_shape(tiling, program, layout, args->rows, 0), args->rows, length);
+    const i64 height = tiling->tile_items;
+    args->tile_rows = divisor(height);
+    for (i64 row = 0; row < program->spec.geometry.run; row += length) args->restarts |= 1ULL << row;
+    return tiling_chain(tiling, &program->spec, 1, divide_up(args->rows, height),
+                        height % length != 0);
 }
 
-bool plan_scan(Program *program, int axis, bool exclusive) {
-    choose_total_types(program, 0);
-    program->spec.exclusive = exclusive;
-    Axes axes;
-    sort_axes(program, axis < 0 ? -1 : 0, &axes);
-    Layout layout;
-    layout_flat(&layout, program, &axes);
-    i64 inner = 1;
-    for (int k = 0; axis >= 0 && k < axes.count; k++)
-        inner = axes.at[k] == axis ? 1 : inner * program->shape[axes.at[k]];
-    const i64 length = axis < 0 ? layout.minor.size : program->shape[axis];
-    if (length <= SHORT_LENGTH && (inner >= WIDE_INNER || length == 1))
-        return plan_short(program, &axes, axis, inner);
-    return plan_tiled(program, &layout, length, inner, 0);
+// Each stack has tiles of its own, which share the cuts.
+static bool chain_ragged_heads(ScanArgs *args, Program *program, const Layout *layout) {
+    Tiling *tiling = &args->tiling;
+    const i64 length = program->length, stack_size = length * program->inner;
+    const i64 stacks = layout->minor.size / stack_size;
+    program->spec.geometry.ragged = true;
+    program->spec.geometry.offset = program->offsets.dtype;
+    args->rows = length;
+    const int grain = tiling_shape(tiling, program, layout, length, stacks > 1 ? stack_size : 0);
+    tiling_align(tiling, grain, length, length);
+    return partition_segments(program, (Cutting){length, tiling->tile_items, false},
+                              &args->segments) &&
+           tiling_chain(tiling, &program->spec, stacks, divide_up(length, tiling->tile_items), true);
 }
 
-bool plan_select(Program *program, i64 length) {
-    choose_total_types(program, 0);
-    program->spec.selects = true;
-    Axes axes;
-    sort_axes(program, -1, &axes);
+bool plan_scan(Program *program) {
+    Geometry *geometry = &program->spec.geometry;
+    geometry->family = FAMILY_SCAN;
+    geometry->prefetches = device.is_gpu && has_one_plain_input(&program->spec);
     Layout layout;
-    layout_flat(&layout, program, &axes);
-    return plan_tiled(program, &layout, layout.minor.size, 1, length);
+    layout_flat(&layout, program, PROGRAM_ORDER);
+    ScanArgs args = {.capacity = geometry->selects ? program->length : 0};
+    const i64 length = geometry->selects ? layout.minor.size : program->length;
+    if (program->offsets.count ? !chain_ragged_heads(&args, program, &layout)
+                               : !chain_even_heads(&args, program, &layout, length))
+        return false;
+    return launch_program(program, &layout,
+                          &(Grid){args.tiling.blocks, tuning.threads, &args, sizeof args});
+}
+
+bool plan_select(Program *program) {
+    program->spec.geometry.selects = true;
+    program->inner = 1;
+    return plan_scan(program);
 }

@@ -1,34 +1,34 @@
-// Writes to computed places (kernels/scatter.cuh).
+// Writes at computed indices (kernels/families/scatter.cuh).
 #include "device/device.h"
+#include "plan/families.h"
 #include "plan/launch.h"
 #include "plan/tuning.h"
 
-enum {
-    TERMS_PER_BIN = 4, // that a block must have, for bins in shared memory to pay
-    LONGEST_SPAN = 1 << 24,
-};
-
-bool plan_scatter(Program *program, i64 length) {
-    const Tuning *table = tuning();
+bool plan_scatter(Program *program) {
     Spec *spec = &program->spec;
-    choose_total_types(program, 0);
-    if (spec->reducer == REDUCER_overwrite) spec->total = spec->value;
-    if (spec->reducer != REDUCER_add || spec->value != BOOL) spec->part = spec->total;
-    Axes axes;
-    sort_axes(program, lead_input(program), &axes);
+    Geometry *geometry = &spec->geometry;
+    Fold *fold = &spec->folds[spec->fold_count - 1];
+    if (fold->reducer == REDUCER_overwrite) fold->total = fold->term;
+    // A bin takes more terms than a tile does, so only a count fits the narrower type.
+    if (fold->reducer != REDUCER_add || fold->term != BOOL) fold->part = fold->total;
     Layout layout;
-    layout_flat(&layout, program, &axes);
-    spec->family = FAMILY_SCATTER, spec->threads = table->threads, spec->resident = table->resident,
-    spec->spread = 1;
-    // Neighbouring threads should have neighbouring terms, whose places are often neighbours too.
-    spec->pack = 1, spec->batch = power_below(choose_batch(program, 1, table->map_flight));
+    layout_flat(&layout, program, layout_lead_input(program));
+    geometry->family = FAMILY_SCATTER;
+    geometry->threads = tuning.threads;
+    // Neighbouring threads should have neighbouring terms, whose indices are often neighbours too.
+    geometry->pack = 1;
+    geometry->batch = power_below(
+        least(layout_packs_in_flight(program, 1, tuning.map_in_flight), tuning.max_batch));
 
-    const i64 size = layout.minor.size, sweep = (i64)spec->threads * spec->batch;
+    const i64 size = layout.minor.size, sweep = tuning.threads * geometry->batch;
     const i64 share = round_up(
-        clamp(size / ((i64)device.units * table->busy_blocks), sweep, LONGEST_SPAN), sweep);
-    const i64 room = least(SCATTER_BIN_BYTES / dtype_size(spec->part), share / TERMS_PER_BIN);
-    spec->columns = spec->reducer != REDUCER_overwrite && length <= room;
-    const ScatterArgs args = {size, spec->columns ? share : sweep, length,
-                              power_below(clamp(room / length, 1, table->warp))};
-    return launch(program, &layout, divide_up(size, args.span), &args, sizeof args);
+        clamp(size / (device.units * tuning.busy_blocks), sweep, tuning.scatter_span), sweep);
+    const i64 bins = least(SCATTER_BIN_BYTES / dtype_size(fold->part), share / tuning.terms_per_bin);
+    geometry->bins = fold->reducer != REDUCER_overwrite && program->length <= bins;
+    geometry->resident =
+        tuning_resident(tuning.threads, tuning.registers, geometry->bins ? SCATTER_BIN_BYTES : 0);
+    const ScatterArgs args = {size, geometry->bins ? share : sweep, program->length,
+                              power_below(clamp(bins / program->length, 1, tuning.warp))};
+    return launch_program(program, &layout,
+                          &(Grid){divide_up(size, args.span), tuning.threads, &args, sizeof args});
 }

@@ -3,72 +3,92 @@
 #include "device/device.h"
 #include "plan/tuning.h"
 
-enum { FEW_LEVELS = 4 }; // a chain with more is rare, and gets a kernel of its own
-
-static void shape_runs(Spec *spec) {
-    const DType term = working_type(spec->value);
-    const int growth =
-        spec->family == FAMILY_SEGMENTS ? dtype_size(spec->part) / dtype_size(term) : 1;
-    spec->cell = growth > 1 ? term : spec->part;
-    spec->run = tuning()->run, spec->runs = tuning()->run_bytes / dtype_size(spec->cell);
-    while (spec->runs < spec->threads) spec->runs *= 2, spec->run = (spec->run / 2 - 1) | 1;
-    spec->run -= 2 * (growth - 1); // leaves room for the runs' wider totals
+// Any others are short folds inside its terms.
+static const Fold *tiled_fold(const Spec *spec) {
+    const Instruction *instruction = spec->instructions;
+    while (instruction->kind != INSTRUCTION_REDUCE && instruction->kind != INSTRUCTION_SCAN)
+        instruction++;
+    return &spec->folds[instruction->which];
 }
 
-void tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 rows, i64 inner,
-                  i64 multiple) {
-    const Tuning *table = tuning();
-    Spec *spec = &program->spec;
-    const bool writes_packs = spec->family == FAMILY_SCAN && !spec->selects;
-    spec->threads = table->tile_threads, spec->spread = 1;
-    shape_runs(spec);
-    spec->columns = inner > 1;
+static void shape_runs(Geometry *geometry, const Fold *fold) {
+    const DType term = dtype_widened(fold->term);
+    const int growth =
+        geometry->family == FAMILY_SEGMENTS ? dtype_size(fold->part) / dtype_size(term) : 1;
+    geometry->cell = growth > 1 ? term : fold->part;
+    geometry->run = tuning.tile_run;
+    geometry->runs = tuning.tile_bytes / dtype_size(geometry->cell);
+    while (geometry->runs < geometry->threads) {
+        geometry->runs *= 2;
+        geometry->run = (geometry->run / 2 - 1) | 1;
+    }
+    geometry->run -= 2 * (growth - 1); // leaves room for the runs' wider totals
+}
+
+static void choose_batch(Program *program, bool writes_packs) {
+    Geometry *geometry = &program->spec.geometry;
+    // Fewer blocks fit, with more registers, where each thread keeps carries for its columns.
+    const bool is_lean = !(writes_packs && geometry->columns);
+    const i64 in_flight = is_lean ? tuning.tile_in_flight : 2 * tuning.tile_in_flight;
+    geometry->resident = greatest(tuning.tile_resident - !is_lean, 1);
+    geometry->batch =
+        least(layout_packs_in_flight(program, geometry->pack, in_flight), divide_up(in_flight, 8));
+}
+
+int tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 rows, i64 multiple) {
+    Geometry *geometry = &program->spec.geometry;
+    const Fold *fold = tiled_fold(&program->spec);
+    const i64 inner = program->inner, part_size = dtype_size(fold->part);
+    geometry->threads = tuning.threads;
+    geometry->columns = inner > 1;
+    shape_runs(geometry, fold);
 
     // Rows that all fit one tile leave room for more columns than a chain could carry.
     const i64 chained =
-        least(least(CHAIN_COLUMNS, spec->runs / 4), CHAIN_BYTES / dtype_size(spec->part));
-    const i64 strip = least(chained, table->strip * 4 / greatest(4, dtype_size(spec->part)));
-    const i64 widest = greatest(strip, spec->runs / divide_up(rows, spec->run));
-    const int item_size = (int)greatest(dtype_size(spec->cell),
-                                        writes_packs ? dtype_size(spec->operands[0].dtype) : 1);
+        least(least(LOOK_BACK_COLUMNS, geometry->runs / 4), LOOK_BACK_BYTES / part_size);
+    const i64 strip = least(chained, tuning.tile_strip * 4 / part_size);
+    const i64 widest = greatest(strip, geometry->runs / divide_up(rows, geometry->run));
     const bool flat = inner <= greatest(widest, chained);
-    spec->pack = choose_pack(program, layout, (int)least(widest_pack(program, item_size), strip),
-                             flat ? multiple : inner, writes_packs);
-    // Fewer blocks fit, with more registers, where each thread keeps carries for its columns.
-    const bool is_lean = !(writes_packs && spec->columns);
-    const int flight = is_lean ? table->tile_flight : 2 * table->tile_flight;
-    spec->resident = table->tile_resident - (device.is_gpu && !is_lean);
-    spec->batch = least(fitting_packs(program, spec->pack, flight), divide_up(flight, 8));
-    const i64 strips = flat ? 1 : divide_up(inner, widest / spec->pack * spec->pack);
-    const i64 width = flat ? inner : round_up(divide_up(inner, strips), spec->pack);
+    i64 grain = least(greatest(tuning.pack_bytes / dtype_size(geometry->cell), 1), strip);
+    if (!flat) grain = least(grain, inner & -inner);
+    const i64 strips = flat ? 1 : divide_up(inner, widest / grain * grain);
+    const i64 width = flat ? inner : round_up(divide_up(inner, strips), grain);
 
-    const i64 share = layout->minor.size / device.units;
-    const i64 height =
-        least(spec->runs / width * spec->run, divide_up(greatest(share, table->small_tile), width));
+    const bool writes_packs = geometry->family == FAMILY_SCAN && !geometry->selects;
+    geometry->pack = layout_choose_pack(program, layout, least(layout_widest_pack(program, 1), grain),
+                                        flat ? multiple : inner, writes_packs);
+    choose_batch(program, writes_packs);
+
+    const i64 share = greatest(layout->minor.size / device.units, tuning.tile_smallest);
+    const i64 height = least(geometry->runs / width * geometry->run, divide_up(share, width));
     *tiling = (Tiling){.size = layout->minor.size,
                        .inner = inner,
                        .width = divisor(width),
                        .strips = divisor(divide_up(inner, width)),
                        .tile_items = width > chained ? rows : height};
-    const i64 period = width / least(spec->pack, width & -width);
-    tiling->lanes = greatest(spec->threads / period, 1) * period;
-    tiling->sweep = tiling->lanes * spec->pack / width * inner;
+    const i64 period = width / least(geometry->pack, width & -width);
+    tiling->lanes = greatest(geometry->threads / period, 1) * period;
+    tiling->sweep = tiling->lanes * geometry->pack / width * inner;
+    return (int)grain;
 }
 
-void tiling_align(Tiling *tiling, int pack, i64 rows, i64 length) {
+void tiling_align(Tiling *tiling, int grain, i64 rows, i64 length) {
     const i64 most = tiling->tile_items, width = tiling->width.value;
-    const i64 step = pack / least(pack, width & -width);
+    const i64 step = grain / least(grain, width & -width);
     const i64 whole = length * (step / least(step, length & -length));
     const bool fits = whole <= most && most / whole * whole >= most * 3 / 4;
-    tiling->tile_items = rows <= most ? rows : fits ? most / whole * whole : most / step * step;
+    if (rows <= most) tiling->tile_items = rows;
+    else tiling->tile_items = fits ? most / whole * whole : most / step * step;
 }
 
 bool tiling_chain(Tiling *tiling, Spec *spec, i64 stacks, i64 tiles, bool looks_back) {
     const i64 chains = stacks * tiling->strips.value;
-    tiling->tiles = divisor(tiles), tiling->blocks = chains * tiles;
-    while (looks_back && (tiles - 1) >> tiling->levels * CHAIN_BITS)
-        tiling->nodes += (tiles >> tiling->levels++ * CHAIN_BITS) + 1;
-    spec->levels = round_up(tiling->levels, FEW_LEVELS);
-    return !tiling->levels || grid_scratch_prepare(chains * tiling->nodes * tiling->width.value,
-                                                   spec->total, 1, &tiling->board);
+    tiling->tiles = divisor(tiles);
+    tiling->blocks = chains * tiles;
+    for (; looks_back && (tiles - 1) >> tiling->levels * LOOK_BACK_BITS; tiling->levels++)
+        tiling->nodes += (tiles >> tiling->levels * LOOK_BACK_BITS) + 1;
+    spec->geometry.levels = round_up(tiling->levels, tuning.tile_levels);
+    if (!tiling->levels) return true;
+    const i64 totals = chains * tiling->nodes * tiling->width.value;
+    return grid_scratch_prepare(totals * spec_state_size(spec) / 4, 1, &tiling->scratch);
 }

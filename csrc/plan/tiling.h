@@ -1,17 +1,20 @@
-// The tiles that scans and segment sums share (kernels/tile.cuh and chain.cuh).
+// The tiles that scans and segments share (kernels/folds/tile.cuh and look_back.cuh).
 #ifndef PYGPURED_TILING_H
 #define PYGPURED_TILING_H
 
 #include "plan/launch.h"
 
 // Chooses the kernel's geometry and the tiles' width and height, for stacks of `rows` rows with
-// `inner` columns each. The pack divides `multiple`.
-void tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 rows, i64 inner,
-                  i64 multiple);
+// program->inner columns each. The pack divides `multiple`.
+//
+// The tiles decide the order of additions, so they must not depend on the pack, which depends on
+// what is fused. They are laid out for the grain, which is the widest pack that any program could
+// have, and which this returns.
+int tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 rows, i64 multiple);
 
-// Lowers a scan's tiles so that each starts with a whole pack. If it can then hold whole scans of
+// Lowers a scan's tiles so that each starts with a whole grain. If it can then hold whole scans of
 // `length` rows and still be nearly full, it does, and needs nothing from earlier tiles.
-void tiling_align(Tiling *tiling, int pack, i64 rows, i64 length);
+void tiling_align(Tiling *tiling, int grain, i64 rows, i64 length);
 
 // Settles the count of separate stacks and of tiles in each, and whether they look back at each
 // other.

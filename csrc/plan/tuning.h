@@ -1,43 +1,93 @@
-// The geometry of kernels: one row for GPUs and one for the CPU.
+// Every constant that only decides speed, in one table: a column for GPUs and one for the CPU.
 #ifndef PYGPURED_TUNING_H
 #define PYGPURED_TUNING_H
 
-#include "plan/plan.h"
+#include "core/base.h"
+
+// X(name, for a GPU, for the CPU). The GPU's were measured on an H100, and tuning_open then fits
+// them to the device. "In flight" counts the bytes that a thread loads before it computes. Those
+// marked ORDER decide the order of a fold, so changing one changes bits.
+// clang-format off
+#define TUNING(X)                                                                                  \
+    X(threads,              256,       1)                                                          \
+    X(warp,                 32,        1)                                                          \
+    X(pack_bytes,           16,        128)  /* of one access */                                   \
+    X(max_batch,            8,         4)                                                          \
+    X(registers,            64,        256)  /* of a thread, for a light program */                \
+    X(busy_blocks,          4,         1)    /* on a unit; fewer leave it waiting for memory */    \
+    X(light_weight,         256,       256)  /* a heavier program gets twice the registers */      \
+    X(unrolled_weight,      1024,      1024) /* a longer batch only costs compile time */          \
+    X(inlined_weight,       1024,      1 << 30) /* beyond it, costly functions are called */       \
+    X(loop_turns,           64,        64)   /* a guess, for sharing work among CPU threads */     \
+    /* map and transpose */                                                                        \
+    X(map_in_flight,        64,        128)                                                        \
+    X(heavy_weight,         100,       1 << 30) /* few elements this heavy get a thread each */    \
+    X(transpose_in_flight,  64,        8192)                                                       \
+    X(transpose_side,       64,        64)   /* elements of a tile along the crosswise axes */     \
+    X(transpose_near,       8,         8)    /* neighbours this close in the output cache well */  \
+    X(transpose_smallest,   4096,      4096)                                                       \
+    /* teams */                                                                                    \
+    X(sector_bytes,         32,        32)   /* the least that is worth reading from memory */     \
+    X(line_bytes,           128,       128)  /* what neighbouring threads should read at once */   \
+    X(pair_rows,            256,       16)   /* from these, threads own rows of work on pairs */   \
+    X(pair_spread,          8,         1)    /* rows that share each load of the other side */     \
+    X(pair_batch,           4,         4)                                                          \
+    /* rows */                                                                                     \
+    X(rows_threads,         512,       1)    /* the most in a block */                             \
+    X(rows_in_flight,       64,        128)                                                        \
+    X(rows_held,            128,       128 << 10) /* the most bytes in a thread's registers */     \
+    X(rows_plain_held,      128,       256)  /* the same, where streaming would do as well */      \
+    X(rows_lane_packs,      4,         1)    /* a lane takes these before more lanes share */      \
+    X(rows_store_bytes,     64,        1)    /* of one row that its lanes move at once */          \
+    X(rows_weight,          8192,      1 << 30) /* the most that a thread unrolls */               \
+    X(rows_inlined_weight,  4096,      1 << 30)                                                    \
+    X(split_threads,        512,       1)    /* in each block of a row that takes several */       \
+    X(short_scan_bytes,     64 << 10,  64 << 10) /* ORDER: the longest row that a block scans */   \
+    X(short_column_bytes,   128,       128)  /* ORDER: the longest column that a thread scans, */  \
+    X(short_scan_columns,   16,        16)   /* ORDER: where this many lie side by side */         \
+    /* reduce */                                                                                   \
+    X(reduce_in_flight,     64,        512)                                                        \
+    X(reduce_batch,         16,        64)                                                         \
+    X(reduce_turns,         4,         4)    /* for a rank, before more ranks share a row */       \
+    X(reduce_levels,        5,         5)    /* of the stack, which bounds a rank's turns */       \
+    X(reduce_state_bytes,   16,        512)  /* of a level of the stack, for all of its rows */    \
+    X(reduce_blocks,        16,        1)    /* for each unit, when rows are split */              \
+    X(reduce_scratch,       16 << 20,  16 << 20) /* bytes, beyond which ranks take more turns */   \
+    /* scan and segments */                                                                        \
+    X(tile_in_flight,       80,        128)                                                        \
+    X(tile_resident,        5,         1)                                                          \
+    X(tile_run,             19,        19)   /* ORDER: a tile has tile_bytes / sizeof(Cell) */     \
+    X(tile_bytes,           2048,      1024) /* ORDER: runs of tile_run rows */                    \
+    X(tile_strip,           64,        64)   /* ORDER: columns of a tile, in a wider array */      \
+    X(tile_smallest,        2048,      8192) /* ORDER: tiles shrink to keep the device busy */     \
+    X(tile_levels,          4,         4)    /* a look-back with more is a kernel of its own */    \
+    X(short_stack,          1024,      1024) /* ORDER */                                           \
+    /* ragged */                                                                                   \
+    X(short_segment,        1000,      1000) /* ORDER: under half of ragged_smallest */            \
+    X(ragged_piece,         16,        16)   /* ORDER: the least mean share of a lane */           \
+    X(ragged_run,           32,        32)   /* ORDER */                                           \
+    X(ragged_smallest,      2048,      2048) /* items of a tile */                                 \
+    X(ragged_in_flight,     64,        8192)                                                       \
+    X(ragged_bytes,         36 << 10,  36 << 10) /* of shared memory, unless it needs more */      \
+    /* partition and scatter */                                                                    \
+    X(check_batch,          8,         8)                                                          \
+    X(terms_per_bin,        4,         4)    /* that a block must have, for bins to pay */         \
+    X(scatter_span,         1 << 24,   1 << 24) /* the most terms of a block */
+// clang-format on
 
 typedef struct {
-    int threads, warp;
-    int pack_bytes; // of one access
-    // Bytes that a thread loads before it computes, and the most packs that they may come in.
-    int map_flight, reduce_flight, tile_flight, transpose_flight, max_batch;
-    int resident;      // blocks on a multiprocessor, for a light expression
-    int lean_resident; // and for one that has few bytes in flight
-    int busy_blocks;   // for each multiprocessor: fewer leave it waiting for memory
-    int split_blocks;  // for each multiprocessor, when sums are split
-    int column_blocks; // the same for sums of columns, whose blocks each leave many totals
-    int lanes;         // the most packs of columns that a block sums side by side
-    int short_row;     // a row of at most this many packs is summed with several others
-    int tile_threads, tile_resident;
-    int run, run_bytes; // a tile has run_bytes / sizeof(Cell) runs of `run` rows
-    int strip;          // columns of a tile, in a wider array
-    int small_tile;     // elements; tiles shrink to this where that keeps the device busy
+#define X(name, gpu, cpu) i64 name;
+    TUNING(X)
+#undef X
+    i64 busy_threads; // on the whole device
 } Tuning;
 
-const Tuning *tuning(void);
+extern Tuning tuning;
 
-// The dtype of at least four bytes that holds the same values.
-DType working_type(DType dtype);
+// Fills in the table, once the device is open.
+void tuning_open(void);
 
-// Sets spec.part and spec.total, and spec.value where terms must be cast first. `places` bounds the
-// place that a reducer may find.
-void choose_total_types(Program *program, i64 places);
-
-// The packs of `pack` elements that a thread loads at once to have `flight` bytes on their way.
-int fitting_packs(const Program *program, int pack, int flight);
-
-// The same, up to max_batch.
-int choose_batch(const Program *program, int pack, int flight);
-
-// The widest pack that the inputs allow, and items of `size` bytes.
-int widest_pack(const Program *program, int size);
+// The blocks of this size that fit a multiprocessor, given what each thread and block takes.
+int tuning_resident(i64 threads, i64 registers, i64 shared_bytes);
 
 #endif

@@ -69,7 +69,7 @@ bool assign_into(View *target, PyObject *given) {
     OWNED PyObject *holder = assign_read_value(converted, target, &argument);
     HELD View constant = {.dtype = target->dtype};
     if (!holder || (!argument.view && !engine_fill(&argument, &constant))) return false;
-    return engine_run(&(Job){.kind = JOB_COPY}, argument.view ? argument.view : &constant, target);
+    return engine_write(argument.view ? argument.view : &constant, target, false);
 }
 
 PyObject *assign_set(PyObject *self, PyObject *value) {
@@ -90,9 +90,8 @@ static bool check_delivery(const View *source, const View *target, const char *o
 }
 
 static bool hand_over(PyObject *result, PyObject *out) {
-    Job job = {.kind = JOB_COPY,
-               .last_reading = Py_REFCNT(result) == 1 && engine_has_one_holder(view_of(result))};
-    return engine_run(&job, view_of(result), view_of(out));
+    const bool is_temporary = Py_REFCNT(result) == 1 && engine_has_one_holder(view_of(result));
+    return engine_write(view_of(result), view_of(out), is_temporary);
 }
 
 PyObject *assign_deliver(PyObject *result, PyObject *out, const char *operation) {

@@ -193,7 +193,7 @@ PyObject *create_join(PyObject *Py_UNUSED(module), PyObject *args) {
     for (Py_ssize_t k = 0; made && k < PyTuple_GET_SIZE(pieces); k++) {
         const View *piece = view_of(PyTuple_GET_ITEM(pieces, k));
         part.dims[axis].extent = piece->dims[axis].extent;
-        made = engine_run(&(Job){.kind = JOB_COPY}, piece, &part);
+        made = engine_write(piece, &part, false);
         part.offset += part.dims[axis].extent * part.dims[axis].stride;
     }
     return array_adopt(&result, made);

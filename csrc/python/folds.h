@@ -8,5 +8,7 @@
 PyObject *folds_reduce(PyObject *module, PyObject *args);
 PyObject *folds_scan(PyObject *module, PyObject *args);
 PyObject *folds_segments(PyObject *module, PyObject *args);
+PyObject *folds_spread(PyObject *module, PyObject *args);
+PyObject *folds_offset_facts(PyObject *module, PyObject *args);
 
 #endif

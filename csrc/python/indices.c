@@ -186,7 +186,7 @@ PyObject *indices_select(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!PyArg_ParseTuple(args, "O!O!", &ArrayType, &mask, &PyLong_Type, &count) ||
         !parse_layout(count, NPY_CORDER, &result))
         return NULL;
-    return array_adopt(&result, engine_run(&(Job){.kind = JOB_SELECT}, view_of(mask), &result));
+    return array_adopt(&result, engine_select(view_of(mask), &result));
 }
 
 // A pending reader of the target is stored before the target is written.
@@ -198,8 +198,8 @@ static PyObject *apart_from(const View *target, PyObject *array) {
 
 PyObject *indices_scatter(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *table = NULL, *given_indices = NULL, *given_values = NULL;
-    Job job = {.kind = JOB_SCATTER};
-    if (!PyArg_ParseTuple(args, "O&O!O!O!", parse_reducer, &job.reducer, &ArrayType, &table,
+    Reducer reducer = REDUCER_overwrite;
+    if (!PyArg_ParseTuple(args, "O&O!O!O!", parse_reducer, &reducer, &ArrayType, &table,
                           &ArrayType, &given_indices, &ArrayType, &given_values) ||
         !is_table(view_of(table)))
         return NULL;
@@ -208,9 +208,9 @@ PyObject *indices_scatter(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!values) return NULL;
     View source;
     view_copy(&source, view_of(values));
-    job.places = view_of(indices);
     if (!view_broadcast_with(&source, view_of(indices))) return NULL;
     for (int axis = 0; axis < source.ndim; axis++)
         source.dims[axis].stride = view_broadcast_stride(view_of(values), source.ndim, axis);
-    return engine_run(&job, &source, view_of(table)) ? Py_NewRef(Py_None) : NULL;
+    if (!engine_scatter(reducer, &source, view_of(indices), view_of(table))) return NULL;
+    Py_RETURN_NONE;
 }

@@ -19,13 +19,15 @@
 static PyObject *none_if(bool done) { return done ? Py_NewRef(Py_None) : NULL; }
 
 static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *const *arrays, Py_ssize_t count) {
-    for (Py_ssize_t k = 0; k < count; k++)
+    FREED const View **views = (const View **)malloc((count + 1) * sizeof(View *));
+    if (!views) return PyErr_NoMemory();
+    for (Py_ssize_t k = 0; k < count; k++) {
         if (!is_array(arrays[k]))
             return PyErr_Format(PyExc_TypeError, "evaluate() takes GPUArrays, not %s",
                                 Py_TYPE(arrays[k])->tp_name);
-    for (Py_ssize_t k = 0; k < count; k++)
-        if (!engine_evaluate(view_of(arrays[k]))) return NULL;
-    Py_RETURN_NONE;
+        views[k] = view_of(arrays[k]);
+    }
+    return none_if(engine_evaluate_together(views, count));
 }
 
 static PyObject *explain(PyObject *Py_UNUSED(module), PyObject *array) {
@@ -119,10 +121,11 @@ static PyMethodDef functions[] = {
      "operands.\n\n"
      ">>> pg.elementwise('a if a > b else 0', a=[1, 5], b=2)\nGPUArray([0, 5])"},
     {"evaluate", AS_METHOD(evaluate), METH_FASTCALL,
-     "evaluate(*arrays)\n--\n\nStart computing these deferred arrays, and do not wait.\n\n"
+     "evaluate(*arrays)\n--\n\nStart computing these deferred arrays together, and do not wait."
+     "\n\n"
      ">>> pg.evaluate(pg.ones(3) * 2)"},
     {"explain", explain, METH_O,
-     "explain(array, /)\n--\n\nThe source of the kernel that would compute a deferred array.\n\n"
+     "explain(array, /)\n--\n\nThe source of each kernel that would compute a deferred array.\n\n"
      ">>> 'sin' in pg.explain(pg.sin(pg.to_gpu([1.0])))\nTrue"},
     {"synchronize", synchronize, METH_NOARGS,
      "synchronize()\n--\n\nCompute every array that the program still holds, and wait.\n\n>>> "
@@ -155,6 +158,8 @@ static PyMethodDef functions[] = {
     {"_reduce", folds_reduce, METH_VARARGS, NULL},
     {"_scan", folds_scan, METH_VARARGS, NULL},
     {"_segments", folds_segments, METH_VARARGS, NULL},
+    {"_spread", folds_spread, METH_VARARGS, NULL},
+    {"_offset_facts", folds_offset_facts, METH_VARARGS, NULL},
     {"_borrow", import_borrow, METH_VARARGS, NULL},
     {"_numbered", indices_numbered, METH_VARARGS, NULL},
     {"_pick", indices_pick, METH_VARARGS, NULL},

@@ -46,7 +46,7 @@ bool parse_check_ndim(i64 ndim, PyObject *error) {
 
 int parse_reducer(PyObject *name, Reducer *reducer) {
     for (*reducer = 0; PyUnicode_Check(name) && *reducer < REDUCER_COUNT; ++*reducer)
-        if (PyUnicode_CompareWithASCIIString(name, REDUCER_NAMES[*reducer]) == 0) return true;
+        if (PyUnicode_CompareWithASCIIString(name, REDUCER_TABLE[*reducer].name) == 0) return true;
     return FAIL(PyExc_TypeError,
                 "%S cannot reduce or accumulate a GPUArray, since it is not associative", name);
 }

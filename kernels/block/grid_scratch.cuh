@@ -1,61 +1,64 @@
-// Totals passed between blocks. Each 32 bits travel in one word with the launch's epoch,
+// Values passed between blocks. Each 32 bits travel in one slot with the launch's epoch,
 // so a reader needs no fence to know that a value is whole.
 #pragma once
-#include "folds/folds.cuh"
+#include "math/numbers.cuh"
 
-constexpr int TOTAL_WORDS = sizeof(Total) / 4;
+template <class T> constexpr int WORDS_IN = (sizeof(T) + 3) / 4;
 
-struct TotalWords {
-    u32 at[TOTAL_WORDS];
+template <class T> struct Words {
+    u32 at[WORDS_IN<T>];
 };
 
+// The value of another thread of the warp, whose lane is taken modulo WARP.
+template <class T> INLINE T shuffle_value(T value, int lane) {
+    auto words = reinterpret<Words<T>>(value);
+    FOR_UNROLLED (u32 &word : words.at) word = shuffle(word, lane);
+    return reinterpret<T>(words);
+}
+
+// A value takes WORDS_IN<T> slots, from this one on.
 template <bool TO_HOST = false, class T>
-INLINE void post(const GridScratch &board, i64 place, T value) {
-    constexpr int WORDS = (sizeof(T) + 3) / 4;
-    u32 words[WORDS] = {};
-    memcpy(words, &value, sizeof value);
-    FOR_UNROLLED (int w = 0; w < WORDS; w++) {
-        u64 *slot = board.slots + place * WORDS + w;
-        const u64 word = board.epoch << 32 | words[w];
-        if constexpr (TO_HOST) write_host_slot(slot, word);
-        else write_slot(slot, word);
+INLINE void post(const GridScratch &scratch, i64 slot, T value) {
+    Words<T> words = {};
+    memcpy(&words, &value, sizeof value);
+    FOR_UNROLLED (int w = 0; w < WORDS_IN<T>; w++) {
+        const u64 word = scratch.epoch << 32 | words.at[w];
+        if constexpr (TO_HOST) write_host_slot(scratch.slots + slot + w, word);
+        else write_slot(scratch.slots + slot + w, word);
     }
 }
 
-// Waits for `count` totals, `stride` places apart, and combines them from first to last.
-INLINE Total collect(const GridScratch &board, i64 place, int count, int stride) {
-    constexpr int AT_ONCE = 16 / TOTAL_WORDS;
-    const u64 *slots = board.slots + place * TOTAL_WORDS;
-    const auto nothing = reinterpret<TotalWords>(identity<Total>());
-    Total total = identity<Total>();
-    FOR_ROLLED (; count > 0;) {
-        u64 seen[AT_ONCE][TOTAL_WORDS];
-        const u64 *next = slots;
-        FOR_UNROLLED (int j = 0; j < AT_ONCE; j++, next += i64(stride) * TOTAL_WORDS)
-            FOR_UNROLLED (int w = 0; w < TOTAL_WORDS; w++)
-                seen[j][w] = j < count ? read_slot(next + w) : board.epoch << 32 | nothing.at[w];
+// Waits until `count` values have been posted, `stride` slots apart, and reads up to N of them.
+// The rest of the N are the filler.
+template <int N, class T>
+INLINE void await(const GridScratch &scratch, i64 slot, i64 stride, int count, T filler,
+                  T (&values)[N]) {
+    const auto nothing = reinterpret<Words<T>>(filler);
+    FOR_ROLLED (;; pause_briefly()) {
+        u64 seen[N][WORDS_IN<T>];
+        const u64 *next = scratch.slots + slot;
+        FOR_UNROLLED (int j = 0; j < N; j++, next += stride)
+            FOR_UNROLLED (int w = 0; w < WORDS_IN<T>; w++)
+                seen[j][w] = j < count ? read_slot(next + w) : scratch.epoch << 32 | nothing.at[w];
         u32 stale = 0;
-        Total sum = total;
-        FOR_UNROLLED (int j = 0; j < AT_ONCE; j++) {
-            TotalWords words;
-            FOR_UNROLLED (int w = 0; w < TOTAL_WORDS; w++) {
+        FOR_UNROLLED (int j = 0; j < N; j++) {
+            Words<T> words;
+            FOR_UNROLLED (int w = 0; w < WORDS_IN<T>; w++) {
                 words.at[w] = u32(seen[j][w]);
-                stale |= u32(seen[j][w] >> 32) ^ u32(board.epoch);
+                stale |= u32(seen[j][w] >> 32) ^ u32(scratch.epoch);
             }
-            sum = combine(sum, reinterpret<Total>(words));
+            values[j] = reinterpret<T>(words);
         }
-        if (stale) pause_briefly();
-        else total = sum, count -= AT_ONCE, slots = next;
+        if (!stale) return;
     }
-    return total;
 }
 
-// The block's turn, from 0, among the `count` blocks that use this counter.
+// The block's ticket, from 0, among the `count` blocks that use this counter.
 template <class Work>
-INLINE u32 take_turn(u32 *counter, u32 count, u32 &shared_turn, Work meanwhile) {
-    const u32 turn = thread_index() == 0 ? count_up(counter, count - 1) : 0;
+INLINE u32 take_ticket(u32 *counter, u32 count, u32 &shared_ticket, Work meanwhile) {
+    const u32 ticket = thread_index() == 0 ? count_up(counter, count - 1) : 0;
     meanwhile();
-    if (thread_index() == 0) shared_turn = turn;
+    if (thread_index() == 0) shared_ticket = ticket;
     sync_block();
-    return shared_turn;
+    return shared_ticket;
 }

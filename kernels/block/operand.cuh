@@ -49,6 +49,7 @@ template <int RANK> struct Group {
 
     template <int WALK> INLINE Index offset(Index index, const i64 (&strides)[RANK]) const {
         if constexpr (WALK == WALK_FIXED) return 0;
+        else if constexpr (WALK == WALK_UNIT) return index;
         else if constexpr (WALK == WALK_LINEAR) return index * Index(strides[RANK - 1]);
         else {
             Index total = 0;
@@ -59,51 +60,66 @@ template <int RANK> struct Group {
     }
 };
 
+// The axes behind the two indices.
 struct Space {
     Group<MAJOR_RANK> major;
     Group<MINOR_RANK> minor;
 };
 
-template <class T, int MAJOR_WALK, int MINOR_WALK, int REACH, int ROLE> struct Operand {
-    using Item = Pick<ROLE == ROLE_TABLE, Table<T>, Stored<T>>;
+struct Position {
+    Index major, minor;
+};
+
+template <class T, int MAJOR_WALK, int MINOR_WALK, int ACCESS, int ROLE> struct Operand {
+    using Item = Pick<ROLE == ROLE_TABLE, Table<T>, Stored<T>>; // as it is loaded
+    using Value = Pick<ROLE == ROLE_TABLE, Table<T>, T>;        // as the program sees it
     static constexpr int role = ROLE;
     Stored<T> *data;
     i64 major_strides[MAJOR_RANK], minor_strides[MINOR_RANK];
 
     template <class From> static INLINE Item item(From value) { return cast<T>(value); }
-    static INLINE auto value(Item item) { return cast<Pick<ROLE == ROLE_TABLE, Item, T>>(item); }
 
-    // Of element k of the pack that starts at (major, minor).
-    INLINE Index offset(const Space &space, Index major, Index minor, int k) const {
-        const Index row = space.major.offset<MAJOR_WALK>(major, major_strides);
-        if constexpr (REACH == REACH_EACH)
-            return row + space.minor.offset<MINOR_WALK>(minor + k, minor_strides);
-        return row + space.minor.offset<MINOR_WALK>(minor, minor_strides) +
-               (REACH == REACH_STEPPED ? k * Index(minor_strides[MINOR_RANK - 1]) : 0);
-    }
-
-    INLINE Stored<T> &at(const Space &space, Index major, Index minor, int k) const {
-        return data[offset(space, major, minor, k)];
-    }
-
-    template <int N> INLINE Pack<Item, N> load(const Space &space, Index major, Index minor) const {
-        if constexpr (REACH == REACH_PACKED)
-            return (const Pack<Item, N> &)at(space, major, minor, 0);
+    // Of element k of the pack that starts at `position`.
+    INLINE Index offset(const Space &space, Position position, int k) const {
+        const Index row = space.major.offset<MAJOR_WALK>(position.major, major_strides);
+        if constexpr (ACCESS == ACCESS_SPLAT)
+            return row + space.minor.offset<MINOR_WALK>(position.minor, minor_strides);
+        else if constexpr (ACCESS == ACCESS_EACH || MINOR_WALK == WALK_UNIT)
+            return row + space.minor.offset<MINOR_WALK>(position.minor + k, minor_strides);
         else
-            return Pack<Item, N>::of([&](int k) -> Item {
-                if constexpr (ROLE == ROLE_TABLE) return {data};
+            return row + space.minor.offset<MINOR_WALK>(position.minor, minor_strides) +
+                   k * Index(minor_strides[MINOR_RANK - 1]);
+    }
+
+    INLINE Stored<T> &at(const Space &space, Position position, int k) const {
+        return data[offset(space, position, k)];
+    }
+
+    template <int N> INLINE Pack<Item, N> load(const Space &space, Position position) const {
+        using Items = Pack<Item, N>;
+        if constexpr (ACCESS == ACCESS_PACKED) return (const Items &)at(space, position, 0);
+        else if constexpr (ACCESS == ACCESS_REVERSED) {
+            const Items backwards = (const Items &)at(space, position, N - 1);
+            return Items::of([&](int k) { return backwards[N - 1 - k]; });
+        } else
+            return Items::of([&](int k) -> Item {
+                if constexpr (ROLE == ROLE_TABLE) return {&at(space, position, k)};
                 else if constexpr (ROLE == ROLE_COUNTER)
-                    return T((u64(data) - COUNTER_ORIGIN) / sizeof(T)) +
-                           offset(space, major, minor, k);
-                else return at(space, major, minor, k);
+                    return T((u64(data) - COUNTER_ORIGIN) / sizeof(T)) + offset(space, position, k);
+                else return at(space, position, k);
             });
     }
 
+    // Writes element(0) to element(N - 1), cast to the operand's type.
     template <int N, class Element>
-    INLINE void store(const Space &space, Index major, Index minor, Element element) const {
-        auto pack = Pack<Item, N>::of([&](int k) { return item(element(k)); });
-        if constexpr (REACH == REACH_PACKED) (Pack<Item, N> &)at(space, major, minor, 0) = pack;
+    INLINE void store(const Space &space, Position position, Element element) const {
+        using Items = Pack<Item, N>;
+        if constexpr (ACCESS == ACCESS_PACKED)
+            (Items &)at(space, position, 0) = Items::of([&](int k) { return item(element(k)); });
+        else if constexpr (ACCESS == ACCESS_REVERSED)
+            (Items &)at(space, position, N - 1) =
+                Items::of([&](int k) { return item(element(N - 1 - k)); });
         else
-            FOR_UNROLLED (int k = 0; k < N; k++) at(space, major, minor, k) = pack[k];
+            FOR_UNROLLED (int k = 0; k < N; k++) at(space, position, k) = item(element(k));
     }
 };

@@ -1,46 +1,62 @@
-// Checks segment offsets, and cuts the merged list of rows and segment ends into equal tiles.
+// Checks segment offsets, or cuts checked ones into equal tiles along the merge path.
 //
-// In that list, segment k is its rows followed by one item for its end, so it begins at
-// offsets[k] - offsets[0] + k. The first blocks search for the cuts while the others check.
+// On that path, segment k is its rows followed by one item for its end, so it begins at
+// offsets[k] - offsets[0] + k. Tiles then hold equal work, however skewed the lengths are.
 // A ragged scan cuts the rows alone.
-// Bad offsets give useless cuts, but no access out of bounds.
 #pragma once
-#include "block/program.cuh"
+#include "block/grid_scratch.cuh"
 
 using Args = PartitionArgs;
 struct Shared {};
 
-INLINE i64 offset_at(const Program &program, i64 k) { return program.value_at(0, Index(k)); }
-
-INLINE Cut find_cut(const Args &args, const Program &program, i64 tile) {
-    auto start = [&](i64 k) {
-        return u64(offset_at(program, k)) + (args.with_ends ? k - u64(offset_at(program, 0)) : 0);
-    };
-    i64 low = 0, high = args.segments;
-    while (low < high) {
-        const i64 middle = (low + high + 1) / 2;
-        if (start(middle) <= u64(tile * args.tile_items)) low = middle;
-        else high = middle - 1;
-    }
-    return {low, i64(start(low) / args.tile_items)};
+INLINE i64 offset_at(const Segments &segments, i64 k) {
+    return i64(((const Offset *)segments.offsets)[k * segments.stride]);
 }
 
-INLINE void run(const Args &args, const Program &program, Shared &, u32 block) {
-    if (block < args.cut_blocks) {
-        const i64 tile = i64(block) * THREADS + thread_index();
-        if (tile < args.cut_count) args.cuts[tile] = find_cut(args, program, tile);
-        if (tile == 0)
-            args.report->first = offset_at(program, 0),
-            args.report->last = offset_at(program, args.segments);
-        return;
+INLINE Cut find_cut(const Args &args, i64 tile) {
+    const Segments &segments = args.segments;
+    auto start = [&](i64 k) {
+        return offset_at(segments, k) + (args.with_ends ? k - segments.first : 0);
+    };
+    i64 low = 0, high = segments.count;
+    while (low < high) {
+        const i64 middle = (low + high + 1) / 2;
+        if (start(middle) <= tile * args.tile_items) low = middle;
+        else high = middle - 1;
     }
-    const i64 first = (block - args.cut_blocks) * (THREADS * BATCH) + thread_index();
-    i64 bad = 0;
+    return {low, offset_at(segments, low), start(low) / args.tile_items};
+}
+
+// The whole warp calls this. Most warps have nothing new to report, and see so without an atomic.
+INLINE void report_greatest(i64 *field, i64 value) {
+    FOR_UNROLLED (int bit = 1; bit < WARP; bit *= 2)
+        value = greatest(value, shuffle_value(value, thread_index() ^ bit));
+    if (thread_index() % WARP == 0 && value > 0 && value > i64(read_slot((const u64 *)field)))
+        raise_to(field, value);
+}
+
+INLINE void check(const Args &args, i64 first) {
+    const Segments &segments = args.segments;
+    i64 bad = 0, empty = 0, longest = 0;
     FOR_UNROLLED (int j = BATCH - 1; j >= 0; j--) {
-        const i64 k = least<i64>(first + i64(j) * THREADS, args.segments);
-        const i64 offset = offset_at(program, k),
-                  before = offset_at(program, greatest<i64>(k - 1, 0));
-        if (offset < 0 || offset < before || offset > args.length) bad = args.segments + 1 - k;
+        const i64 k = least<i64>(first + i64(j) * THREADS, segments.count);
+        const i64 offset = offset_at(segments, k);
+        const i64 before = offset_at(segments, greatest<i64>(k - 1, 0));
+        if (offset < 0 || offset < before || offset > args.length) bad = segments.count + 1 - k;
+        else if (k > 0 && offset == before) empty = segments.count + 2 - k;
+        else if (before >= 0) longest = greatest(longest, offset - before);
     }
-    if (bad) raise_to(&args.report->bad_from_end, bad);
+    report_greatest(&args.report->bad_from_end, bad);
+    report_greatest(&args.report->empty_from_end, empty);
+    report_greatest(&args.report->longest, longest);
+    if (first == 0) {
+        args.report->first = offset_at(segments, 0);
+        args.report->last = offset_at(segments, segments.count);
+    }
+}
+
+INLINE void run(const Args &args, const Program &, Shared &, u32 block) {
+    if (args.report) return check(args, i64(block) * (THREADS * BATCH) + thread_index());
+    const i64 tile = i64(block) * THREADS + thread_index();
+    if (tile < args.cut_count) args.segments.cuts[tile] = find_cut(args, tile);
 }

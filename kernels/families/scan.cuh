@@ -1,17 +1,18 @@
-// Running totals along any axis, in one pass. The array is a stack of rows with a head at every
-// `length`-th, so one kernel serves short and long scans and any number of columns.
+// Running totals that are too long for rows.cuh, along any axis, in one pass. The array is a stack
+// of rows with a head at every `length`-th, so one kernel serves any length and any number of
+// columns. The order of additions follows from the shape, the dtype and the device alone.
 //
-// A RAGGED scan has its heads at offsets. One that SELECTS counts true terms, and writes the index
+// A RAGGED scan has its heads at offsets, and is zero outside them. One that SELECTS counts true terms, and writes the index
 // of each at its count.
 #pragma once
-#include "block/look_back.cuh"
+#include "folds/look_back.cuh"
 
 constexpr int CACHE_LINE = 128;
 
 using Args = ScanArgs;
 struct Shared {
     Tile tile;
-    Chain chain;
+    LookBack look_back;
 };
 
 // Rows from `row` to the next head.
@@ -57,11 +58,23 @@ INLINE void finish_run(Part *values, int stride, int count, u32 heads,
     const u32 open = (heads & -heads) - 1;
     Part above = identity<Part>();
     rewrite<RUN>(values, stride, count, [&](int j, Part own) {
-        Part value = EXCLUSIVE ? above : own;
+        Part value = Reducer::exclusive ? above : own;
         above = own;
         if (open >> j & 1) value = carries.onto(value);
-        return EXCLUSIVE && heads >> j & 1 ? empty_total() : value;
+        return Reducer::exclusive && heads >> j & 1 ? Reducer::empty() : value;
     });
+}
+
+// What the program's `finish` sees: the running totals of one pack.
+template <int N> struct Running : Fragment<1, 1, N, false, 1> {
+    Values<Reducer::Result, 1, 1, N> totals;
+
+    INLINE auto total(Reducer) const { return totals; }
+};
+
+// The first cell of a row of the stack, or the nearer end of the tile if the row is not in it.
+INLINE int cell_of_row(const Window &window, i64 row) {
+    return int(least<i64>(greatest<i64>(row - window.top, 0), window.rows)) * window.width;
 }
 
 // Writes one lane's packs of N cells, from `cell` to `end`. Those before `open_cells` take the
@@ -77,18 +90,26 @@ INLINE void store_lane(const Args &args, const Program &program, Shared &shared,
     FOR_UNROLLED (int k = 0; k < SIDE_BY_SIDE; k++, x = x + 1 < window.width ? x + 1 : 0)
         FOR_UNROLLED (int level = 0; level < LEVELS; level++)
             carries[level][k] = open_cells && level < int(tiling.levels)
-                                    ? shared.chain.carries[level][x]
+                                    ? shared.look_back.carries[level][x]
                                     : identity<Total>();
+    const int first_inside = RAGGED ? cell_of_row(window, args.segments.first) : 0;
+    const int end_inside = RAGGED ? cell_of_row(window, args.segments.last) : 0;
     for (Wrapping<Index> at = window.locate(tiling, cell); cell < end;
          cell += lanes(tiling) * PACK, at += sweep(tiling)) {
         const auto pack = (const Pack<Part, N> &)shared.tile.cells()[cell];
-        program.store<N>(0, Index(at), [&](int k) {
+        auto total = [&](At element) {
+            const int k = element.item;
+            if (RAGGED && (cell + k < first_inside || cell + k >= end_inside))
+                return Reducer::Result{};
             Total value = cast<Total>(pack[k]);
             if (LEVELS && cell + k < open_cells)
                 FOR_UNROLLED (const auto &level : carries)
                     value = combine(level[k % SIDE_BY_SIDE], value);
             return Reducer::settle(value);
-        });
+        };
+        Running<N> running = {flat_fragment<1, N>(program.space, Steps::only(Index(at))),
+                              tabulate<1, 1, N>(total)};
+        program.finish(running);
     }
 }
 
@@ -103,47 +124,44 @@ INLINE void store_totals(const Args &args, const Program &program, Shared &share
             store_lane<1>(args, program, shared, window, cell, cell + 1, open_cells);
 }
 
-#if SELECTS
 // Neighbouring threads take neighbouring rows, so that their writes share cache lines.
-INLINE void store_indices(const Args &args, const Program &program, Shared &shared,
+template <class Count>
+INLINE void store_indices(const Args &args, i64 *indices, const Count *counts, Shared &shared,
                           const Window &window) {
-    Total before = 0;
+    i64 before = 0;
     FOR_ROLLED (int level = 0; window.tile && level < int(args.tiling.levels); level++)
-        before += shared.chain.carries[level][0];
-    const Part *counts = shared.tile.cells();
-    const int room = int(greatest<i64>(least<i64>(args.room - before, window.rows), 0));
+        before += *(const i64 *)shared.look_back.carries[level];
+    const int wanted = int(greatest<i64>(least<i64>(args.capacity - before, window.rows), 0));
     for (int row = thread_index(); row < window.rows; row += THREADS)
-        if (counts[row] != (row ? counts[row - 1] : 0) && counts[row] <= room)
-            program.output.data[before + counts[row] - 1] = window.top + row;
+        if (counts[row] != (row ? counts[row - 1] : 0) && counts[row] <= wanted)
+            indices[before + counts[row] - 1] = window.top + row;
 }
-#endif
 
-INLINE Window window_of(const Args &args, u32 turn) {
+INLINE Window window_of(const Args &args, u32 ticket) {
     const Index height = Index(args.tiling.tile_items);
-    Window window(args.tiling, turn);
+    Window window(args.tiling, ticket);
     window.top = window.tile * height;
     window.cover(args.tiling, args.rows, int(least(height, Index(args.rows - window.top))));
     return window;
 }
 
-// Starts moving a tile's input to the cache. Several inputs would not all stay there until needed.
-INLINE void prefetch_input(const Args &args, const Program &program, u32 turn) {
-    if (WARP == 1 || Program::INPUT_COUNT != 1) return;
-    const Window window = window_of(args, turn);
-    program.each_input<1>([&](const auto &input, auto) {
-        constexpr int STEP = CACHE_LINE / sizeof *input.data;
-        if (input.role != ROLE_PLAIN) return;
+// Starts moving a tile's input to the cache. Several inputs would not all stay there until needed,
+// so a program PREFETCHES only if it has one.
+template <class Code> INLINE void prefetch_input(const Args &args, const Code &program, u32 ticket) {
+    if constexpr (PREFETCHES) {
+        const Window window = window_of(args, ticket);
+        constexpr int STEP = CACHE_LINE / sizeof *program.in0.data;
         FOR_ROLLED (int cell = thread_index() * STEP; cell < window.cells(); cell += THREADS * STEP)
-            prefetch(&input.at(program.space, 0, window.locate(args.tiling, cell), 0));
-    });
+            prefetch(&program.in0.at(program.space, {0, window.locate(args.tiling, cell)}, 0));
+    }
 }
 
 INLINE void run(const Args &args, const Program &program, Shared &shared, u32 block) {
     const Tiling &tiling = args.tiling;
     Tile &tile = shared.tile;
-    // A block's turn is usually near its index.
-    const u32 turn = tile.begin(tiling, block, [&] { prefetch_input(args, program, block); });
-    const Window window = window_of(args, turn);
+    // A block's ticket is usually near its index.
+    const u32 ticket = tile.begin(tiling, block, [&] { prefetch_input(args, program, block); });
+    const Window window = window_of(args, ticket);
     const Index top = Index(window.top);
     const int runs = (window.rows + RUN - 1) / RUN;
 
@@ -154,7 +172,7 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
                              : mark_even_heads(args, tile, top, window.rows);
     sync_block();
     tile.scan(tiling, window, window.rows,
-              [&](int x, Part tail) { shared.chain.post_tail(tiling, window, x, tail); });
+              [&](int x, Part tail) { shared.look_back.post_tail(tiling, window, x, tail); });
     FOR_ROLLED (int task = thread_index(); task < runs * window.width; task += THREADS) {
         int run = task;
         const int x = window.split_column(tiling, run), count = window.rows - run * RUN;
@@ -164,11 +182,9 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
         else finish_run(values, window.width, count, tile.heads[run], carries);
     }
 
-    shared.chain.look_back(tiling, window, open.since, open.rows < window.rows, open.rows > 0);
+    shared.look_back.find_carries(tiling, window, open.since, open.rows < window.rows, open.rows > 0);
 
-#if SELECTS
-    store_indices(args, program, shared, window);
-#else
-    store_totals(args, program, shared, window, open.rows * window.width);
-#endif
+    if constexpr (SELECTS)
+        store_indices(args, (i64 *)program.out0.data, tile.cells(), shared, window);
+    else store_totals(args, program, shared, window, open.rows * window.width);
 }

@@ -1,28 +1,21 @@
-// Combines each term into the output at its own place. A place out of range is skipped.
+// Combines each term into the output at its own index. An index out of range is skipped.
 //
-// Only reducers whose result is the same in any order come here. With COLUMNS, the output is small,
-// so a block gathers its terms in shared memory first, in several copies that share out the
-// traffic.
+// Only folds whose result is the same in any order come here. With BINS, the output is small, so a
+// block gathers its terms in shared memory first, in several copies that share out the traffic.
 #pragma once
-#include "folds/folds.cuh"
+#include "folds/only_fold.cuh"
 
-constexpr bool ADDS = same<Reducer, fold::add>, OVERWRITES = same<Reducer, fold::overwrite>;
+constexpr bool ADDS = same<Reducer::Monoid, fold::add<Reducer::Term>>;
+constexpr bool OVERWRITES = same<Reducer::Monoid, fold::overwrite<Reducer::Term>>;
 
 using Args = ScatterArgs;
 struct Shared {
-    Part bins[COLUMNS ? SCATTER_BIN_BYTES / sizeof(Part) : 1];
+    Part bins[BINS ? SCATTER_BIN_BYTES / sizeof(Part) : 1];
 };
 
 template <class T> INLINE bool same_bits(T a, T b) {
     if constexpr (OVERWRITES) return false;
     else return reinterpret<Wrapping<T>>(a) == reinterpret<Wrapping<T>>(b);
-}
-
-// Of two zeros, the sign decides.
-template <class T> INLINE T combine_unordered(T a, T b) {
-    if constexpr (is_real<T>)
-        if (a == b) return combine(op::copysign(T(1), a), op::copysign(T(1), b)) * op::fabs(a);
-    return combine(a, b);
 }
 
 // Swaps the aligned word that holds the item. `guess` is the item's value now or earlier.
@@ -33,7 +26,7 @@ template <class T, class Term> INLINE void combine_by_swapping(T *item, T guess,
     for (Word seen = Word(reinterpret<Bits>(guess)) << shift;;) {
         const Bits old = Bits(seen >> shift);
         const Bits next =
-            reinterpret<Bits>(cast<T>(combine_unordered(cast<Term>(reinterpret<T>(old)), term)));
+            reinterpret<Bits>(cast<T>(Reducer::merge(cast<Term>(reinterpret<T>(old)), term)));
         if (next == old) return;
         const Word found =
             swap_if((Word *)((char *)item - skew), seen, seen ^ Word(Bits(old ^ next)) << shift);
@@ -43,7 +36,7 @@ template <class T, class Term> INLINE void combine_by_swapping(T *item, T guess,
 }
 
 template <class T, class Term> INLINE void combine_into_output(T *item, Term term) {
-    if constexpr (OVERWRITES) *item = decltype(Program::output)::item(term);
+    if constexpr (OVERWRITES) *item = decltype(Program::out0)::item(term);
     else if constexpr (!ADDS || sizeof(T) < 4) combine_by_swapping(item, *item, term);
     else if (term) add_to((Wrapping<T> *)item, Wrapping<T>(term));
 }
@@ -59,35 +52,32 @@ template <class T> INLINE void combine_into_bin(T *bin, T term) {
 }
 
 INLINE void run(const Args &args, const Program &program, Shared &shared, u32 block) {
-    const int copies = int(args.copies), bins = COLUMNS ? int(args.length) : 0;
+    const int copies = int(args.copies), bins = BINS ? int(args.length) : 0;
     FOR_ROLLED (int bin = thread_index(); bin < bins * copies; bin += THREADS)
         shared.bins[bin] = identity<Part>();
-    if (COLUMNS) sync_block();
+    if (BINS) sync_block();
 
     Part *own_bins = shared.bins + (thread_index() & (copies - 1));
     const Index begin = Index(block) * Index(args.span);
     const Index end = begin + least(Index(args.span), Index(args.size) - begin);
     FOR_ROLLED (Index first = begin + thread_index(); first < end; first += THREADS * BATCH) {
-        Fetched<1> fetched[BATCH];
-        Placed placed[BATCH];
-        FOR_UNROLLED (int j = 0; j < BATCH; j++)
-            fetched[j] = program.fetch<1>(0, least(first + j * THREADS, end - 1));
-        FOR_UNROLLED (int j = 0; j < BATCH; j++) placed[j] = program.compute_placed(fetched[j], 0);
+        const Terms<BATCH, 1> loaded(program, Steps::until(end, first, THREADS));
         FOR_UNROLLED (int j = 0; j < BATCH; j++) {
-            const auto [value, place] = placed[j];
-            if (first + j * THREADS >= end || u64(place) >= u64(args.length)) continue;
-            if (COLUMNS) combine_into_bin(own_bins + int(place) * copies, cast<Part>(value));
-            else combine_into_output(program.output.data + place, cast<Total>(value));
+            const auto term = loaded.terms[{0, j, 0}];
+            const i64 index = loaded.indices[{0, j, 0}];
+            if (!loaded.has_pack(j) || u64(index) >= u64(args.length)) continue;
+            if (BINS) combine_into_bin(own_bins + int(index) * copies, cast<Part>(term));
+            else combine_into_output(program.out0.data + index, cast<Total>(term));
         }
     }
 
-    if (COLUMNS) sync_block();
+    if (BINS) sync_block();
     FOR_ROLLED (int bin = thread_index(); bin < bins; bin += THREADS) {
         Total total = identity<Total>();
         FOR_ROLLED (int copy = 0; copy < copies; copy++)
-            total = combine_unordered(
+            total = Reducer::merge(
                 total, cast<Total>(shared.bins[bin * copies + (copy + bin) % copies]));
         if (!same_bits(total, identity<Total>()))
-            combine_into_output(program.output.data + bin, total);
+            combine_into_output(program.out0.data + bin, total);
     }
 }

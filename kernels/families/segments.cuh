@@ -1,15 +1,16 @@
-// Reduces ragged segments, in one launch and at one speed whatever their lengths.
+// Reduces ragged segments that are too long for ragged.cuh or have columns, in one launch and at
+// one speed whatever their lengths.
 //
-// A tile is an equal share of the merged list of rows and segment ends (see partition.cuh). It
+// A tile is an equal share of the merge path of rows and segment ends (partition.cuh). It
 // scans its rows with a head after each end, and reads off the value at each segment's last row.
 // Only its first segment can have begun in an earlier tile.
 #pragma once
-#include "block/look_back.cuh"
+#include "folds/look_back.cuh"
 
 using Args = SegmentArgs;
 struct Shared {
     Tile tile;
-    Chain chain;
+    LookBack look_back;
 
     // The row after the tile's k-th segment. Ends fill the cells that rows leave free, from the
     // back.
@@ -21,8 +22,8 @@ struct Share : Window {
     Cut cut;
     int ends;
 
-    INLINE Share(const Args &args, u32 turn)
-        : Window(args.tiling, turn), cut(args.segments.cuts[tile]) {
+    INLINE Share(const Args &args, u32 ticket)
+        : Window(args.tiling, ticket), cut(args.segments.cuts[tile]) {
         const i64 items = args.tiling.tile_items;
         ends = int(args.segments.cuts[tile + 1].segment - cut.segment);
         top = args.segments.first + tile * items - cut.segment;
@@ -71,6 +72,17 @@ INLINE Part segment_part(Shared &shared, const Window &window, int k, int x) {
     return begin < run * RUN ? shared.tile.carries(run, x, window.width).onto(value) : value;
 }
 
+// What the program's `finish` sees: one result. Results run along the major index, in the order of
+// stacks, segments and columns.
+struct Ending : Fragment<1, 1, 1, false, 1> {
+    Total state;
+    i64 length;
+
+    INLINE auto total(Reducer fold) const {
+        return map([&](At) { return fold.finish(state, length); });
+    }
+};
+
 INLINE void run(const Args &args, const Program &program, Shared &shared, u32 block) {
     const Tiling &tiling = args.tiling;
     Tile &tile = shared.tile;
@@ -81,15 +93,17 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
     load_share(args, program, shared, window);
     sync_block();
     tile.scan(tiling, window, window.rows,
-              [&](int x, Part tail) { shared.chain.post_tail(tiling, window, x, tail); });
+              [&](int x, Part tail) { shared.look_back.post_tail(tiling, window, x, tail); });
 
-    auto *results = program.output.data +
-                    (window.outer * args.segments.count + cut.segment) * tiling.inner +
-                    window.column;
+    const Index inner = COLUMNS ? Index(tiling.inner) : 1;
+    const Index first_result =
+        Index(window.outer * args.segments.count + cut.segment) * inner + window.column;
     auto write = [&](int k, int x, Total total) {
-        if (x < window.valid)
-            results[COLUMNS ? k * tiling.inner + x : k] = program.output.item(
-                Reducer::finish(total, i64(window.end(args, k)) - i64(window.end(args, k - 1))));
+        if (x >= window.valid) return;
+        const i64 length = i64(window.end(args, k)) - i64(window.end(args, k - 1));
+        const Steps result = Steps::only(first_result + k * inner + x);
+        Ending ending = {{program.space, result, Steps::only(0)}, total, length};
+        program.finish(ending);
     };
     const bool carried = LEVELS && ends > 0 && cut.since < window.tile;
     for (int task = thread_index() + (carried ? window.width : 0); task < ends * window.width;
@@ -99,11 +113,11 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
         write(k, x, cast<Total>(segment_part(shared, window, k, x)));
     }
 
-    shared.chain.look_back(tiling, window, Index(cut.since), ends > 0, carried);
+    shared.look_back.find_carries(tiling, window, Index(cut.since), ends > 0, carried);
     FOR_ROLLED (int x = thread_index(); carried && x < window.width; x += THREADS) {
         Total total = cast<Total>(segment_part(shared, window, 0, x));
         FOR_ROLLED (int level = 0; level < int(tiling.levels); level++)
-            total = combine(shared.chain.carries[level][x], total);
+            total = combine(shared.look_back.carries[level][x], total);
         write(0, x, total);
     }
 }

@@ -18,14 +18,6 @@ template <class T> struct alignas(2 * sizeof(T)) Complex {
 using c64 = Complex<f32>;
 using c128 = Complex<f64>;
 
-// The partial results of reducers that keep more than a value (reducer.cuh).
-template <int N> struct Rank {
-    u64 words[N];
-};
-template <class T> struct Moments {
-    T count, pivot, mean, squares;
-};
-
 template <class A, class B> constexpr bool same = false;
 template <class A> constexpr bool same<A, A> = true;
 template <class T> constexpr bool is_real = same<T, f32> || same<T, f64>;

@@ -1,13 +1,7 @@
 // What a routine needs, which is a function that was generated from code (csrc/lang/emit.c).
 #pragma once
-#include PLATFORM
 #include "math/checks.cuh"
 #include "math/table.cuh"
-
-template <class T, class From> INLINE Working<T> argument(From value) {
-    return cast<Working<T>>(cast<T>(value));
-}
-template <class T> INLINE Table<T> argument(Table<T> table) { return table; }
 
 INLINE u64 range_length(i64 start, i64 stop, i64 step) {
     if (step > 0) return start < stop ? (u64(stop) - start - 1) / step + 1 : 0;
@@ -32,9 +26,4 @@ template <class Word> OUTLINE void report_failure(Table<Word> report, i64 site, 
 template <class Result, class T> INLINE Result fail(Table<i64> report, i64 site, T value) {
     report_failure(report, site, clamp_to<i64>(value));
     return {};
-}
-
-// Results after the first go straight to memory.
-template <class T> INLINE void put(Table<T> results, i64 index, T value) {
-    ((Stored<T> *)results.items)[index] = value;
 }

@@ -55,6 +55,22 @@ INLINE int highest_bit(unsigned word) { return 31 - __clz(int(word)); }
 INLINE unsigned multiply_high(unsigned a, unsigned b) { return __umulhi(a, b); }
 INLINE u64 multiply_high(u64 a, u64 b) { return __umul64hi(a, b); }
 
+// Within 2 ulp.
+INLINE float quick_divide(float a, float b) { return __fdividef(a, b); }
+
+// A NaN wins, and -0 is less than +0.
+#if __CUDA_ARCH__ >= 800
+#define HAS_MIN_OR_NAN
+INLINE float min_or_nan(float a, float b) {
+    asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+}
+INLINE float max_or_nan(float a, float b) {
+    asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+}
+#endif
+
 INLINE float half_to_float(unsigned short bits) {
     float value = 0;
     asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));

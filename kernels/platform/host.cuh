@@ -46,6 +46,8 @@ INLINE int highest_bit(unsigned word) { return 31 - __builtin_clz(word); }
 INLINE unsigned multiply_high(unsigned a, unsigned b) { return (u64)a * b >> 32; }
 INLINE u64 multiply_high(u64 a, u64 b) { return (unsigned __int128)a * b >> 64; }
 
+INLINE float quick_divide(float a, float b) { return a / b; }
+
 INLINE float half_to_float(unsigned short bits) {
     unsigned word = (bits & 0x7fffU) << 13;
     if (word >= 0x0f800000) word |= 0x7f800000; // infinity or NaN

@@ -86,7 +86,6 @@ def _variance(
     wanted = _result_dtype(a, dtype)
     terms = _widened(a, wanted)
     kept = None if where is True else as_mask(where, a)
-    spread = "deviation" if root else "variance"
     truncates = wanted.kind not in "fc"  # NumPy then truncates the mean and each square
     if mean is None and truncates:
         mean = _mean(a, axis, wanted, keepdims=True, where=where)
@@ -100,21 +99,25 @@ def _variance(
         result = sqrt(result) if root else result
     elif terms.dtype.kind == "c":
         real, imag = (
-            _spread(spread, part, axis, ddof, keepdims, kept) for part in (terms.real, terms.imag)
+            _real_variance(part, axis, ddof, keepdims, kept) for part in (terms.real, terms.imag)
         )
-        result = _core.hypot(real, imag) if root else real + imag
+        result = _core.hypot(sqrt(real), sqrt(imag)) if root else real + imag
     else:
-        result = _spread(spread, terms, axis, ddof, keepdims, kept)
+        result = _real_variance(terms, axis, ddof, keepdims, kept)
+        result = sqrt(result) if root else result
     if dtype is None and wanted.kind == "c":
         wanted = np.finfo(wanted).dtype
     return _read(result, wanted)
 
 
-def _spread(
-    name: str, terms: GPUArray, axis: Axes, ddof: float, keepdims: bool, kept: GPUArray | None
+def _real_variance(
+    terms: GPUArray, axis: Axes, ddof: float, keepdims: bool, kept: GPUArray | None
 ) -> GPUArray:
-    left_out = () if kept is None else (~kept,)
-    return _reduce(name, terms, axis, None, None, keepdims, ddof, *left_out)
+    if kept is None:
+        return _reduce("variance", terms, axis, None, None, keepdims, ddof)
+    # This fold leaves out NaN. An infinity makes the result NaN, as a NaN that is kept must.
+    terms = _core.where(kept, _core.where(isnan(terms), np.inf, terms), np.nan)
+    return _reduce("nanvariance", terms, axis, None, None, keepdims, ddof)
 
 
 def var(

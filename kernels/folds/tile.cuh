@@ -9,19 +9,19 @@
 // never falls, and a zero repeats the value before it. With rows 0 to 2 * RUN + 4, for example,
 // the last is (a + b) + c, where a and b are the totals of two runs and c sums the other five rows.
 #pragma once
-#include "block/grid_scratch.cuh"
+#include "folds/only_fold.cuh"
 
 constexpr int GROUP = 9, DEPTH = 3;
 static_assert(RUN < 32 && RUN % 2 == 1, "heads are one word a run; odd runs avoid bank conflicts");
 static_assert(RUNS <= GROUP * GROUP * GROUP);
 
 // A cell holds a running total, or else its term, where that is narrower: then a tile has more
-// rows, and the rows of a run are combined whenever they are needed. A term's place is its row.
+// rows, and the rows of a run are combined whenever they are needed. A term's index is its row.
 constexpr bool KEEPS_TERMS = !same<Cell, Part>;
 
-template <int N> INLINE Cell cell_of(const Program &program, const Fetched<N> &fetched, int k) {
-    if constexpr (KEEPS_TERMS) return cast<Cell>(program.compute(fetched, k));
-    else return term(program, fetched, k);
+template <class T = Cell> INLINE T cell_of(Reducer::Term term) {
+    if constexpr (KEEPS_TERMS) return cast<T>(term);
+    else return Reducer::lift(term, 0);
 }
 
 // Which part of the array a block works on.
@@ -36,7 +36,7 @@ struct Window {
     int skew;    // the cell of the first element; those before it only complete a pack
     bool flat;   // the tile spans whole rows, so its cells are consecutive elements
 
-    INLINE Window(const Tiling &tiling, u32 turn) : outer(Index(turn)) {
+    INLINE Window(const Tiling &tiling, u32 ticket) : outer(Index(ticket)) {
         const Index strip = COLUMNS ? split_off(outer, tiling.strips) : 0;
         tile = split_off(outer, tiling.tiles);
         width = COLUMNS ? int(tiling.width.value) : 1;
@@ -47,9 +47,10 @@ struct Window {
     }
 
     INLINE void cover(const Tiling &tiling, i64 stack_rows, int count) {
-        start = (outer * Index(stack_rows) + Index(top)) * Index(tiling.inner) + column,
+        start = (outer * Index(stack_rows) + Index(top)) * Index(tiling.inner) + column;
         rows = count;
-        skew = int(start % PACK), start -= skew;
+        skew = int(start % PACK);
+        start -= skew;
     }
 
     INLINE int cells() const { return skew + rows * width; }
@@ -109,7 +110,7 @@ struct Tile {
     Part run_totals[RUNS], group_totals[RUNS / 4], top_totals[RUNS / 32 + 1];
     // A bit for each child that holds a head. Level 0, whose children are rows, comes first.
     u32 heads[heads_below(DEPTH + 1)];
-    u32 turn;
+    u32 ticket;
 
     INLINE Cell *cells() { return (Cell *)packs; }
     INLINE Part *totals(int level) {
@@ -120,8 +121,8 @@ struct Tile {
         return heads + FIRST;
     }
 
-    // Clears the heads, and gives the block's turn. Tiles go in the order in which blocks start, so
-    // that whatever one waits for is running.
+    // Clears the heads, and gives the block's ticket. Tiles go in the order in which blocks start,
+    // so that whatever one waits for is running.
     template <class Work> INLINE u32 begin(const Tiling &tiling, u32 block, Work meanwhile) {
         auto prepare = [&] {
             FOR_ROLLED (int word = thread_index(); word < int(sizeof heads / sizeof *heads);
@@ -129,7 +130,7 @@ struct Tile {
                 heads[word] = 0;
             meanwhile();
         };
-        if (LEVELS) return take_turn(tiling.board.counters, u32(tiling.blocks), turn, prepare);
+        if (LEVELS) return take_ticket(tiling.scratch.counters, u32(tiling.blocks), ticket, prepare);
         prepare();
         sync_block();
         return block;
@@ -139,13 +140,11 @@ struct Tile {
                           int first, int count) {
         const int step = lanes(tiling);
         FOR_ROLLED (; first < count; first += step * BATCH, at += sweep(tiling) * BATCH) {
-            Fetched<PACK> fetched[BATCH];
-            FOR_UNROLLED (int j = 0; j < BATCH; j++)
-                fetched[j] = program.fetch<PACK>(
-                    0, Index(first + j * step < count ? at + j * sweep(tiling) : at));
+            const Steps steps = {Index(at), Index(sweep(tiling)), count - first, step};
+            const Terms<BATCH, PACK> loaded(program, steps);
             FOR_UNROLLED (int j = 0; j < BATCH; j++) {
-                auto pack =
-                    Pack<Cell, PACK>::of([&](int k) { return cell_of(program, fetched[j], k); });
+                const auto pack =
+                    Pack<Cell, PACK>::of([&](int k) { return cell_of(loaded.terms[{0, j, k}]); });
                 if (first + j * step < count) packs[first + j * step] = pack;
             }
         }
@@ -157,8 +156,10 @@ struct Tile {
             load_lane(program, tiling, window.locate(tiling, lane * PACK), lane, count);
         if (PACK > 1)
             FOR_ROLLED (int cell = count * PACK + thread_index(); cell < window.cells();
-                        cell += THREADS)
-                cells()[cell] = cell_of(program, program.fetch<1>(0, window.start + cell), 0);
+                        cell += THREADS) {
+                const Terms<1, 1> loaded(program, Steps::only(window.start + cell));
+                cells()[cell] = cell_of(loaded.terms[At{}]);
+            }
     }
 
     INLINE void mark_head(u32 row) { set_shared_bits(&heads[row / RUN], 1U << row % RUN); }
@@ -179,7 +180,7 @@ struct Tile {
     INLINE auto run_total(const Window &window, int first, int last, int x) {
         const Cell *column = cells() + window.skew + x;
         auto cell = [&](int row) { return column[row * window.width]; };
-        if constexpr (KEEPS_TERMS) return combine_values<R>(window.top, first, last, cell);
+        if constexpr (KEEPS_TERMS) return R::combine_run(window.top, first, last, cell);
         else return cell(last);
     }
 

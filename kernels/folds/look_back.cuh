@@ -1,45 +1,55 @@
-// Carries between the tiles of a chain, in one pass.
+// Carries between the tiles of a chain, in one pass: a decoupled look-back with a fixed order.
 //
 // Each tile posts the total of its last segment, and the last tile of each group of 16 posts the
 // group's, and so on up a tree. A tile's carry at each level combines its earlier siblings from the
 // start of the segment on. The order of additions depends on the tile's index alone.
+// A tile waits only for earlier ones, which have started, since tiles go by ticket.
 #pragma once
-#include "block/tile.cuh"
+#include "folds/tile.cuh"
 
-struct Chain {
-    static constexpr int WIDTH = COLUMNS ? least<int>(least<int>(CHAIN_COLUMNS, RUNS / 4),
-                                                      CHAIN_BYTES / sizeof(Part))
+struct LookBack {
+    static constexpr int WIDTH = COLUMNS ? least<int>(least<int>(LOOK_BACK_COLUMNS, RUNS / 4),
+                                                      LOOK_BACK_BYTES / sizeof(Part))
                                          : 1,
-                         RADIX = 1 << CHAIN_BITS;
+                         RADIX = 1 << LOOK_BACK_BITS;
     Total tails[WIDTH], carries[LEVELS + !LEVELS][WIDTH];
 
-    static INLINE i64 place(const Tiling &tiling, const Window &window, int level, Index node,
+    static INLINE i64 slot(const Tiling &tiling, const Window &window, int level, Index node,
                             int x) {
         i64 at = window.chain * tiling.nodes + node;
         FOR_ROLLED (int below = 0; below < level; below++)
-            at += (tiling.tiles.value >> below * CHAIN_BITS) + 1;
-        return at * window.width + x;
+            at += (tiling.tiles.value >> below * LOOK_BACK_BITS) + 1;
+        return (at * window.width + x) * WORDS_IN<Total>;
     }
 
     static INLINE Total siblings(const Tiling &tiling, const Window &window, int level, Index since,
                                  int x) {
-        const Index node = window.tile >> level * CHAIN_BITS;
-        const Index first = greatest<Index>(node & -RADIX, since >> level * CHAIN_BITS);
-        return collect(tiling.board, place(tiling, window, level, first, x), int(node - first),
-                       window.width);
+        const Index node = window.tile >> level * LOOK_BACK_BITS;
+        const Index first = greatest<Index>(node & -RADIX, since >> level * LOOK_BACK_BITS);
+        constexpr int AT_ONCE = 16 / WORDS_IN<Total>;
+        const i64 stride = i64(window.width) * WORDS_IN<Total>;
+        i64 at = slot(tiling, window, level, first, x);
+        Total total = identity<Total>();
+        FOR_ROLLED (int count = int(node - first); count > 0; count -= AT_ONCE) {
+            Total posted[AT_ONCE];
+            await(tiling.scratch, at, stride, count, identity<Total>(), posted);
+            FOR_UNROLLED (const Total &sibling : posted) total = combine(total, sibling);
+            at += AT_ONCE * stride;
+        }
+        return total;
     }
 
     INLINE void post_tail(const Tiling &tiling, const Window &window, int x, Part tail) {
-        if (LEVELS)
-            post(tiling.board, place(tiling, window, 0, window.tile, x),
-                 tails[x] = cast<Total>(tail));
+        if (!LEVELS) return;
+        tails[x] = cast<Total>(tail);
+        post(tiling.scratch, slot(tiling, window, 0, window.tile, x), tails[x]);
     }
 
     // `since` is the tile in which the first segment began, and `cut` says that it ends in this
     // one. Posts the groups that end here and, if `wanted`, finds the carries. Each level has a
     // warp of its own, so that no post waits for a level above it. The last warps have the least
     // else to do.
-    INLINE void look_back(const Tiling &tiling, const Window &window, Index since, bool cut,
+    INLINE void find_carries(const Tiling &tiling, const Window &window, Index since, bool cut,
                           bool wanted) {
         if (!LEVELS) return sync_block();
         constexpr int PIECES = (WIDTH + WARP - 1) / WARP;
@@ -51,17 +61,17 @@ struct Chain {
             if (x >= window.width) continue;
             Total total = tails[x];
             FOR_ROLLED (int level = own;; level++) {
-                const Index node = window.tile >> level * CHAIN_BITS;
+                const Index node = window.tile >> level * LOOK_BACK_BITS;
                 const bool closes = own == 0 && node % RADIX == RADIX - 1 && level + 1 < levels;
                 const bool needed = wanted && level == own;
                 if (closes && cut)
-                    post(tiling.board, place(tiling, window, level + 1, node / RADIX, x), total);
+                    post(tiling.scratch, slot(tiling, window, level + 1, node / RADIX, x), total);
                 if (needed || (closes && !cut)) {
                     const Total before = siblings(tiling, window, level, since, x);
                     if (needed) carries[level][x] = before;
                     if (!cut) total = combine(before, total);
                     if (closes && !cut)
-                        post(tiling.board, place(tiling, window, level + 1, node / RADIX, x),
+                        post(tiling.scratch, slot(tiling, window, level + 1, node / RADIX, x),
                              total);
                 }
                 if (!closes) break;

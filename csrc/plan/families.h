@@ -1,0 +1,20 @@
+// The planner of each family of kernels. plan.c chooses among them.
+#ifndef PYGPURED_FAMILIES_H
+#define PYGPURED_FAMILIES_H
+
+#include "plan/layout.h"
+
+bool plan_map(Program *program);
+bool plan_scan(Program *program);
+bool plan_select(Program *program);
+bool plan_segments(Program *program);
+bool plan_scatter(Program *program);
+
+bool ragged_fits(Program *program);
+bool plan_ragged(Program *program);
+
+// The two families of kernels/folds/team.cuh.
+bool rows_fit(Program *program);
+bool plan_rows(Program *program);
+
+#endif

@@ -1,0 +1,103 @@
+// Rows on chip: a team loads its rows into registers once, and the program then folds, scans and
+// maps them as often as it likes. Softmax reads and writes each element once.
+//
+// Each rank holds one chunk (team.cuh). After a reduction, every thread of the team has the result.
+//
+// The blocks of a SPLIT team wait for each other's totals. That cannot deadlock: blocks take their
+// places by ticket, so only the newest team can lack blocks, and a team has no more blocks than the
+// device has multiprocessors, so the missing ones start once older teams finish.
+#pragma once
+#include "folds/team.cuh"
+
+using Chunk = Fragment<SPREAD, BATCH, PACK, COLUMNS, INSIDE>;
+
+struct Team : Chunk {
+    Member &me;
+    RowFragment each_row;
+
+    template <class F, class Term, class Tag = NoIndex>
+    INLINE auto reduce(F fold, Term term, Tag index = {}) {
+        auto totals = fold_chunk<F>(*this, term, index);
+        merge_loose_lanes<F>(totals);
+        me.merge_ranks<F, /*FOR_ALL=*/true>(totals);
+        if constexpr (SPLIT) merge_blocks<F>(totals);
+        return per_row([&](At at) { return fold.finish(totals[at], Index(me.args.length)); });
+    }
+
+    template <class F, class T> INLINE void merge_blocks(PerRow<T> &totals) {
+        const int splits = int(me.args.splits.value);
+        const i64 first = i64(me.tile) * splits;
+        me.post_totals<F>(first + me.split, totals);
+        if (me.rank == 0) totals = me.gather_totals<F>(first, splits);
+        me.claim_shared();
+        if (me.rank == 0) me.publish(totals);
+        sync_block();
+        totals = per_row([&](At at) { return me.state<T>(0, at); });
+    }
+
+    // Sklansky's scan (tree.cuh), through the items of a pack, the lanes, the packs and the ranks.
+    // What lies beyond the end of a row reaches no element before it, so it needs no mask.
+    template <class F, class Term> INLINE auto scan(F, Term term) {
+        using Part = typename F::Part;
+        Values<Part, SPREAD, BATCH, PACK> running;
+        auto carry_into_pack = [&](At row, int j, Part carry) {
+            FOR_UNROLLED (int k = 0; k < ALONG; k++) {
+                Part &value = running[{row.row, j, row.item + k}];
+                value = F::combine(carry, value);
+            }
+        };
+        auto scan_pack = [&](At row, int j) {
+            Part items[ALONG];
+            FOR_UNROLLED (int k = 0; k < ALONG; k++) {
+                const At at = {row.row, j, row.item + k};
+                items[k] = F::lift(term(at), 0);
+                running[at] = F::exclusive ? F::template identity<Part>() : items[k];
+            }
+            return thread_scan<F>(items, [&](int k, Part carry) {
+                Part &value = running[{row.row, j, row.item + k}];
+                value = F::combine(carry, value);
+            });
+        };
+        const auto chunk_totals = per_row([&](At row) {
+            Part totals[BATCH];
+            FOR_UNROLLED (int j = 0; j < BATCH; j++)
+                totals[j] = lane_scan<F, LANES>(
+                    scan_pack(row, j), [&](Part carry) { carry_into_pack(row, j, carry); });
+            return thread_scan<F>(totals,
+                                  [&](int j, Part carry) { carry_into_pack(row, j, carry); });
+        });
+
+        if constexpr (DEEP) {
+            const auto ranks = me.ranks_by_lane<F>(chunk_totals);
+            ranks.each([&](At row) {
+                int bit = 1;
+                lane_scan<F, THREADS / WARP>(ranks[row], [&](Part lane_carry) {
+                    const Part carry = shuffle_value(lane_carry, me.rank);
+                    if (me.rank & bit)
+                        FOR_UNROLLED (int j = 0; j < BATCH; j++) carry_into_pack(row, j, carry);
+                    bit *= 2;
+                });
+            });
+        }
+        return map([&](At at) {
+            if constexpr (F::exclusive)
+                if (packs.first == 0 && at.pack == 0 && (COLUMNS || at.item == 0))
+                    return F::settle(F::empty());
+            return F::settle(running[at]);
+        });
+    }
+};
+
+INLINE void run(const Args &args, const Program &program, Shared &shared, u32 block) {
+    Index tile = Index(block), split = 0;
+    if constexpr (SPLIT) {
+        const u32 blocks = u32(args.tiles.value * args.splits.value);
+        tile = Index(take_ticket(args.scratch.counters, blocks, shared.ticket, [] {}));
+        split = split_off(tile, args.splits);
+    }
+    Member me(args, shared, tile, split);
+    const Index begin = (split * Index(args.depth) + me.rank) * CHUNK;
+    Team team = {me.chunk<Chunk>(program.space, begin), me,
+                 me.row_fragment(program.space, split == 0)};
+    program.compute(team);
+}
