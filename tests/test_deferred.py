@@ -88,7 +88,7 @@ def test_a_loop_costs_the_same_on_every_turn(sums):
         for turn in range(3000):
             x, a = ((v * 3 + turn) % 1001 - v // 2 + 1 for v in (x, a))
             if sums:
-                x.sum()
+                pg.evaluate(x.sum())
         assert_same(x, a)
     assert growth["kernels_loaded"] <= 20
     assert growth["launches"] <= (6000 if sums else 600)
@@ -111,7 +111,7 @@ def test_more_inputs_than_a_kernel_takes():
 def test_costly_work_under_a_broadcast_is_done_once():
     x = pair(512)[1]
     with counting() as growth:
-        (pg.sin(x)[:, None] * x).sum()
+        pg.evaluate((pg.sin(x)[:, None] * x).sum())
     assert growth["launches"] == 2
 
 

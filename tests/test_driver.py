@@ -81,7 +81,7 @@ def test_choosing_a_gpu():
 def test_an_unusable_setup_says_what_to_fix(variables, message):
     code = """
         try:
-            pg.ones(3).sum()
+            pg.ones(3).sum().get()
         except (RuntimeError, ValueError) as error:
             print(error)
     """

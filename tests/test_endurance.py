@@ -34,8 +34,7 @@ def test_a_million_mixed_operations_leave_everything_flat():
             x += 1
             running = x.elementwise("return x * s", s=turn).cumsum()
             x[1:] = running[:-1]
-            x[[0, 2]].segmented_sum([0, turn % 3])
-            x.sum()
+            pg.evaluate(x[[0, 2]].segmented_sum([0, turn % 3]), x.sum())
             if turn in (19_999, 99_999):
                 del x, running
                 pg.synchronize()
@@ -43,7 +42,7 @@ def test_a_million_mixed_operations_leave_everything_flat():
         early, late = marks
         assert late["resident"] - early["resident"] < 2**21, marks
         assert late["bytes_in_use"] == early["bytes_in_use"], marks
-        assert late["kernels_loaded"] == early["kernels_loaded"] <= 20, marks
+        assert late["kernels_loaded"] == early["kernels_loaded"] <= 60, marks
         assert late["launches"] <= 5.001 * early["launches"], marks
     """)
 

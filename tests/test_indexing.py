@@ -138,7 +138,7 @@ def test_indices_are_checked_once_until_they_are_written():
     pg.evaluate(x[k])
     with counting() as growth:
         assert (x[k] * 2).segmented_sum([0, 3]).tolist() == [12]
-    assert growth["launches"] == 2  # one checks the new offsets
+    assert growth["launches"] == 3  # two check and cut the new offsets
     k[1] = 5
     with pytest.raises(IndexError, match="index 5"):
         x[k]

@@ -41,7 +41,7 @@ def test_new_threads_reuse_freed_memory():
         assert list(sums) == [5000 * k for k in range(8)]
 
 
-@pytest.mark.parametrize("call", ["x.sum()", "pg.to_gpu(a)", "x.get()"])
+@pytest.mark.parametrize("call", ["x.sum().get()", "pg.to_gpu(a)", "x.get()"])
 def test_other_threads_run_during_a_compile_or_a_copy(call, tmp_path):
     """With this switch interval, a thread runs only where the GIL is let go."""
     code = f"""

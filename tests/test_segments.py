@@ -104,9 +104,9 @@ def test_bad_offsets(offsets, error, message):
 def test_device_offsets_are_checked_once_until_written():
     a, x = pair(1000)
     offsets = pg.to_gpu([0, 10, 1000])
-    x.segmented_sum(offsets)
+    pg.evaluate(x.segmented_sum(offsets))
     with counting() as growth:
-        x.segmented_sum(offsets)
+        pg.evaluate(x.segmented_sum(offsets))
     assert growth["launches"] == 1
     with pytest.raises(ValueError, match="is 1000"):
         x[:999].segmented_sum(offsets)

@@ -71,14 +71,14 @@ def test_programs(text, dtypes):
 def test_a_routine_broadcasts_and_fuses():
     (a, x), (b, y), ends = pair((40, 1)), pair(50, "i1"), pg.to_gpu([0, 7, 40])
     text, wanted = "if x > y:\n return x * n\nreturn y", np.where(a > b, a * 2, b)
-    pg.zeros((40, 50), "f4").segmented_sum(ends)
     for consume in (lambda v: v.sum(0), lambda v: (v + 1).cumsum(1)):
         with counting() as growth:
             got = consume(x.elementwise(text, y=y, n=2))
+            pg.evaluate(got)
         assert growth["launches"] == 1
         assert_same(got, consume(wanted))
     with counting() as growth:
-        x.elementwise(text, y=y, n=5).sum(0)
+        pg.evaluate(x.elementwise(text, y=y, n=5).sum(0))
     assert growth["compiles"] == 0
     assert (
         x.elementwise(text, y=y, n=2).segmented_sum(ends).tolist()[0] == wanted[:7].sum(0).tolist()

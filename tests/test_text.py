@@ -47,6 +47,7 @@ def test_text_fuses_like_operators():
     (a, x), (b, y) = pair(5000), pair(5000, seed=1)
     with counting() as growth:
         total = pg.elementwise("(p - q) ** 2", p=x, q=y).sum()
+        pg.evaluate(total)
     assert growth["launches"] == 1
     assert_same(total, ((a - b) ** 2).sum())
 

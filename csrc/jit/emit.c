@@ -154,10 +154,12 @@ static const char *infix_operator(const Spec *spec, const Step *step) {
     return DTYPES[step->types[0]].kind == 'f' ? SYMBOLS[step->op] : NULL;
 }
 
+// The result needs a cast unless it has the type of the operands. Even then, float16 and complex64
+// may have been computed in a wider one.
 static void write_step(const Emitter *emitter, const Step *step) {
     FILE *text = emitter->text;
     const DType natural = op_is_comparison(step->op) ? BOOL : step->types[op_arity(step->op) - 1];
-    const bool casts = step->result != natural || natural == F16;
+    const bool casts = step->result != natural || natural == F16 || natural == C64;
     const char *symbol = infix_operator(emitter->spec, step);
     if (casts) fprintf(text, "cast<%s>(", DTYPES[step->result].name);
     if (step->op == OP_positive) {

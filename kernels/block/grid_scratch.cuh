@@ -28,29 +28,27 @@ INLINE void post(const GridScratch &scratch, i64 slot, T value) {
     }
 }
 
-// Waits until `count` values have been posted, `stride` slots apart, and reads up to N of them.
-// The rest of the N are the filler.
-template <int N, class T>
-INLINE void await(const GridScratch &scratch, i64 slot, i64 stride, int count, T filler,
-                  T (&values)[N]) {
+// Reads up to N of `count` values, `stride` slots apart, and says whether they had all been posted.
+// It gives take(j, value) each in turn, with the filler after the last, even if they had not.
+template <int N, class T, class Take>
+INLINE bool try_to_read(const GridScratch &scratch, i64 slot, i64 stride, int count, T filler,
+                        Take take) {
     const auto nothing = reinterpret<Words<T>>(filler);
-    FOR_ROLLED (;; pause_briefly()) {
-        u64 seen[N][WORDS_IN<T>];
-        const u64 *next = scratch.slots + slot;
-        FOR_UNROLLED (int j = 0; j < N; j++, next += stride)
-            FOR_UNROLLED (int w = 0; w < WORDS_IN<T>; w++)
-                seen[j][w] = j < count ? read_slot(next + w) : scratch.epoch << 32 | nothing.at[w];
-        u32 stale = 0;
-        FOR_UNROLLED (int j = 0; j < N; j++) {
-            Words<T> words;
-            FOR_UNROLLED (int w = 0; w < WORDS_IN<T>; w++) {
-                words.at[w] = u32(seen[j][w]);
-                stale |= u32(seen[j][w] >> 32) ^ u32(scratch.epoch);
-            }
-            values[j] = reinterpret<T>(words);
+    u64 seen[N][WORDS_IN<T>];
+    const u64 *next = scratch.slots + slot;
+    FOR_UNROLLED (int j = 0; j < N; j++, next += stride)
+        FOR_UNROLLED (int w = 0; w < WORDS_IN<T>; w++)
+            seen[j][w] = j < count ? read_slot(next + w) : scratch.epoch << 32 | nothing.at[w];
+    u32 stale = 0;
+    FOR_UNROLLED (int j = 0; j < N; j++) {
+        Words<T> words;
+        FOR_UNROLLED (int w = 0; w < WORDS_IN<T>; w++) {
+            words.at[w] = u32(seen[j][w]);
+            stale |= u32(seen[j][w] >> 32) ^ u32(scratch.epoch);
         }
-        if (!stale) return;
+        take(j, reinterpret<T>(words));
     }
+    return !stale;
 }
 
 // The block's ticket, from 0, among the `count` blocks that use this counter.

@@ -79,12 +79,9 @@ struct Team : Chunk {
                 });
             });
         }
-        return map([&](At at) {
-            if constexpr (F::exclusive)
-                if (packs.first == 0 && at.pack == 0 && (COLUMNS || at.item == 0))
-                    return F::settle(F::empty());
-            return F::settle(running[at]);
-        });
+        if constexpr (F::exclusive)
+            if (packs.first == 0) chunk_totals.each([&](At row) { running[row] = F::empty(); });
+        return map([&](At at) { return F::settle(running[at]); });
     }
 };
 

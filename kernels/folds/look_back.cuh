@@ -30,10 +30,15 @@ struct LookBack {
         const i64 stride = i64(window.width) * WORDS_IN<Total>;
         i64 at = slot(tiling, window, level, first, x);
         Total total = identity<Total>();
-        FOR_ROLLED (int count = int(node - first); count > 0; count -= AT_ONCE) {
-            Total posted[AT_ONCE];
-            await(tiling.scratch, at, stride, count, identity<Total>(), posted);
-            FOR_UNROLLED (const Total &sibling : posted) total = combine(total, sibling);
+        FOR_ROLLED (int count = int(node - first); count > 0;) {
+            Total sum = total;
+            auto add = [&](int, Total sibling) { sum = combine(sum, sibling); };
+            if (!try_to_read<AT_ONCE>(tiling.scratch, at, stride, count, identity<Total>(), add)) {
+                pause_briefly();
+                continue;
+            }
+            total = sum;
+            count -= AT_ONCE;
             at += AT_ONCE * stride;
         }
         return total;

@@ -77,7 +77,10 @@ template <class Term, bool LEAST, bool SKIPS_NAN> struct extreme : overwrite<Ter
         return cast<T>(SKIPS_NAN ? nan_or(bound) : bound);
     }
     template <class T> static INLINE T combine(T a, T b) {
-        if constexpr (SKIPS_NAN) return LEAST ? op::fmin(a, b) : op::fmax(a, b);
+        // GCC 12 crashes on a vectorized maximum of bytes widened to u64, so those compare as i64.
+        constexpr u64 TOP = 1ULL << 63;
+        if constexpr (same<T, u64>) return u64(combine(i64(a ^ TOP), i64(b ^ TOP))) ^ TOP;
+        else if constexpr (SKIPS_NAN) return LEAST ? op::fmin(a, b) : op::fmax(a, b);
         else return LEAST ? op::minimum(a, b) : op::maximum(a, b);
     }
     template <class T> static INLINE T merge(T a, T b) {

@@ -148,8 +148,11 @@ struct Member {
             const i64 first = slot<F>(entry + lane, at);
             const i64 stride = slot<F>(entry + lane + LANES, at) - first;
             Total totals[GATHER];
-            await(args.scratch, first, stride, (count - lane + LANES - 1) / LANES,
-                  F::template identity<Total>(), totals);
+            while (!try_to_read<GATHER>(args.scratch, first, stride,
+                                        (count - lane + LANES - 1) / LANES,
+                                        F::template identity<Total>(),
+                                        [&](int j, Total total) { totals[j] = total; }))
+                pause_briefly();
             return lane_tree<F, LANES, GATHER>([&](int j) { return totals[j]; });
         });
     }
