@@ -1,12 +1,13 @@
 """Reductions by an associative operation, and the indices of extremes."""
 
 import operator
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from pygpured import _core
 from pygpured._core import GPUArray, _read, _reduce, isnan, ufunc
+from pygpured._folds.grouping import BySegments, ReductionKeywords, reduction_grouping
 from pygpured._functions.arguments import Axes, Data, DType, Out, along, assigned, into, on_host
 from pygpured._functions.flat_indices import know_bounds
 from pygpured._functions.shapes import broadcast_to
@@ -50,16 +51,31 @@ def without_nan(a: Data, instead: float) -> GPUArray:
 
 
 def _fold(
-    name: str, a: Data, axis: Axes, dtype: DType, out: Out, keepdims: bool, initial: Any, where: Any
+    name: str,
+    a: Data,
+    axis: Axes,
+    dtype: DType,
+    out: Out,
+    keepdims: bool,
+    initial: Any,
+    where: Any,
+    by: ReductionKeywords,
 ) -> GPUArray:
     a = _read(a)
     inner, dtype = reducer(name, a, dtype)
-    if a.size and initial is None and where is True:
+    is_plain = initial is None and where is True
+    if is_plain and not by and a.size:
         return _reduce(inner, a, axis, dtype, out, keepdims)
-    model, total = getattr(np, name), total_dtype(name, a.dtype, dtype, out)
-    if not a.size:
+    grouping, model = reduction_grouping(a, axis, keepdims, by), getattr(np, name)
+    if isinstance(grouping, BySegments):
+        if initial is None and model.identity is None:
+            grouping.refuse_empty(name, "`initial` or `fill_value`")
+    elif not a.size:
         start = {} if initial is None else {"initial": on_host(initial)}
         return into(out, ask_numpy(model.reduce, a, axis, dtype, keepdims=keepdims, **start))
+    if is_plain and out is None:
+        return grouping.finish(grouping.reduce(inner, a, dtype), None)
+    total = total_dtype(name, a.dtype, dtype, out)
     if where is not True:
         if initial is None and model.identity is None:
             raise ValueError(f"{name} has no identity, so `where` needs `initial`")
@@ -70,13 +86,13 @@ def _fold(
         )
         a = _core.where(as_mask(where, a), a, nothing, dtype=total)
     if initial is None:
-        return into(out, _reduce(inner, a, axis, total, None, keepdims))
+        return grouping.finish(grouping.reduce(inner, a, total), out)
     first = assigned(initial, total)
     if total.char == "e":  # float16 is rounded once, after `initial` has joined
-        result = _reduce(inner, _read(a, total), axis, np.float32, None, keepdims)
+        result = grouping.reduce(inner, _read(a, total), np.float32)
     else:
-        result = _reduce(inner, a, axis, total, None, keepdims)
-    return into(out, _read(getattr(_core, name)(first, result), total))
+        result = grouping.reduce(inner, a, total)
+    return grouping.finish(_read(getattr(_core, name)(first, result), total), out)
 
 
 def reduce(
@@ -88,13 +104,14 @@ def reduce(
     keepdims: bool = False,
     initial: Any = None,
     where: Any = True,
+    **by: Unpack[ReductionKeywords],
 ) -> GPUArray:
     """Combine elements along some axes. The operation must be associative.
 
     >>> pg.bitwise_or.reduce([1, 4])
     GPUArray(5)
     """
-    return _fold(self.__name__, array, axis, dtype, out, keepdims, initial, where)
+    return _fold(self.__name__, array, axis, dtype, out, keepdims, initial, where, by)
 
 
 def sum(
@@ -105,15 +122,16 @@ def sum(
     keepdims: bool = False,
     initial: Any = None,
     where: Any = True,
+    **by: Unpack[ReductionKeywords],
 ) -> GPUArray:
     """Sum over one axis, a tuple of axes, or all of them.
 
     >>> pg.sum([[1, 2], [3, 4]], axis=0)
     GPUArray([4, 6])
     """
-    if initial is None and where is True:
+    if initial is None and where is True and not by:
         return _reduce("add", a, axis, dtype, out, keepdims)
-    return _fold("add", a, axis, dtype, out, keepdims, initial, where)
+    return _fold("add", a, axis, dtype, out, keepdims, initial, where, by)
 
 
 def prod(
@@ -124,13 +142,14 @@ def prod(
     keepdims: bool = False,
     initial: Any = None,
     where: Any = True,
+    **by: Unpack[ReductionKeywords],
 ) -> GPUArray:
     """The product over some axes, or all.
 
     >>> pg.prod([2, 3])
     GPUArray(6)
     """
-    return _fold("multiply", a, axis, dtype, out, keepdims, initial, where)
+    return _fold("multiply", a, axis, dtype, out, keepdims, initial, where, by)
 
 
 def min(
@@ -140,13 +159,14 @@ def min(
     keepdims: bool = False,
     initial: Any = None,
     where: Any = True,
+    **by: Unpack[ReductionKeywords],
 ) -> GPUArray:
     """The least element over some axes, or all. A NaN wins.
 
     >>> pg.min([2, 3])
     GPUArray(2)
     """
-    return _fold("minimum", a, axis, None, out, keepdims, initial, where)
+    return _fold("minimum", a, axis, None, out, keepdims, initial, where, by)
 
 
 def max(
@@ -156,47 +176,62 @@ def max(
     keepdims: bool = False,
     initial: Any = None,
     where: Any = True,
+    **by: Unpack[ReductionKeywords],
 ) -> GPUArray:
     """The greatest element over some axes, or all. A NaN wins.
 
     >>> pg.max([2, 3])
     GPUArray(3)
     """
-    return _fold("maximum", a, axis, None, out, keepdims, initial, where)
+    return _fold("maximum", a, axis, None, out, keepdims, initial, where, by)
 
 
 amin, amax = min, max
 
 
 def any(
-    a: Data, axis: Axes = None, out: Out = None, keepdims: bool = False, *, where: Any = True
+    a: Data,
+    axis: Axes = None,
+    out: Out = None,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
+    **by: Unpack[ReductionKeywords],
 ) -> GPUArray:
     """Whether any element is true, over some axes or all.
 
     >>> pg.any([0, 3])
     GPUArray(True)
     """
-    return _fold("logical_or", a, axis, bool, out, keepdims, None, where)
+    return _fold("logical_or", a, axis, bool, out, keepdims, None, where, by)
 
 
 def all(
-    a: Data, axis: Axes = None, out: Out = None, keepdims: bool = False, *, where: Any = True
+    a: Data,
+    axis: Axes = None,
+    out: Out = None,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
+    **by: Unpack[ReductionKeywords],
 ) -> GPUArray:
     """Whether every element is true, over some axes or all.
 
     >>> pg.all([0, 3])
     GPUArray(False)
     """
-    return _fold("logical_and", a, axis, bool, out, keepdims, None, where)
+    return _fold("logical_and", a, axis, bool, out, keepdims, None, where, by)
 
 
-def count_nonzero(a: Data, axis: Axes = None, *, keepdims: bool = False) -> GPUArray:
+def count_nonzero(
+    a: Data, axis: Axes = None, *, keepdims: bool = False, **by: Unpack[ReductionKeywords]
+) -> GPUArray:
     """How many elements are true, over some axes or all.
 
     >>> pg.count_nonzero([0, 3, 4])
     GPUArray(2)
     """
-    return sum(_read(a, bool), axis, keepdims=keepdims)
+    return sum(_read(a, bool), axis, keepdims=keepdims, **by)
 
 
 def nansum(
@@ -207,13 +242,14 @@ def nansum(
     keepdims: bool = False,
     initial: Any = None,
     where: Any = True,
+    **by: Unpack[ReductionKeywords],
 ) -> GPUArray:
     """`sum`, leaving out NaN.
 
     >>> pg.nansum([2, np.nan])
     GPUArray(2.)
     """
-    return sum(without_nan(a, 0), axis, dtype, out, keepdims, initial, where)
+    return sum(without_nan(a, 0), axis, dtype, out, keepdims, initial, where, **by)
 
 
 def nanprod(
@@ -224,13 +260,14 @@ def nanprod(
     keepdims: bool = False,
     initial: Any = None,
     where: Any = True,
+    **by: Unpack[ReductionKeywords],
 ) -> GPUArray:
     """`prod`, leaving out NaN.
 
     >>> pg.nanprod([2, np.nan])
     GPUArray(2.)
     """
-    return prod(without_nan(a, 1), axis, dtype, out, keepdims, initial, where)
+    return prod(without_nan(a, 1), axis, dtype, out, keepdims, initial, where, **by)
 
 
 def nanmin(
@@ -240,13 +277,14 @@ def nanmin(
     keepdims: bool = False,
     initial: Any = None,
     where: Any = True,
+    **by: Unpack[ReductionKeywords],
 ) -> GPUArray:
     """`min`, which is NaN only where all elements are.
 
     >>> pg.nanmin([2, np.nan])
     GPUArray(2.)
     """
-    return _fold("fmin", a, axis, None, out, keepdims, initial, where)
+    return _fold("fmin", a, axis, None, out, keepdims, initial, where, by)
 
 
 def nanmax(
@@ -256,17 +294,22 @@ def nanmax(
     keepdims: bool = False,
     initial: Any = None,
     where: Any = True,
+    **by: Unpack[ReductionKeywords],
 ) -> GPUArray:
     """`max`, which is NaN only where all elements are.
 
     >>> pg.nanmax([2, np.nan])
     GPUArray(2.)
     """
-    return _fold("fmax", a, axis, None, out, keepdims, initial, where)
+    return _fold("fmax", a, axis, None, out, keepdims, initial, where, by)
 
 
-def _arg_extreme(name: str, a: Data, axis: int | None, out: Out, keepdims: bool) -> GPUArray:
+def _arg_extreme(
+    name: str, a: Data, axis: int | None, out: Out, keepdims: bool, by: ReductionKeywords
+) -> GPUArray:
     a, axis = _read(a), None if axis is None else operator.index(axis)
+    if by and isinstance(grouping := reduction_grouping(a, axis, keepdims, by), BySegments):
+        return grouping.finish(_arg_extreme_of_segments(name, a, grouping), out)
     if not a.size:
         return into(out, ask_numpy(getattr(np, name), a, axis, keepdims=keepdims))
     result = _reduce(name, a, axis, None, out, keepdims)
@@ -275,60 +318,104 @@ def _arg_extreme(name: str, a: Data, axis: int | None, out: Out, keepdims: bool)
     return result
 
 
+def _arg_extreme_of_segments(name: str, a: GPUArray, segments: BySegments) -> GPUArray:
+    if segments.fill_value is not None:
+        operator.index(segments.fill_value)  # a fraction is no index
+        return segments.reduce(name, a)
+    segments.refuse_empty(name, "`fill_value`")
+    return know_bounds(segments.reduce(name, a), 0, segments.length - 1)
+
+
 def argmin(
-    a: Data, axis: int | None = None, out: Out = None, *, keepdims: bool = False
+    a: Data,
+    axis: int | None = None,
+    out: Out = None,
+    *,
+    keepdims: bool = False,
+    **by: Unpack[ReductionKeywords],
 ) -> GPUArray:
     """The index of the first least element, along an axis or in the flattened array.
 
     >>> pg.argmin([5, 2, 2])
     GPUArray(1)
     """
-    return _arg_extreme("argmin", a, axis, out, keepdims)
+    return _arg_extreme("argmin", a, axis, out, keepdims, by)
 
 
 def argmax(
-    a: Data, axis: int | None = None, out: Out = None, *, keepdims: bool = False
+    a: Data,
+    axis: int | None = None,
+    out: Out = None,
+    *,
+    keepdims: bool = False,
+    **by: Unpack[ReductionKeywords],
 ) -> GPUArray:
     """The index of the first greatest element, along an axis or in the flattened array.
 
     >>> pg.argmax([2, 5, 5])
     GPUArray(1)
     """
-    return _arg_extreme("argmax", a, axis, out, keepdims)
+    return _arg_extreme("argmax", a, axis, out, keepdims, by)
 
 
-def _nan_arg_extreme(name: str, a: Data, axis: int | None, out: Out, keepdims: bool) -> GPUArray:
+def _nan_arg_extreme(
+    name: str, a: Data, axis: int | None, out: Out, keepdims: bool, by: ReductionKeywords
+) -> GPUArray:
     a = _read(a)
-    result = _arg_extreme(
-        name, without_nan(a, np.inf if name == "argmin" else -np.inf), axis, None, keepdims
-    )
-    if a.dtype.kind in "fc" and a.size:
-        # A slice of NaN starts with one, and its index is 0. Others seldom do both.
-        first = a[
-            (slice(1),) * a.ndim if axis is None or not a.ndim else along(axis % a.ndim, slice(1))
-        ]
-        if any(isnan(first).reshape(result.shape) & (result == 0)) and any(all(isnan(a), axis)):
-            raise ValueError("All-NaN slice encountered")
-    return into(out, result)
+    numbers = without_nan(a, np.inf if name == "argmin" else -np.inf)
+    grouping = reduction_grouping(a, axis, keepdims, by)
+    may_be_nan = a.dtype.kind in "fc" and a.size
+    if isinstance(grouping, BySegments):
+        result = _arg_extreme_of_segments(name, numbers, grouping)
+        is_all_nan = may_be_nan and _has_segment_of_nan(a, grouping)
+    else:
+        result = _arg_extreme(name, numbers, axis, None, keepdims, {})
+        is_all_nan = may_be_nan and _has_slice_of_nan(a, axis, result)
+    if is_all_nan:
+        raise ValueError("All-NaN slice encountered")
+    return grouping.finish(result, out)
+
+
+def _has_slice_of_nan(a: GPUArray, axis: int | None, found: GPUArray) -> bool:
+    """A slice of NaN starts with one, and the index found in it is 0. Others seldom do both."""
+    first = a[
+        (slice(1),) * a.ndim if axis is None or not a.ndim else along(axis % a.ndim, slice(1))
+    ]
+    return bool(any(isnan(first).reshape(found.shape) & (found == 0)) and any(all(isnan(a), axis)))
+
+
+def _has_segment_of_nan(a: GPUArray, segments: BySegments) -> bool:
+    each = segments.without_keepdims(fill_value=False)
+    return bool(any(each.finish(each.reduce("bitwise_and", isnan(a)), None)))
 
 
 def nanargmin(
-    a: Data, axis: int | None = None, out: Out = None, *, keepdims: bool = False
+    a: Data,
+    axis: int | None = None,
+    out: Out = None,
+    *,
+    keepdims: bool = False,
+    **by: Unpack[ReductionKeywords],
 ) -> GPUArray:
     """`argmin`, leaving out NaN. It waits for the device, to check that something is left.
 
     >>> pg.nanargmin([np.nan, 2])
     GPUArray(1)
     """
-    return _nan_arg_extreme("argmin", a, axis, out, keepdims)
+    return _nan_arg_extreme("argmin", a, axis, out, keepdims, by)
 
 
 def nanargmax(
-    a: Data, axis: int | None = None, out: Out = None, *, keepdims: bool = False
+    a: Data,
+    axis: int | None = None,
+    out: Out = None,
+    *,
+    keepdims: bool = False,
+    **by: Unpack[ReductionKeywords],
 ) -> GPUArray:
     """`argmax`, leaving out NaN. It waits for the device, to check that something is left.
 
     >>> pg.nanargmax([np.nan, 2])
     GPUArray(1)
     """
-    return _nan_arg_extreme("argmax", a, axis, out, keepdims)
+    return _nan_arg_extreme("argmax", a, axis, out, keepdims, by)

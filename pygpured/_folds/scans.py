@@ -1,13 +1,33 @@
 """Running totals."""
 
+from typing import Unpack
+
 from numpy.lib.array_utils import normalize_axis_index
 
-from pygpured._core import GPUArray, _read, _scan, empty, ufunc
+from pygpured._core import GPUArray, _read, _scan, empty, full, ufunc, where
+from pygpured._folds.grouping import ScanKeywords, scan_grouping
 from pygpured._folds.reductions import reducer, total_dtype, without_nan
 from pygpured._functions.arguments import Data, DType, Out, along, into
 from pygpured._functions.shapes import atleast_1d
 
 __all__ = ["cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "nancumprod", "nancumsum"]
+
+
+def _running(
+    name: str,
+    a: Data,
+    axis: int | None,
+    dtype: DType,
+    out: Out,
+    exclusive: bool,
+    reverse: bool,
+    by: ScanKeywords,
+) -> GPUArray:
+    if by and (grouping := scan_grouping(terms := _read(a), axis, by)):
+        if dtype is None and out is not None:
+            dtype = total_dtype(name, terms.dtype, None, out)
+        return into(out, grouping.scan(name, terms, dtype, exclusive, reverse))
+    return _scan(name, a, axis, dtype, out, exclusive, reverse)
 
 
 def cumsum(
@@ -18,6 +38,7 @@ def cumsum(
     *,
     exclusive: bool = False,
     reverse: bool = False,
+    **by: Unpack[ScanKeywords],
 ) -> GPUArray:
     """Running sums along an axis, or of the flattened array.
 
@@ -26,7 +47,9 @@ def cumsum(
     >>> pg.cumsum([1, 2, 3], reverse=True)
     GPUArray([6, 5, 3])
     """
-    return _scan("add", a, axis, dtype, out, exclusive, reverse)
+    if not by:
+        return _scan("add", a, axis, dtype, out, exclusive, reverse)
+    return _running("add", a, axis, dtype, out, exclusive, reverse, by)
 
 
 def cumprod(
@@ -37,31 +60,50 @@ def cumprod(
     *,
     exclusive: bool = False,
     reverse: bool = False,
+    **by: Unpack[ScanKeywords],
 ) -> GPUArray:
     """Running products, with the options of `cumsum`.
 
     >>> pg.cumprod([2, 3, 4], exclusive=True)
     GPUArray([1, 2, 6])
     """
-    return _scan("multiply", a, axis, dtype, out, exclusive, reverse)
+    return _running("multiply", a, axis, dtype, out, exclusive, reverse, by)
 
 
-def nancumsum(a: Data, axis: int | None = None, dtype: DType = None, out: Out = None) -> GPUArray:
+def nancumsum(
+    a: Data,
+    axis: int | None = None,
+    dtype: DType = None,
+    out: Out = None,
+    *,
+    exclusive: bool = False,
+    reverse: bool = False,
+    **by: Unpack[ScanKeywords],
+) -> GPUArray:
     """`cumsum`, with NaN as zero.
 
     >>> pg.nancumsum([1, np.nan, 2])
     GPUArray([1., 1., 3.])
     """
-    return cumsum(without_nan(a, 0), axis, dtype, out)
+    return _running("add", without_nan(a, 0), axis, dtype, out, exclusive, reverse, by)
 
 
-def nancumprod(a: Data, axis: int | None = None, dtype: DType = None, out: Out = None) -> GPUArray:
+def nancumprod(
+    a: Data,
+    axis: int | None = None,
+    dtype: DType = None,
+    out: Out = None,
+    *,
+    exclusive: bool = False,
+    reverse: bool = False,
+    **by: Unpack[ScanKeywords],
+) -> GPUArray:
     """`cumprod`, with NaN as one.
 
     >>> pg.nancumprod([2, np.nan, 3])
     GPUArray([2., 2., 6.])
     """
-    return cumprod(without_nan(a, 1), axis, dtype, out)
+    return _running("multiply", without_nan(a, 1), axis, dtype, out, exclusive, reverse, by)
 
 
 def _cumulative(
@@ -115,7 +157,12 @@ def cumulative_prod(
 
 
 def accumulate(
-    self: ufunc, array: Data, axis: int = 0, dtype: DType = None, out: Out = None
+    self: ufunc,
+    array: Data,
+    axis: int = 0,
+    dtype: DType = None,
+    out: Out = None,
+    **by: Unpack[ScanKeywords],
 ) -> GPUArray:
     """Running results along an axis. The operation must be associative.
 
@@ -126,9 +173,10 @@ def accumulate(
     if not a.ndim:
         raise TypeError("cannot accumulate on a scalar")
     name, dtype = reducer(self.__name__, a, dtype)
-    first = along(normalize_axis_index(axis, a.ndim), slice(1))
+    axis = normalize_axis_index(0 if axis is None and by else axis, a.ndim)
     if name not in ("gcd", "lcm", "hypot"):
-        return _scan(name, a, axis, dtype, out)
-    result = _scan(name, a, axis, dtype, None)
-    result[first] = a[first]  # combining with the identity dropped its sign
-    return into(out, result)
+        return _running(name, a, axis, dtype, out, False, False, by)
+    # These drop the sign of a first element, when they combine it with their identity.
+    result = _running(name, a, axis, dtype, None, False, False, by)
+    is_first = _running("add", full(a.shape, True), axis, None, None, False, False, by) == 1
+    return into(out, where(is_first, a, result, dtype=result.dtype))

@@ -1,16 +1,16 @@
 """Means and variances. Each takes one pass."""
 
 import warnings
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from pygpured import _core
 from pygpured._core import GPUArray, _read, _reduce, isnan, sqrt
+from pygpured._folds.grouping import ByAxes, Grouping, ReductionKeywords, reduction_grouping
 from pygpured._folds.reductions import as_mask, ask_numpy
-from pygpured._functions.arguments import Axes, Data, DType, Out, into, on_host, operand
-from pygpured._functions.pointwise import from_parts
-from pygpured._functions.shapes import broadcast_to, size
+from pygpured._functions.arguments import Axes, Data, DType, Out, on_host, operand
+from pygpured._functions.shapes import broadcast_to
 
 __all__ = ["mean", "nanmean", "nanstd", "nanvar", "std", "var"]
 
@@ -41,6 +41,7 @@ def mean(
     keepdims: bool = False,
     *,
     where: Any = True,
+    **by: Unpack[ReductionKeywords],
 ) -> GPUArray:
     """The mean over some axes, or all.
 
@@ -48,62 +49,59 @@ def mean(
     GPUArray(1.5)
     """
     a = _read(a)
-    if not a.size:
-        return into(out, ask_numpy(np.mean, a, axis, dtype, keepdims=keepdims))
-    if where is True:
+    if where is True and not by and a.size:
         return _reduce("mean", a, axis, dtype, out, keepdims)
+    grouping = reduction_grouping(a, axis, keepdims, by)
+    return grouping.finish(_mean(a, grouping, dtype, where), out)
+
+
+def _mean(a: GPUArray, grouping: Grouping, dtype: DType, where: Any) -> GPUArray:
+    if not a.size and isinstance(grouping, ByAxes):
+        return ask_numpy(np.mean, a, grouping.axis, dtype, keepdims=grouping.keepdims)
+    if where is True:
+        return grouping.reduce("mean", a, dtype)
     dtype, kept = _result_dtype(a, dtype), as_mask(where, a)
     terms = _core.where(kept, _widened(a if dtype.kind in "fc" else a.astype(dtype), dtype), 0)
-    if terms.dtype.kind == "c":
-        result = terms.sum(axis, keepdims=keepdims) / kept.sum(axis, keepdims=keepdims)
-    else:  # one complex sum adds the terms and counts them
-        both = from_parts(terms, kept.astype(terms.dtype)).sum(axis, keepdims=keepdims)
-        result = both.real / both.imag
-    return into(out, result.astype(dtype, copy=False))
-
-
-_mean = mean  # for functions with a parameter of that name
+    total, count = grouping.reduce("add", terms), grouping.reduce("add", kept)
+    return _read(total / count.astype(total.dtype), dtype)
 
 
 def _variance(
-    a: Data,
-    axis: Axes,
+    a: GPUArray,
+    grouping: Grouping,
     dtype: DType,
     ddof: float,
-    keepdims: bool,
     where: Any,
     mean: Any,
-    correction: float | None,
-    root: bool = False,
+    root: bool,
 ) -> GPUArray:
-    if correction is not None and ddof:
-        raise ValueError("ddof and correction can't be provided simultaneously")
-    a, ddof = _read(a), float(on_host(ddof if correction is None else correction))
-    if not a.size:
-        return ask_numpy(np.var, a, axis, dtype, ddof=ddof, keepdims=keepdims)
-    if where is True and ddof and ddof >= size(a, axis):
-        warnings.warn("Degrees of freedom <= 0 for slice", RuntimeWarning, stacklevel=3)
+    if isinstance(grouping, ByAxes):
+        if not a.size:
+            return ask_numpy(np.var, a, grouping.axis, dtype, ddof=ddof, keepdims=grouping.keepdims)
+        if where is True and ddof and ddof >= grouping.count(a):
+            warnings.warn("Degrees of freedom <= 0 for slice", RuntimeWarning, stacklevel=3)
     wanted = _result_dtype(a, dtype)
     terms = _widened(a, wanted)
     kept = None if where is True else as_mask(where, a)
     truncates = wanted.kind not in "fc"  # NumPy then truncates the mean and each square
     if mean is None and truncates:
-        mean = _mean(a, axis, wanted, keepdims=True, where=where)
+        mean = _mean(a, grouping.with_keepdims(), wanted, where)
     if mean is not None:
         if root and not truncates:  # the squares may overflow where their root does not
             terms = _widened(terms, np.dtype(float))
         squares = abs(terms - operand(mean)) ** 2
-        squares = squares.sum(axis, wanted if truncates else None, keepdims=keepdims, where=where)
-        count = size(a, axis) if kept is None else kept.sum(axis, keepdims=keepdims)
-        result = squares / _core.maximum(count - ddof, 0)
+        squares = squares if kept is None else _core.where(kept, squares, 0)
+        total = grouping.reduce("add", squares, wanted if truncates else None)
+        count = grouping.count(a) if kept is None else grouping.reduce("add", kept)
+        result = total / _core.maximum(count - ddof, 0)
         result = sqrt(result) if root else result
     elif terms.dtype.kind == "c":
         real, imag = (
-            _real_variance(part, axis, ddof, keepdims, kept) for part in (terms.real, terms.imag)
+            _real_variance(part, grouping, ddof, kept) for part in (terms.real, terms.imag)
         )
         result = _core.hypot(sqrt(real), sqrt(imag)) if root else real + imag
     else:
-        result = _real_variance(terms, axis, ddof, keepdims, kept)
+        result = _real_variance(terms, grouping, ddof, kept)
         result = sqrt(result) if root else result
     if dtype is None and wanted.kind == "c":
         wanted = np.finfo(wanted).dtype
@@ -111,13 +109,20 @@ def _variance(
 
 
 def _real_variance(
-    terms: GPUArray, axis: Axes, ddof: float, keepdims: bool, kept: GPUArray | None
+    terms: GPUArray, grouping: Grouping, ddof: float, kept: GPUArray | None
 ) -> GPUArray:
     if kept is None:
-        return _reduce("variance", terms, axis, None, None, keepdims, ddof)
+        return grouping.reduce("variance", terms, None, ddof)
     # This fold leaves out NaN. An infinity makes the result NaN, as a NaN that is kept must.
     terms = _core.where(kept, _core.where(isnan(terms), np.inf, terms), np.nan)
-    return _reduce("nanvariance", terms, axis, None, None, keepdims, ddof)
+    return grouping.reduce("nanvariance", terms, None, ddof)
+
+
+def _lost(ddof: Any, correction: Any) -> float:
+    """The degrees of freedom that are lost, which have two names."""
+    if correction is not None and ddof:
+        raise ValueError("ddof and correction can't be provided simultaneously")
+    return float(on_host(ddof if correction is None else correction))
 
 
 def var(
@@ -131,13 +136,16 @@ def var(
     where: Any = True,
     mean: Any = None,
     correction: float | None = None,
+    **by: Unpack[ReductionKeywords],
 ) -> GPUArray:
     """The variance over some axes, or all. It divides by the count less `ddof`.
 
     >>> pg.var([1e9, 1e9 + 1])
     GPUArray(0.25)
     """
-    return into(out, _variance(a, axis, dtype, ddof, keepdims, where, mean, correction))
+    a, ddof = _read(a), _lost(ddof, correction)
+    grouping = reduction_grouping(a, axis, keepdims, by)
+    return grouping.finish(_variance(a, grouping, dtype, ddof, where, mean, False), out)
 
 
 def std(
@@ -151,13 +159,16 @@ def std(
     where: Any = True,
     mean: Any = None,
     correction: float | None = None,
+    **by: Unpack[ReductionKeywords],
 ) -> GPUArray:
     """The square root of `var`.
 
     >>> pg.std([1, 2])
     GPUArray(0.5)
     """
-    return into(out, _variance(a, axis, dtype, ddof, keepdims, where, mean, correction, True))
+    a, ddof = _read(a), _lost(ddof, correction)
+    grouping = reduction_grouping(a, axis, keepdims, by)
+    return grouping.finish(_variance(a, grouping, dtype, ddof, where, mean, True), out)
 
 
 def nanmean(
@@ -168,6 +179,7 @@ def nanmean(
     keepdims: bool = False,
     *,
     where: Any = True,
+    **by: Unpack[ReductionKeywords],
 ) -> GPUArray:
     """`mean`, leaving out NaN.
 
@@ -175,31 +187,21 @@ def nanmean(
     GPUArray(1.5)
     """
     a = _read(a)
-    return mean(a, axis, dtype, out, keepdims, where=_numbers(a, where))
+    return mean(a, axis, dtype, out, keepdims, where=_numbers(a, where), **by)
 
 
 def _nan_variance(
-    a: Data,
-    axis: Axes,
-    dtype: DType,
-    ddof: float,
-    keepdims: bool,
-    where: Any,
-    mean: Any,
-    correction: float | None,
-    root: bool,
+    a: GPUArray, grouping: Grouping, dtype: DType, ddof: float, where: Any, mean: Any, root: bool
 ) -> GPUArray:
-    a = _read(a)
     if root and dtype is None and a.dtype.char in "fF":
         # The variance may be out of range where its root is not.
         wide = a.astype(float if a.dtype.kind == "f" else complex)
-        result = _nan_variance(wide, axis, None, ddof, keepdims, where, mean, correction, root)
-        return result.astype(np.float32)
-    kept, lost = _numbers(a, where), ddof or correction or 0
-    result = _variance(a, axis, dtype, ddof, keepdims, kept, mean, correction, root)
-    if a.dtype.kind in "fc" and lost >= 1 + (mean is None):  # too few give NaN, not inf
-        count = broadcast_to(kept, a.shape).sum(axis, keepdims=keepdims)
-        result = _core.where(count > lost, result, np.nan)
+        return _nan_variance(wide, grouping, None, ddof, where, mean, root).astype(np.float32)
+    kept = _numbers(a, where)
+    result = _variance(a, grouping, dtype, ddof, kept, mean, root)
+    if a.dtype.kind in "fc" and ddof >= 1 + (mean is None):  # too few give NaN, not inf
+        count = grouping.reduce("add", broadcast_to(kept, a.shape))
+        result = _core.where(count > ddof, result, np.nan)
     return result
 
 
@@ -214,13 +216,16 @@ def nanvar(
     where: Any = True,
     mean: Any = None,
     correction: float | None = None,
+    **by: Unpack[ReductionKeywords],
 ) -> GPUArray:
     """`var`, leaving out NaN.
 
     >>> pg.nanvar([1, 2, np.nan])
     GPUArray(0.25)
     """
-    return into(out, _nan_variance(a, axis, dtype, ddof, keepdims, where, mean, correction, False))
+    a, ddof = _read(a), _lost(ddof, correction)
+    grouping = reduction_grouping(a, axis, keepdims, by)
+    return grouping.finish(_nan_variance(a, grouping, dtype, ddof, where, mean, False), out)
 
 
 def nanstd(
@@ -234,10 +239,13 @@ def nanstd(
     where: Any = True,
     mean: Any = None,
     correction: float | None = None,
+    **by: Unpack[ReductionKeywords],
 ) -> GPUArray:
     """`std`, leaving out NaN.
 
     >>> pg.nanstd([1, 2, np.nan])
     GPUArray(0.5)
     """
-    return into(out, _nan_variance(a, axis, dtype, ddof, keepdims, where, mean, correction, True))
+    a, ddof = _read(a), _lost(ddof, correction)
+    grouping = reduction_grouping(a, axis, keepdims, by)
+    return grouping.finish(_nan_variance(a, grouping, dtype, ddof, where, mean, True), out)
