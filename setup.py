@@ -27,9 +27,9 @@ setup(
             include_dirs=["csrc", "kernels"],
             extra_compile_args=[
                 *("-isystem", numpy.get_include()),
-                *("-std=gnu11", "-O2", "-flto=auto", "-fvisibility=hidden", "-Wall", "-Wextra"),
+                *("-std=gnu11", "-O3", "-flto=auto", "-fvisibility=hidden", "-Wall", "-Wextra"),
             ],
-            extra_link_args=["-O2", "-flto=auto"],
+            extra_link_args=["-O3", "-flto=auto"],
             libraries=["dl", "pthread"],
         )
     ],

@@ -25,9 +25,8 @@ static bool outgrows_kernel(const Cost *cost) {
 }
 
 // Replaces the node's estimates by exact counts, and says whether those are within bounds.
-static bool recount(Buffer *buffer) {
+static bool recount(Buffer *buffer, Survey survey) {
     Cost *cost = &buffer->node->cost;
-    const Survey survey = walk_beneath(buffer);
     cost->folds = survey.folds;
     if (survey.nodes > MAX_STEPS || survey.folds > PENDING_FOLDS) return false;
     if (!outgrows_kernel(cost)) return true;
@@ -45,8 +44,10 @@ static bool recount(Buffer *buffer) {
 }
 
 static bool bound(Buffer *buffer) {
-    while (buffer->node && !recount(buffer)) {
-        Buffer *cut = schedule_choose_cut(buffer);
+    while (buffer->node) {
+        const Survey survey = walk_beneath(buffer);
+        if (recount(buffer, survey)) break;
+        Buffer *cut = schedule_choose_cut(buffer, survey);
         if (cut == buffer) return fail_for_room();
         cut->holders++;
         const bool stored = pressure_store(&cut, 1);

@@ -65,7 +65,6 @@ bool engine_evaluate(const View *view) {
 }
 
 bool engine_evaluate_together(const View *const *views, i64 count) {
-    if (count == 1) return engine_evaluate(views[0]);
     SCOPED_LOCK const bool locked = engine_enter();
     if (!locked) return false;
     HELD_LIST BufferList pending = {0};

@@ -51,6 +51,7 @@ static bool repeats_costly_work(Lowering *lowering, const Node *node, const Plac
     if ((node->work.weight < COSTLY_WEIGHT && !node->work.loops) || node->work.kind > NODE_CALL)
         return false;
     if (program->folded && !reader.per_element) return false;
+    if (program->ndim == 1 && place->strides[0] && !lowering->in_short) return false;
     if (count_repeats(program, place) < REPEATS) return false;
     if (!node->cost.folds || !lowering->may_stage || node->work.loops) return true;
     // Work on a row's totals is done once for the row, if the row can be held.
@@ -245,7 +246,9 @@ static int recall(Lowering *lowering, const Node *node, const Place *place, Read
         const Instruction *instruction = spec_instruction(&program->spec, past->value);
         if (instruction && instruction->in_short && (!lowering->in_short || k < lowering->short_visits))
             continue;
-        if (reader.under_routine && node->cost.folds && lowering->lead) continue;
+        if (reader.under_routine && lowering->lead && past->value >= FIRST_RESULT &&
+            (node->cost.folds || program->kind == PROGRAM_RAGGED))
+            continue;
         if (reader.per_element && lowering->needs_total[past->value]) {
             if (!lowering->may_stage || program->kind != PROGRAM_ROWS) continue;
             program->staged = true;

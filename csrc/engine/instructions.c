@@ -86,7 +86,8 @@ static int append(Lowering *lowering, Instruction instruction) {
     bool needs_total = kind == INSTRUCTION_REDUCE;
     const uint8_t *operands = NULL;
     const int count = spec_operands(spec, &instruction, &operands);
-    for (int k = 0; k < count; k++) {
+    const bool is_plain_map = lowering->program.kind == PROGRAM_MAP && !lowering->in_short;
+    for (int k = 0; k < count && !is_plain_map; k++) {
         if (operands[k] == NO_VALUE) continue;
         const Instruction *source = spec_instruction(spec, operands[k]);
         instruction.varies |= spec_varies(spec, operands[k]);

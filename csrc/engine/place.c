@@ -76,6 +76,13 @@ static i64 follow(const i64 *extents, const i64 *strides, int rank, i64 distance
 void place_follow(const Program *program, const Node *node, const Edge *edge, const Place *place,
                   const Place *along, Place *beneath) {
     const int rank = node->rank;
+    if (rank == 1 && !along) { // by far the commonest case
+        const i64 stride = edge->strides[0];
+        beneath->offset = edge->offset + place->offset * stride;
+        for (int axis = 0; axis < place_axes(program); axis++)
+            beneath->strides[axis] = place->strides[axis] * stride;
+        return;
+    }
     beneath->offset = edge->offset + follow(node->extents, edge->strides, rank, place->offset);
     for (int axis = 0; axis < place_axes(program); axis++) {
         beneath->strides[axis] = follow(node->extents, edge->strides, rank, place->strides[axis]);

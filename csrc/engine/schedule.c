@@ -39,8 +39,8 @@ static Buffer *costlier(Buffer *a, Buffer *b) {
 
 // In a loop, the oldest array that is still held is the one carried over from the last turn.
 // Cutting there gives the same few kernels again and again.
-Buffer *schedule_choose_cut(Buffer *buffer) {
-    Buffer *cut = walk_beneath(buffer).oldest_held;
+Buffer *schedule_choose_cut(Buffer *buffer, Survey beneath) {
+    Buffer *cut = beneath.oldest_held;
     if (cut) return cut;
     EACH_EDGE (edge, buffer->node) cut = costlier(cut, edge->buffer);
     return cut ? cut : buffer;
@@ -63,7 +63,7 @@ bool schedule_prepare(Lowering *lowering, const Goal *goal) {
             continue;
         }
         Buffer *top = costlier(goal->source->buffer, goal->indices ? goal->indices->buffer : NULL);
-        Buffer *cut = buffer_pending(top) ? schedule_choose_cut(top) : NULL;
+        Buffer *cut = buffer_pending(top) ? schedule_choose_cut(top, walk_beneath(top)) : NULL;
         if (!cut || cut == goal->stored) return fail_for_room();
         if (!hold_and_store(lowering, &cut, 1)) return false;
     }

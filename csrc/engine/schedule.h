@@ -17,7 +17,7 @@ bool schedule_launch(Lowering *lowering, char *target);
 
 // Where to cut the graph beneath a pending buffer, so that less of it is left. This is the buffer
 // itself if there is nothing pending beneath it.
-Buffer *schedule_choose_cut(Buffer *buffer);
+Buffer *schedule_choose_cut(Buffer *buffer, Survey beneath);
 
 // The sources, as a list of bytes, of the kernels that would store a pending buffer.
 PyObject *schedule_explain(Buffer *buffer);

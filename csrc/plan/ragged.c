@@ -4,10 +4,10 @@
 #include "plan/tuning.h"
 
 enum {
-    MOST_SHARED_BYTES = 46 * KIB, // of cells, in the 48 KiB that every GPU gives a block
+    MOST_SHARED_BYTES = 46 * KIB, // in the 48 KiB that every GPU gives a block
     CAPACITY_STEP = 256,
+    BOUND_BYTES = 2,
     SPARE_ITEMS = 2, // for the bounds of the segments that a tile only begins or ends
-    SPARE_REGISTERS = 24,
 };
 
 // Sets the cell and the flags, and returns the bytes of shared memory for each item of a tile.
@@ -29,7 +29,7 @@ static i64 choose_cells(Spec *spec) {
         arrays += kind == INSTRUCTION_REDUCE;
     }
     geometry->cell = size == 4 ? U32 : size == 8 ? U64 : C128;
-    return size * greatest(arrays, 1);
+    return size * greatest(arrays, 1) + BOUND_BYTES;
 }
 
 static i64 items_within(i64 bytes, i64 item_bytes) {
@@ -65,7 +65,7 @@ bool plan_ragged(Program *program) {
     const i64 held = capacity / tuning.threads * layout_held_bytes(program) / 4;
     geometry->threads = tuning.threads;
     geometry->resident =
-        tuning_resident(tuning.threads, SPARE_REGISTERS + held * (geometry->spreads ? 2 : 1),
+        tuning_resident(tuning.threads, tuning.ragged_registers + held * (geometry->spreads ? 2 : 1),
                         capacity * item_bytes * 33 / 32);
     geometry->pack = 1;
     geometry->batch = capacity / tuning.threads;

@@ -4,7 +4,7 @@
 #include "plan/teams.h"
 #include "plan/tuning.h"
 
-enum { SPARE_REGISTERS = 40, FEWEST_LEVELS = 3, LEVELS_AT_A_TIME = 5, LOOSE_STATES = 4 };
+enum { SPARE_REGISTERS = 48, FEWEST_LEVELS = 3, LEVELS_AT_A_TIME = 5, LOOSE_STATES = 4 };
 
 // The bytes of one row's states: of the folds that need a stack, and of the others.
 typedef struct {
@@ -41,7 +41,14 @@ static void choose_batch(const Teams *teams, Program *program, i64 longest) {
     geometry->batch = least(power_below(least(packs, longest)), needed);
 }
 
-static void shape_along(Teams *teams, Program *program) {
+static bool has_input_for_all_rows(const Spec *spec) {
+    for (int k = 0; k < spec->operand_count; k++)
+        if (spec->operands[k].varies && !spec->operands[k].streams && operand_read_size(&spec->operands[k]))
+            return true;
+    return false;
+}
+
+static void shape_along(Teams *teams, Program *program, States states) {
     Geometry *geometry = &program->spec.geometry;
     const i64 widest = least(layout_widest_pack(program, 1), teams->length);
     geometry->pack = layout_choose_pack(program, &teams->layout, widest, 0, false);
@@ -49,6 +56,9 @@ static void shape_along(Teams *teams, Program *program) {
     geometry->lanes = least(tuning.warp, power_above(divide_up(teams->length, geometry->pack)));
     teams->seats = 1;
     choose_batch(teams, program, tuning.reduce_batch);
+    if (teams->rows >= tuning.busy_threads / tuning.warp && !program->loops &&
+        has_input_for_all_rows(&program->spec))
+        geometry->spread = least(tuning.reduce_spread, most_rows(teams, states));
 }
 
 static void shape_across(Teams *teams, Program *program, States states) {
@@ -59,10 +69,10 @@ static void shape_across(Teams *teams, Program *program, States states) {
     geometry->pack = layout_choose_pack(program, &teams->layout, widest, teams->width, false);
     geometry->lanes = teams_lanes_across(teams, geometry->pack);
     teams->seats = least(divide_up(spreads ? teams->rows : teams->width, geometry->pack),
-                         tuning.warp / geometry->lanes);
+                         tuning.reduce_seats / geometry->lanes);
     choose_batch(teams, program, spreads ? tuning.pair_batch : tuning.reduce_batch);
     if (!spreads || teams->is_small || program->loops) return;
-    const i64 affordable = tuning.unrolled_weight / (geometry->batch * (program->weight + 1LL));
+    const i64 affordable = 2 * tuning.unrolled_weight / (geometry->batch * (program->weight + 1LL));
     geometry->spread =
         power_below(clamp(affordable, 1, least(tuning.pair_spread, 2 * most_rows(teams, states))));
 }
@@ -108,15 +118,16 @@ bool plan_reduce(Teams *teams, Program *program) {
     Geometry *geometry = &spec->geometry;
     *geometry = (Geometry){.family = FAMILY_REDUCE, .threads = tuning.threads, .spread = 1};
     const States states = measure_states(spec);
-    if (teams->direction == ALONG_ROWS) shape_along(teams, program);
+    if (teams->direction == ALONG_ROWS) shape_along(teams, program, states);
     else shape_across(teams, program, states);
 
     const i64 own_rows = geometry->spread * (geometry->columns ? geometry->pack : 1);
     const bool is_wide = own_rows * states.stacked > 2 * tuning.reduce_state_bytes;
     geometry->levels = is_wide ? FEWEST_LEVELS : tuning.reduce_levels;
     const i64 state_bytes = own_rows * (states.stacked * (geometry->levels + 1) + states.loose);
-    geometry->resident = tuning_resident(
-        tuning.threads, greatest(tuning.registers, SPARE_REGISTERS + state_bytes / 4), 0);
+    const i64 registers = teams->direction == PAIRS ? tuning.pair_registers : tuning.registers;
+    geometry->resident =
+        tuning_resident(tuning.threads, greatest(registers, SPARE_REGISTERS + state_bytes / 4), 0);
 
     const i64 chunks = divide_up(teams->length, chunk_length(geometry));
     deepen(teams, geometry, chunks);

@@ -54,8 +54,10 @@ static void choose_pack(Rows *rows, i64 held) {
     const i64 pack_weight = geometry->pack * (program->weight + 1LL);
     const i64 most = program->loops ? 1 : least(held / pack_bytes, tuning.rows_weight / pack_weight);
     rows->most = power_below(greatest(most, 1));
-    rows->usual = power_below(clamp(
-        least(tuning.rows_in_flight / pack_bytes, tuning.unrolled_weight / pack_weight), 1, rows->most));
+    // Narrow items take a whole register each, but more of them must be in flight.
+    const i64 loaded = rows->element_bytes > 4 ? pack_bytes : geometry->pack * least(teams->item_size, 4);
+    const i64 usual = least(tuning.rows_in_flight / loaded, tuning.unrolled_weight / pack_weight);
+    rows->usual = power_below(clamp(usual, 1, rows->most));
 }
 
 static i64 choose_lanes(const Rows *rows) {
@@ -107,16 +109,17 @@ static bool hold_in_several_blocks(Rows *rows) {
     Spec *spec = &rows->program->spec;
     if (!device.is_gpu || spec->geometry.columns) return false;
     const i64 most_splits = least(device.units, tuning.warp * teams_gather(spec));
-    i64 batch = rows->most;
+    i64 batch = rows->most, threads = tuning.split_threads;
+    if (rows->packs > batch * threads * most_splits) threads = tuning.rows_threads;
     teams->seats = 1;
-    teams->depth = tuning.split_threads / tuning.warp;
-    teams->splits = divide_up(rows->packs, batch * tuning.split_threads);
+    teams->depth = threads / tuning.warp;
+    teams->splits = divide_up(rows->packs, batch * threads);
     while (batch > 1 && 2 * teams->splits * teams->rows <= most_splits) {
         batch /= 2;
-        teams->splits = divide_up(rows->packs, batch * tuning.split_threads);
+        teams->splits = divide_up(rows->packs, batch * threads);
     }
     spec->geometry.batch = batch;
-    spec->geometry.inside = rows->packs % (batch * tuning.split_threads) == 0 ? batch : 0;
+    spec->geometry.inside = rows->packs % (batch * threads) == 0 ? batch : 0;
     return teams->splits <= most_splits;
 }
 

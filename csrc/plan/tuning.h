@@ -31,6 +31,7 @@
     X(line_bytes,           128,       128)  /* what neighbouring threads should read at once */   \
     X(pair_rows,            256,       16)   /* from these, threads own rows of work on pairs */   \
     X(pair_spread,          8,         1)    /* rows that share each load of the other side */     \
+    X(pair_registers,       128,       256)  /* such work waits for arithmetic, not for memory */  \
     X(pair_batch,           4,         4)                                                          \
     /* rows */                                                                                     \
     X(rows_threads,         512,       1)    /* the most in a block */                             \
@@ -41,14 +42,16 @@
     X(rows_store_bytes,     64,        1)    /* of one row that its lanes move at once */          \
     X(rows_weight,          8192,      1 << 30) /* the most that a thread unrolls */               \
     X(rows_inlined_weight,  4096,      1 << 30)                                                    \
-    X(split_threads,        512,       1)    /* in each block of a row that takes several */       \
+    X(split_threads,        256,       1)    /* in each block of a row that takes several */       \
     X(short_scan_bytes,     64 << 10,  64 << 10) /* ORDER: the longest row that a block scans */   \
     X(short_column_bytes,   128,       128)  /* ORDER: the longest column that a thread scans, */  \
     X(short_scan_columns,   16,        16)   /* ORDER: where this many lie side by side */         \
     /* reduce */                                                                                   \
     X(reduce_in_flight,     64,        512)                                                        \
     X(reduce_batch,         16,        64)                                                         \
-    X(reduce_turns,         4,         4)    /* for a rank, before more ranks share a row */       \
+    X(reduce_spread,        2,         1)    /* rows that share the loads of a broadcast input */  \
+    X(reduce_seats,         32,        1)    /* the fewest threads side by side across columns */  \
+    X(reduce_turns,         8,         4)    /* for a rank, before more ranks share a row */       \
     X(reduce_levels,        5,         5)    /* of the stack, which bounds a rank's turns */       \
     X(reduce_state_bytes,   16,        512)  /* of a level of the stack, for all of its rows */    \
     X(reduce_blocks,        16,        1)    /* for each unit, when rows are split */              \
@@ -67,6 +70,7 @@
     X(ragged_piece,         16,        16)   /* ORDER: the least mean share of a lane */           \
     X(ragged_run,           32,        32)   /* ORDER */                                           \
     X(ragged_smallest,      2048,      2048) /* items of a tile */                                 \
+    X(ragged_registers,     24,        24)   /* besides those of the elements */                   \
     X(ragged_in_flight,     64,        8192)                                                       \
     X(ragged_bytes,         36 << 10,  36 << 10) /* of shared memory, unless it needs more */      \
     /* partition and scatter */                                                                    \

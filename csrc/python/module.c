@@ -19,6 +19,7 @@
 static PyObject *none_if(bool done) { return done ? Py_NewRef(Py_None) : NULL; }
 
 static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *const *arrays, Py_ssize_t count) {
+    if (count == 1 && is_array(arrays[0])) return none_if(engine_evaluate(view_of(arrays[0])));
     FREED const View **views = (const View **)malloc((count + 1) * sizeof(View *));
     if (!views) return PyErr_NoMemory();
     for (Py_ssize_t k = 0; k < count; k++) {

@@ -7,25 +7,45 @@
 //
 // Terms go to shared memory. There, 2^lane_bits threads share a segment: each adds an equal piece
 // in runs of RUN, and then the pieces combine in pairs. That order depends on the offsets alone.
+//
+// Cells come in lines of 32 rows, with a spare cell before each line, or segments of 32 rows would
+// all start in the same bank. To spread a value, its segment writes it at its head, which is its
+// first row, and in the spare cell of each line that it runs into. An element then reads the last
+// head of its line up to itself, or the spare cell if there is none.
 #pragma once
 #include "folds/fold.cuh"
 
 constexpr int CAPACITY = THREADS * BATCH; // rows and segment ends, together
-constexpr int MASK_BITS = 32, MASKS = SPREADS ? CAPACITY / MASK_BITS : 1;
+constexpr int LINE = 32, LINES = CAPACITY / LINE;
 constexpr int ARRAYS = Folds::count ? Folds::count : 1;
+template <class F> constexpr int ARRAY_OF = Folds::position<F> % ARRAYS;
 
 using Args = RaggedArgs;
 struct Shared {
-    // One cell in 33 is padding, or segments of 32 rows would all start in the same bank.
-    static constexpr int CELLS = CAPACITY + CAPACITY / 32;
-    Cell cells[ARRAYS][CELLS];
-    u32 heads[MASKS];  // a bit for each row that starts a segment
-    u16 opened[MASKS]; // the head of the segment that holds the first row of each mask
+    Cell cells[ARRAYS][LINES * (LINE + 1)];
+    u32 heads[SPREADS ? LINES : 1]; // a bit for each row of a line that starts a segment
+    u16 bounds[CAPACITY];           // the first row of each segment, and the end of the last
 
-    template <class T> INLINE T &cell(int array, u32 row) { return (T &)cells[array][row + row / 32]; }
+    // Column -1 is the spare cell.
+    template <class T> INLINE T &cell(int array, u32 line, int column) {
+        return (T &)cells[array][int(line) * (LINE + 1) + 1 + column];
+    }
+    template <class T> INLINE T &cell(int array, u32 row) {
+        return (T &)cells[array][row + row / LINE + 1];
+    }
+};
 
-    // The first row of the tile's k-th segment. Bounds fill the cells that rows leave free.
-    INLINE u16 &bound(int k) { return ((u16 *)(&cells + 1))[-1 - k]; }
+template <class F> struct State {
+    typename F::Total total = F::template identity<typename F::Total>();
+    typename F::Part run;
+};
+
+// The states of some folds of one segment.
+template <class... F> struct States : State<F>... {
+    // Calls visit(fold, its state) for each.
+    template <class Visit> INLINE void each(Visit visit) {
+        (visit(F{}, static_cast<State<F> &>(*this)), ...);
+    }
 };
 
 // A tile's rows and segments.
@@ -48,89 +68,92 @@ struct Share {
         segments = int(least<i64>(next.segment + !WHOLE_SEGMENTS, all.count) - cut.segment);
     }
 
-    INLINE int bound(int k) const { return shared.bound(least(k, segments)); }
+    INLINE u16 row_of(Offset offset) const {
+        if constexpr (WHOLE_SEGMENTS) return u16(u32(offset) - u32(top));
+        else return u16(least<i64>(greatest<i64>(i64(offset) - top, 0), rows));
+    }
 
     INLINE void load_bounds() const {
         constexpr int AT_ONCE = 4;
-        const Offset *offsets = (const Offset *)args.segments.offsets;
+        const i64 step = args.segments.stride * THREADS;
+        i64 at = (first_segment + thread_index()) * args.segments.stride;
         FOR_ROLLED (int first = thread_index(); first <= segments; first += THREADS * AT_ONCE) {
-            Offset loaded[AT_ONCE];
-            FOR_UNROLLED (int j = 0; j < AT_ONCE; j++) {
-                const i64 segment = first_segment + least(first + j * THREADS, segments);
-                loaded[j] = offsets[segment * args.segments.stride];
-            }
+            Offset loaded[AT_ONCE] = {};
+            FOR_UNROLLED (int j = 0; j < AT_ONCE; j++, at += step)
+                if (first + j * THREADS <= segments)
+                    loaded[j] = ((const Offset *)args.segments.offsets)[at];
             FOR_UNROLLED (int j = 0; j < AT_ONCE; j++)
                 if (first + j * THREADS <= segments)
-                    shared.bound(first + j * THREADS) =
-                        u16(least<i64>(greatest<i64>(i64(loaded[j]) - top, 0), rows));
+                    shared.bounds[first + j * THREADS] = row_of(loaded[j]);
         }
         if constexpr (SPREADS)
-            FOR_ROLLED (int mask = thread_index(); mask < MASKS; mask += THREADS)
-                shared.heads[mask] = 0;
+            FOR_ROLLED (int line = thread_index(); line < LINES; line += THREADS)
+                shared.heads[line] = 0;
     }
 
-    INLINE void mark_heads() const {
-        FOR_ROLLED (int k = thread_index(); k < segments; k += THREADS) {
-            const u32 row = bound(k);
-            if (row < u32(bound(k + 1)))
-                set_shared_bits(&shared.heads[row / MASK_BITS], 1U << row % MASK_BITS);
-        }
-        // The last threads have the fewest segments to fold.
-        FOR_ROLLED (int mask = THREADS - 1 - thread_index(); mask * MASK_BITS < rows;
-                    mask += THREADS) {
-            int low = 0;
-            for (int high = segments - 1; low < high;) {
-                const int middle = (low + high + 1) / 2;
-                if (bound(middle) <= mask * MASK_BITS) low = middle;
-                else high = middle - 1;
-            }
-            shared.opened[mask] = u16(bound(low));
-        }
-    }
+    struct Segment {
+        int number, begin, end;
+        bool leads; // true for one of the threads that share it
+    };
 
-    INLINE u32 head_of(u32 row) const {
-        const u32 mask = row / MASK_BITS;
-        const u32 heads = shared.heads[mask] & ((2U << row % MASK_BITS) - 1);
-        return heads ? mask * MASK_BITS + highest_bit(heads) : shared.opened[mask];
-    }
-
-    // Calls visit(k, first) in each of the threads that share segment k, where `first` is true for
-    // one of them. So that whole warps take part, some get a k beyond the tile's, and never `first`.
+    // Calls visit(segment) in each thread that shares a segment. So that whole warps take part,
+    // some get an empty one beyond the tile's, which none leads.
     template <class Visit> INLINE void each_segment(Visit visit) const {
-        const int bits = int(args.lane_bits), thread = thread_index();
-        const int tasks = ((segments << bits) + WARP - 1) / WARP * WARP;
-        FOR_ROLLED (int task = thread; task < tasks; task += THREADS)
-            visit(task >> bits, task >> bits < segments && (thread & ((1 << bits) - 1)) == 0);
+        const int bits = int(args.lane_bits);
+        const int tasks = ((segments << bits) + WARP - 1) & -WARP;
+        FOR_ROLLED (int task = thread_index(); task < tasks; task += THREADS) {
+            const int k = least(task >> bits, segments);
+            visit(Segment{k, shared.bounds[k], shared.bounds[least(k + 1, segments)],
+                          k < segments && task == k << bits});
+        }
     }
 
-    INLINE int length(int k) const { return bound(k + 1) - bound(k); }
-
-    // The total of segment k, whose terms are in that array of cells. The `first` thread gets it.
-    template <class F> INLINE auto fold_segment(int array, int k) const {
-        using Total = typename F::Total;
+    // The thread that leads the segment gets the totals.
+    template <class... F> INLINE auto fold_segment(const Segment &segment, FoldList<F...>) const {
+        constexpr int AT_ONCE = 4;
         const int bits = int(args.lane_bits), lanes = 1 << bits;
-        const int begin = bound(k);
-        const int piece = (length(k) + lanes - 1) >> bits;
-        const int skipped = (thread_index() & (lanes - 1)) * piece;
-        const int end = begin + least(skipped + piece, length(k));
-        auto term = [&](int row) { return shared.cell<typename F::Term>(array, row); };
-        Total total = F::template identity<Total>();
-        FOR_ROLLED (int row = begin + skipped; row < end; row += RUN) {
-            const auto part = F::combine_run(top, row, least(row + RUN, end) - 1, term);
-            total = F::combine(total, cast<Total>(part));
+        const int piece = (segment.end - segment.begin + lanes - 1) >> bits;
+        int row = segment.begin + (thread_index() & (lanes - 1)) * piece;
+        const int end = least(row + piece, segment.end);
+        States<F...> states;
+        auto add_row = [&](int at) {
+            states.each([&](auto fold, auto &state) {
+                using Own = decltype(fold);
+                const auto term = shared.cell<typename Own::Term>(ARRAY_OF<Own>, at);
+                state.run = fold.merge(state.run, fold.lift(term, top + at));
+            });
+        };
+        FOR_ROLLED (; row < end;) {
+            states.each([](auto fold, auto &state) {
+                state.run = fold.template identity<decltype(state.run)>();
+            });
+            FOR_ROLLED (const int stop = least(row + RUN, end); row < stop; row += AT_ONCE)
+                FOR_UNROLLED (int j = 0; j < AT_ONCE; j++)
+                    if (j == 0 || row + j < end) add_row(row + j);
+            states.each([](auto fold, auto &state) {
+                state.total = fold.merge(state.total, cast<decltype(state.total)>(state.run));
+            });
         }
         FOR_ROLLED (int bit = 1; bit < lanes; bit *= 2)
-            total = F::combine(total, shuffle_value(total, thread_index() + bit));
-        return total;
+            states.each([&](auto fold, auto &state) {
+                state.total =
+                    fold.merge(state.total, shuffle_value(state.total, thread_index() + bit));
+            });
+        return states;
     }
 };
+static_assert(RUN % 4 == 0);
 
 // What the program's `compute` sees: the tile's elements. Rows run along the minor index.
 struct Elements : Fragment<1, BATCH, 1> {
     const Share &share;
     bool has_bounds = false, has_heads = false, cells_in_use = false;
 
-    static INLINE u32 row(int j) { return j * THREADS + thread_index(); }
+    // Of the thread's j-th element, written so that all but j is computed once.
+    static INLINE u32 line(int j) {
+        return THREADS % LINE ? j * THREADS / LINE : j * (THREADS / LINE) + u32(thread_index()) / LINE;
+    }
+    static INLINE u32 column(int j) { return (j * THREADS % LINE + u32(thread_index())) % LINE; }
 
     // The program's loads have started by now, so the offsets travel beside them.
     INLINE void prepare_cells() {
@@ -140,69 +163,64 @@ struct Elements : Fragment<1, BATCH, 1> {
         cells_in_use = false;
     }
 
-    template <class F, class Term> INLINE void write_terms(int array, Term term) {
-        prepare_cells();
-        const auto terms = map([&](At at) { return cast<typename F::Term>(term(at)); });
-        FOR_UNROLLED (int j = 0; j < BATCH; j++)
-            if (has_pack(j)) share.shared.cell<typename F::Term>(array, row(j)) = terms[{0, j, 0}];
-    }
-
     template <class F, class Term> INLINE void fold(F, Term term) {
-        write_terms<F>(Folds::position<F>, term);
+        using T = typename F::Term;
+        prepare_cells();
+        FOR_UNROLLED (int j = 0; j < BATCH; j++)
+            share.shared.cell<T>(ARRAY_OF<F>, line(j), column(j)) = cast<T>(term(At{0, j, 0}));
     }
 
-    // Each segment's value goes to the cell of its head, where all its elements then read it.
-    template <class T, class Each> INLINE auto spread_values(Each value_of) {
+    // The last segment also fills the lines beyond the tile's rows, so idle elements get a real value.
+    template <class T> INLINE void publish(int array, const Share::Segment &segment, T value) const {
+        if (!segment.leads || segment.begin == segment.end) return;
+        Shared &shared = share.shared;
+        const u32 head = segment.begin;
+        if (!has_heads) set_shared_bits(&shared.heads[head / LINE], 1U << head % LINE);
+        shared.cell<T>(array, head) = value;
+        const u32 end = segment.end == share.rows ? CAPACITY : segment.end;
+        FOR_ROLLED (u32 next = head / LINE + 1; next * LINE < end; next++)
+            shared.cell<T>(array, next, -1) = value;
+    }
+
+    template <class T, class Each> INLINE auto spread_values(int array, Each value_of) {
         sync_block();
-        if (!has_heads) share.mark_heads();
+        share.each_segment([&](const auto &segment) { publish<T>(array, segment, value_of(segment)); });
+        sync_block();
         has_heads = cells_in_use = true;
-        share.each_segment([&](int k, bool first) {
-            const T value = value_of(k);
-            if (first && share.length(k))
-                share.shared.cell<T>(0, share.bound(k)) = value;
-        });
-        sync_block();
-        // A row that does not exist has loaded the vector's first element, and pairs it with the
-        // tile's first value.
         return map([&](At at) {
-            return share.shared.cell<T>(0, has_pack(at.pack) ? share.head_of(row(at.pack)) : 0);
+            const u32 heads = share.shared.heads[line(at.pack)] & ((2U << column(at.pack)) - 1);
+            return share.shared.cell<T>(array, line(at.pack), highest_bit(heads));
         });
     }
 
     // Gives each element the result of a fold of its segment.
-    template <class F, class Term> INLINE auto spread(F fold, Term term) {
-        write_terms<F>(0, term);
-        return spread_values<typename F::Result>(
-            [&](int k) { return fold.finish(share.fold_segment<F>(0, k), share.length(k)); });
+    template <class F, class Term> INLINE auto spread(F own, Term term) {
+        fold(own, term);
+        return spread_values<typename F::Result>(ARRAY_OF<F>, [&](const auto &segment) {
+            const auto states = share.fold_segment(segment, FoldList<F>{});
+            return own.finish(states.total, segment.end - segment.begin);
+        });
     }
 
     // The same for an input with one value for each segment.
     template <class Input> INLINE auto spread(const Input &input) {
         using Value = typename Input::Value;
         prepare_cells();
-        return spread_values<Value>([&](int k) {
-            const Index segment = Index(share.first_segment) + least(k, share.segments - 1);
-            return cast<Value>(input.template load<1>(space, {segment, 0})[0]);
+        return spread_values<Value>(0, [&](const auto &segment) {
+            const int k = least(segment.number, share.segments - 1);
+            return cast<Value>(input.template load<1>(space, {Index(share.first_segment) + k, 0})[0]);
         });
     }
 };
 
-template <class F> struct SegmentTotal {
-    typename F::Total state;
-};
-
 // What its `finish` sees: the totals of one segment. Segments run along the major index.
-template <class List> struct Segment;
-template <class... F>
-struct Segment<FoldList<F...>> : Fragment<1, 1, 1, false, 1>, SegmentTotal<F>... {
+template <class Totals> struct Ending : Fragment<1, 1, 1, false, 1> {
+    Totals totals;
     int length;
 
-    INLINE Segment(const Space &space, const Share &share, int k)
-        : Fragment{space, Steps::only(Index(share.first_segment) + k), Steps::only(0)},
-          SegmentTotal<F>{share.fold_segment<F>(Folds::position<F>, k)}..., length(share.length(k)) {}
-
-    template <class Own> INLINE auto total(Own fold) const {
-        return map([&](At) { return fold.finish(SegmentTotal<Own>::state, length); });
+    template <class F> INLINE auto total(F fold) const {
+        const State<F> &own = totals;
+        return map([&](At) { return fold.finish(own.total, length); });
     }
 };
 
@@ -218,9 +236,12 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
 
     if constexpr (Folds::count > 0) {
         sync_block();
-        share.each_segment([&](int k, bool first) {
-            Segment<Folds> segment(program.space, share, k);
-            if (first) program.finish(segment);
+        share.each_segment([&](const auto &segment) {
+            auto totals = share.fold_segment(segment, Folds{});
+            const Steps own = Steps::only(Index(share.first_segment) + segment.number);
+            Ending<decltype(totals)> ending = {
+                {program.space, own, Steps::only(0)}, totals, segment.end - segment.begin};
+            if (segment.leads) program.finish(ending);
         });
     }
 }

@@ -51,6 +51,7 @@ INLINE void prefetch(const void *address) {
 }
 
 INLINE int count_bits(u64 word) { return __popcll(word); }
+// Or -1, where there is none.
 INLINE int highest_bit(unsigned word) { return 31 - __clz(int(word)); }
 INLINE unsigned multiply_high(unsigned a, unsigned b) { return __umulhi(a, b); }
 INLINE u64 multiply_high(u64 a, u64 b) { return __umul64hi(a, b); }

@@ -42,7 +42,7 @@ INLINE void write_host_slot(u64 *slot, u64 word) { write_slot(slot, word); }
 INLINE void prefetch(const void *address) { __builtin_prefetch(address); }
 
 INLINE int count_bits(u64 word) { return __builtin_popcountll(word); }
-INLINE int highest_bit(unsigned word) { return 31 - __builtin_clz(word); }
+INLINE int highest_bit(unsigned word) { return word ? 31 - __builtin_clz(word) : -1; }
 INLINE unsigned multiply_high(unsigned a, unsigned b) { return (u64)a * b >> 32; }
 INLINE u64 multiply_high(u64 a, u64 b) { return (unsigned __int128)a * b >> 64; }
 
