@@ -99,3 +99,41 @@ def test_what_fits_twice_over_line_by_line_fits_deferred():
         """,
         PYGPURED_MEMORY_LIMIT=4_000_000,
     )
+
+
+@pytest.mark.parametrize(
+    ("dtype", "code"),
+    [
+        ("u1", "x[[1, 5]] = [7, 8]"),
+        ("u1", "x[[1, 5, 1]] = [7, 8, 9]"),
+        ("u1", "x[::-3][i] += m.asarray([1, 2, 3], 'u1')"),
+        ("u1", "x.reshape(-1, 2)[i] = [[1], [2], [3]]"),
+        ("f4", "x.reshape(-1, 1000).T[i, i] = [1, 2, 3]"),
+        ("f2", "np.add.at(x, i, np.array([1, 2, 3], 'f2'))"),
+        ("c8", "np.subtract.at(x, i, 1j)"),
+        ("u1", "np.maximum.at(x, i, [200, -1, 9])"),
+        ("f4", "x[:3] = np.take(x.reshape(-1, 1000).T, i * 1001)"),
+        ("f4", "x[:3] = np.take_along_axis(x.reshape(-1, 1000)[:, 1:], -i, None)"),
+    ],
+)
+def test_a_call_that_touches_a_few_elements_takes_little_memory(dtype, code):
+    a, x = pair(2_000_000, dtype)
+    exec(code, {"np": np, "m": np, "x": a, "i": np.array([1, 5, 1])})
+    with peak_below(50_000):
+        exec(code, {"np": np, "m": pg, "x": x, "i": pg.to_gpu([1, 5, 1])})
+    assert_same(x, a)
+
+
+@pytest.mark.parametrize("count", [700, 5000])
+def test_scattered_writes_take_memory_in_proportion_to_their_indices(count):
+    """The indices repeat, and many that differ have the same low bits."""
+    rng = np.random.default_rng(count)
+    a, x = pair(2**22, "f4")
+    host = rng.integers(0, 32, count) << 17 | rng.integers(0, 30, count)
+    values, index = np.arange(count, dtype="f4"), pg.to_gpu(host)
+    with peak_below(150 * count):
+        x[index] = values
+        pg.add.at(x, index + 1, values)
+    a[host] = values
+    np.add.at(a, host + 1, values)
+    assert_same(x, a)

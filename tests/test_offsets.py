@@ -269,3 +269,24 @@ def test_offsets_that_are_derived_are_checked_once_and_freed_with_their_source()
         del offsets
     assert again["launches"] == 0
     assert growth["bytes_in_use"] == 0
+
+
+@pytest.mark.parametrize("keepdims", [False, True])
+def test_shared_memory_is_read_at_the_call(keepdims):
+    (a, x), own_offsets = pair(LENGTH, "f8"), pg.to_gpu(INNER)
+    shared_x, offsets = pg.from_dlpack(x), pg.from_dlpack(own_offsets)
+    means = shared_x.mean(offsets=offsets, keepdims=keepdims, fill_value=1)
+    running = pg.to_gpu(a).cumsum(offsets=offsets, reverse=True)
+    x[...], own_offsets[1] = 0, 3
+    assert_close(means, reduced("mean", a, INNER, keepdims=keepdims, fill_value=1))
+    assert_same(running, scanned("cumsum", a, INNER, reverse=True))
+    moved = pg.to_gpu(a).cumsum(offsets=offsets, reverse=True)
+    assert_same(moved, scanned("cumsum", a, [2, 3, 6, 11], reverse=True))
+
+
+def test_a_mean_of_some_elements_adds_and_counts_them_in_one_launch():
+    a, x = pair((5, 300))
+    with counting() as growth:
+        pg.evaluate(result := x.mean(1, where=x > 0))
+    assert growth["launches"] == 1
+    assert_close(result, a.mean(1, where=a > 0))

@@ -24,7 +24,15 @@ from pygpured._core import (
 )
 from pygpured._folds.scans import cumsum
 from pygpured._functions.arguments import Data, along, along_or_flat, as_result, on_host
-from pygpured._functions.flat_indices import MANY, bounds, gather, index_dtype, know_bounds, sums
+from pygpured._functions.flat_indices import (
+    MANY,
+    bounds,
+    extremes,
+    gather,
+    index_dtype,
+    know_bounds,
+    sums,
+)
 from pygpured._functions.indexing import take
 from pygpured._functions.pointwise import from_parts
 from pygpured._functions.shapes import broadcast_to, ndim, size
@@ -174,7 +182,7 @@ def _edges_between(dtype: np.dtype[Any], count: int, low: Any, high: Any) -> NDA
 
 def _even_edges(a: GPUArray, count: int, limits: Any) -> NDArray[Any]:
     if limits is None:
-        limits = (a.min(), a.max()) if a.size else (0, 1)
+        limits = extremes(a) if a.size else (0, 1)
     low, high = map(on_host, limits)
     remembers = count < MANY and isinstance(low, int | float) and isinstance(high, int | float)
     return (_edges_between if remembers else _edges_between.__wrapped__)(a.dtype, count, low, high)

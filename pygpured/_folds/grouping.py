@@ -69,16 +69,16 @@ class BySegments:
     The engine fuses a spread only with the fold that comes directly before it.
     """
 
-    __slots__ = "axis", "fill_value", "keepdims", "length", "offsets", "shape"
+    __slots__ = "axis", "fill_value", "keepdims", "length", "like", "offsets"
 
     def __init__(
         self, a: GPUArray, axis: Axes, offsets: Data, keepdims: bool = False, fill_value: Any = None
     ) -> None:
         if isinstance(axis, tuple):
             raise TypeError(f"segments lie along one axis, but `axis` is {axis}")
-        self.shape = a.shape
+        self.like = a
         self.axis = normalize_axis_index(0 if axis is None else axis, a.ndim)
-        self.length = self.shape[self.axis]
+        self.length = a.shape[self.axis]
         self.offsets, self.keepdims, self.fill_value = _read(offsets), keepdims, fill_value
 
     def reduce(
@@ -86,13 +86,13 @@ class BySegments:
     ) -> GPUArray:
         totals = _segments(reducer, terms, self.offsets, self.axis, dtype, False, False, ddof)
         if not terms.size:
-            shape = self.shape if self.keepdims else totals.shape
+            shape = terms.shape if self.keepdims else totals.shape
             return full(shape, _empty_result(reducer, totals.dtype))
         if not self.keepdims:
             return totals
         if self._spans():
             return self._spread(totals, self.offsets)
-        one_thick = [1 if k == self.axis else extent for k, extent in enumerate(self.shape)]
+        one_thick = [1 if k == self.axis else extent for k, extent in enumerate(terms.shape)]
         edge = full(one_thick, _empty_result(reducer, totals.dtype))
         return self._spread(_join((edge, totals, edge), self.axis), self._derived(_spanning))
 
@@ -100,10 +100,10 @@ class BySegments:
         return self.reduce("add", full(terms.shape, True))
 
     def with_keepdims(self) -> "BySegments":
-        return BySegments(full(self.shape, True), self.axis, self.offsets, True)
+        return BySegments(self.like, self.axis, self.offsets, True)
 
     def without_keepdims(self, fill_value: Any) -> "BySegments":
-        return BySegments(full(self.shape, True), self.axis, self.offsets, False, fill_value)
+        return BySegments(self.like, self.axis, self.offsets, False, fill_value)
 
     def refuse_empty(self, name: str, remedy: str) -> None:
         """For a reduction that has no result of its own for an empty segment."""
@@ -147,7 +147,7 @@ class BySegments:
         return (index < first) | (index >= last)
 
     def _along_axis(self, vector: GPUArray) -> GPUArray:
-        return vector[(..., *[None] * (len(self.shape) - 1 - self.axis))]
+        return vector[(..., *[None] * (self.like.ndim - 1 - self.axis))]
 
     def _spread(self, totals: GPUArray, offsets: GPUArray) -> GPUArray:
         """Each segment's result at each of its elements, for offsets that span the axis."""

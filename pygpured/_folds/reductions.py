@@ -7,7 +7,7 @@ import numpy as np
 
 from pygpured import _core
 from pygpured._core import GPUArray, _read, _reduce, isnan, ufunc
-from pygpured._folds.grouping import BySegments, ReductionKeywords, reduction_grouping
+from pygpured._folds.grouping import BySegments, Grouping, ReductionKeywords, reduction_grouping
 from pygpured._functions.arguments import Axes, Data, DType, Out, along, assigned, into, on_host
 from pygpured._functions.flat_indices import know_bounds
 from pygpured._functions.shapes import broadcast_to
@@ -62,18 +62,28 @@ def _fold(
     by: ReductionKeywords,
 ) -> GPUArray:
     a = _read(a)
-    inner, dtype = reducer(name, a, dtype)
-    is_plain = initial is None and where is True
-    if is_plain and not by and a.size:
+    if initial is None and where is True and not by and a.size:
+        inner, dtype = reducer(name, a, dtype)
         return _reduce(inner, a, axis, dtype, out, keepdims)
-    grouping, model = reduction_grouping(a, axis, keepdims, by), getattr(np, name)
+    return fold_by(name, a, reduction_grouping(a, axis, keepdims, by), dtype, out, initial, where)
+
+
+def fold_by(
+    name: str, a: GPUArray, grouping: Grouping, dtype: DType, out: Out, initial: Any, where: Any
+) -> GPUArray:
+    """The reduction by the ufunc of this name, with all of NumPy's keywords."""
+    inner, dtype = reducer(name, a, dtype)
+    model = getattr(np, name)
     if isinstance(grouping, BySegments):
         if initial is None and model.identity is None:
             grouping.refuse_empty(name, "`initial` or `fill_value`")
     elif not a.size:
         start = {} if initial is None else {"initial": on_host(initial)}
-        return into(out, ask_numpy(model.reduce, a, axis, dtype, keepdims=keepdims, **start))
-    if is_plain and out is None:
+        result = ask_numpy(
+            model.reduce, a, grouping.axis, dtype, keepdims=grouping.keepdims, **start
+        )
+        return into(out, result)
+    if initial is None and where is True and out is None:
         return grouping.finish(grouping.reduce(inner, a, dtype), None)
     total = total_dtype(name, a.dtype, dtype, out)
     if where is not True:
@@ -126,8 +136,14 @@ def sum(
 ) -> GPUArray:
     """Sum over one axis, a tuple of axes, or all of them.
 
+    Like every reduction, it takes `offsets=`, and then has one result for each segment along one
+    axis. `keepdims=True` gives each element its segment's result, and `fill_value=` is the result
+    of an empty segment.
+
     >>> pg.sum([[1, 2], [3, 4]], axis=0)
     GPUArray([4, 6])
+    >>> pg.sum([1, 2, 4], offsets=[0, 2, 3], keepdims=True)
+    GPUArray([3, 3, 4])
     """
     if initial is None and where is True and not by:
         return _reduce("add", a, axis, dtype, out, keepdims)
@@ -166,6 +182,8 @@ def min(
     >>> pg.min([2, 3])
     GPUArray(2)
     """
+    if initial is None and where is True and not by and (a := _read(a)).size:
+        return _reduce("minimum", a, axis, None, out, keepdims)
     return _fold("minimum", a, axis, None, out, keepdims, initial, where, by)
 
 
@@ -183,6 +201,8 @@ def max(
     >>> pg.max([2, 3])
     GPUArray(3)
     """
+    if initial is None and where is True and not by and (a := _read(a)).size:
+        return _reduce("maximum", a, axis, None, out, keepdims)
     return _fold("maximum", a, axis, None, out, keepdims, initial, where, by)
 
 
@@ -309,7 +329,7 @@ def _arg_extreme(
 ) -> GPUArray:
     a, axis = _read(a), None if axis is None else operator.index(axis)
     if by and isinstance(grouping := reduction_grouping(a, axis, keepdims, by), BySegments):
-        return grouping.finish(_arg_extreme_of_segments(name, a, grouping), out)
+        return grouping.finish(arg_extreme_by(name, a, grouping), out)
     if not a.size:
         return into(out, ask_numpy(getattr(np, name), a, axis, keepdims=keepdims))
     result = _reduce(name, a, axis, None, out, keepdims)
@@ -318,7 +338,8 @@ def _arg_extreme(
     return result
 
 
-def _arg_extreme_of_segments(name: str, a: GPUArray, segments: BySegments) -> GPUArray:
+def arg_extreme_by(name: str, a: GPUArray, segments: BySegments) -> GPUArray:
+    """Where there is a `fill_value`, the result is yet to be finished with it."""
     if segments.fill_value is not None:
         operator.index(segments.fill_value)  # a fraction is no index
         return segments.reduce(name, a)
@@ -366,7 +387,7 @@ def _nan_arg_extreme(
     grouping = reduction_grouping(a, axis, keepdims, by)
     may_be_nan = a.dtype.kind in "fc" and a.size
     if isinstance(grouping, BySegments):
-        result = _arg_extreme_of_segments(name, numbers, grouping)
+        result = arg_extreme_by(name, numbers, grouping)
         is_all_nan = may_be_nan and _has_segment_of_nan(a, grouping)
     else:
         result = _arg_extreme(name, numbers, axis, None, keepdims, {})

@@ -42,10 +42,13 @@ def cumsum(
 ) -> GPUArray:
     """Running sums along an axis, or of the flattened array.
 
-    An exclusive sum leaves out the element itself, and a reverse one runs from the end.
+    An exclusive sum leaves out the element itself, and a reverse one runs from the end. Like every
+    scan, it takes `offsets=`, and then starts afresh in each segment along one axis.
 
     >>> pg.cumsum([1, 2, 3], reverse=True)
     GPUArray([6, 5, 3])
+    >>> pg.cumsum([1, 2, 4], offsets=[0, 2, 3])
+    GPUArray([1, 3, 4])
     """
     if not by:
         return _scan("add", a, axis, dtype, out, exclusive, reverse)

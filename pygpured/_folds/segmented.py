@@ -3,7 +3,8 @@
 from typing import Any
 
 from pygpured._core import GPUArray, _read, _segments
-from pygpured._folds import reductions, statistics
+from pygpured._folds.grouping import BySegments
+from pygpured._folds.reductions import arg_extreme_by, fold_by
 from pygpured._functions.arguments import Data, DType
 
 __all__ = [
@@ -36,7 +37,13 @@ def segmented_mean(a: Data, offsets: Data, axis: int = 0, dtype: DType = None) -
     >>> pg.segmented_mean([1, 2, 3], [0, 2, 2])
     GPUArray([1.5, nan])
     """
-    return statistics.mean(a, axis, dtype, offsets=_read(offsets))
+    a = _read(a)
+    return BySegments(a, axis, offsets).reduce("mean", a, dtype)
+
+
+def _arg_extreme(name: str, a: GPUArray, offsets: Data, axis: int, fill_value: Any) -> GPUArray:
+    segments = BySegments(a, axis, offsets, False, fill_value)
+    return segments.finish(arg_extreme_by(name, a, segments), None)
 
 
 def segmented_argmin(
@@ -49,7 +56,7 @@ def segmented_argmin(
     >>> pg.segmented_argmin([5, 9, 7], [0, 1, 3, 3], fill_value=-1)
     GPUArray([ 0,  2, -1])
     """
-    return reductions.argmin(a, axis, offsets=_read(offsets), fill_value=fill_value)
+    return _arg_extreme("argmin", _read(a), offsets, axis, fill_value)
 
 
 def segmented_argmax(
@@ -62,7 +69,15 @@ def segmented_argmax(
     >>> pg.segmented_argmax([5, 9, 7], [0, 1, 3])
     GPUArray([0, 1])
     """
-    return reductions.argmax(a, axis, offsets=_read(offsets), fill_value=fill_value)
+    return _arg_extreme("argmax", _read(a), offsets, axis, fill_value)
+
+
+def _extreme(
+    name: str, a: GPUArray, offsets: Data, axis: int, initial: Any, fill_value: Any
+) -> GPUArray:
+    return fold_by(
+        name, a, BySegments(a, axis, offsets, False, fill_value), None, None, initial, True
+    )
 
 
 def segmented_min(
@@ -75,7 +90,7 @@ def segmented_min(
     >>> pg.segmented_min([5, 9, 7], [0, 1, 3, 3], initial=8)
     GPUArray([5, 7, 8])
     """
-    return reductions.min(a, axis, initial=initial, offsets=_read(offsets), fill_value=fill_value)
+    return _extreme("minimum", _read(a), offsets, axis, initial, fill_value)
 
 
 def segmented_max(
@@ -88,4 +103,4 @@ def segmented_max(
     >>> pg.segmented_max([5, 9, 7], [0, 1, 3])
     GPUArray([5, 9])
     """
-    return reductions.max(a, axis, initial=initial, offsets=_read(offsets), fill_value=fill_value)
+    return _extreme("maximum", _read(a), offsets, axis, initial, fill_value)

@@ -1,5 +1,6 @@
 """Means and variances. Each takes one pass."""
 
+import functools
 import warnings
 from typing import Any, Unpack
 
@@ -25,8 +26,13 @@ def _result_dtype(a: GPUArray, dtype: DType) -> np.dtype[Any]:
     )
 
 
+@functools.cache
+def _working_dtype(terms: np.dtype[Any], result: np.dtype[Any]) -> np.dtype[Any]:
+    return np.result_type(terms, result, "f4")
+
+
 def _widened(a: GPUArray, dtype: np.dtype[Any]) -> GPUArray:
-    return a.astype(np.result_type(a.dtype, dtype, "f4"), copy=False)
+    return _read(a, _working_dtype(a.dtype, dtype))
 
 
 def _numbers(a: GPUArray, where: Any) -> Any:
@@ -63,7 +69,7 @@ def _mean(a: GPUArray, grouping: Grouping, dtype: DType, where: Any) -> GPUArray
     dtype, kept = _result_dtype(a, dtype), as_mask(where, a)
     terms = _core.where(kept, _widened(a if dtype.kind in "fc" else a.astype(dtype), dtype), 0)
     total, count = grouping.reduce("add", terms), grouping.reduce("add", kept)
-    return _read(total / count.astype(total.dtype), dtype)
+    return _read(total / _read(count, total.dtype), dtype)
 
 
 def _variance(
@@ -79,7 +85,7 @@ def _variance(
         if not a.size:
             return ask_numpy(np.var, a, grouping.axis, dtype, ddof=ddof, keepdims=grouping.keepdims)
         if where is True and ddof and ddof >= grouping.count(a):
-            warnings.warn("Degrees of freedom <= 0 for slice", RuntimeWarning, stacklevel=3)
+            warnings.warn("Degrees of freedom <= 0 for slice", RuntimeWarning, stacklevel=4)
     wanted = _result_dtype(a, dtype)
     terms = _widened(a, wanted)
     kept = None if where is True else as_mask(where, a)
@@ -125,6 +131,31 @@ def _lost(ddof: Any, correction: Any) -> float:
     return float(on_host(ddof if correction is None else correction))
 
 
+def _dispersion(
+    a: Data,
+    axis: Axes,
+    dtype: DType,
+    out: Out,
+    ddof: float,
+    keepdims: bool,
+    where: Any,
+    mean: Any,
+    correction: float | None,
+    by: ReductionKeywords,
+    root: bool,
+) -> GPUArray:
+    a = _read(a)
+    if type(ddof) is not int or correction is not None:
+        ddof = _lost(ddof, correction)
+    is_plain = dtype is None and out is None and where is True and mean is None and not by
+    if is_plain and a.dtype.char in "fd" and a.size:  # the usual call is one fold and no casts
+        result = _reduce("variance", a, axis, None, None, keepdims, ddof)
+        if not ddof or ddof * result.size < a.size:
+            return sqrt(result) if root else result
+    grouping = reduction_grouping(a, axis, keepdims, by)
+    return grouping.finish(_variance(a, grouping, dtype, float(ddof), where, mean, root), out)
+
+
 def var(
     a: Data,
     axis: Axes = None,
@@ -143,9 +174,7 @@ def var(
     >>> pg.var([1e9, 1e9 + 1])
     GPUArray(0.25)
     """
-    a, ddof = _read(a), _lost(ddof, correction)
-    grouping = reduction_grouping(a, axis, keepdims, by)
-    return grouping.finish(_variance(a, grouping, dtype, ddof, where, mean, False), out)
+    return _dispersion(a, axis, dtype, out, ddof, keepdims, where, mean, correction, by, False)
 
 
 def std(
@@ -166,9 +195,7 @@ def std(
     >>> pg.std([1, 2])
     GPUArray(0.5)
     """
-    a, ddof = _read(a), _lost(ddof, correction)
-    grouping = reduction_grouping(a, axis, keepdims, by)
-    return grouping.finish(_variance(a, grouping, dtype, ddof, where, mean, True), out)
+    return _dispersion(a, axis, dtype, out, ddof, keepdims, where, mean, correction, by, True)
 
 
 def nanmean(

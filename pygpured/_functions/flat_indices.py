@@ -19,10 +19,12 @@ from pygpured._core import (
     _step,
     elementwise,
     empty,
+    evaluate,
     full,
 )
 
 MANY = 2**18  # elements, enough to pay for another launch or more work on the host
+_LEAST_TABLE_BITS = 13  # scratch that even a few keys may take, to save launches
 
 # One limb of a term: the whole part of its scaled value, less the limbs above. An entry with an
 # infinity counts the positive ones in its first limb, and the negative ones in the others.
@@ -62,11 +64,18 @@ def bounds(index: GPUArray, lowest: int, highest: int) -> tuple[int, int]:
     if "measured" not in facts:
         low, high = 0, int(index.astype("u8").max()) if index.size else -1
         if high >= 2**63 and index.dtype.kind == "i":
-            low, high = int(index.min()), int(index.max())
+            low, high = map(int, extremes(index))
         facts["measured"] = low, high
         know_bounds(index, low, high)
     low, high = facts["measured"]
     return low, high
+
+
+def extremes(a: GPUArray) -> tuple[GPUArray, GPUArray]:
+    """The least and the greatest element, for the host to read. They share one pass."""
+    both = a.min(), a.max()
+    evaluate(*both)
+    return both
 
 
 def gather(table: GPUArray, indices: GPUArray) -> GPUArray:
@@ -74,17 +83,39 @@ def gather(table: GPUArray, indices: GPUArray) -> GPUArray:
 
 
 def last_at(indices: GPUArray, size: int) -> GPUArray:
-    """At each of `size` entries, the index of the last of `indices` that is there.
+    """At each of `size` entries, the position of the last of `indices` that is there.
 
     The others hold -1, unless the indices are so sparse that they are left unspecified.
     """
-    own = _numbered(indices.shape).astype(index_dtype(indices.size))
+    own = _positions(indices)
     if is_dense(indices, size):
         last = full(size, -1, own.dtype)
     else:
         _scatter("overwrite", last := empty(size, own.dtype), indices, own)
     _scatter("maximum", last, indices, own)
     return last
+
+
+def last_equal(keys: GPUArray, size: int) -> GPUArray:
+    """For each key in range(size), the position of the last that equals it.
+
+    The scratch is in proportion to the keys, however large `size` is. While a table of all possible
+    keys would not fit, their low bits are replaced by the position of any one key that has the same
+    low bits. That keeps exactly the same keys equal, and shortens them by three bits or more.
+    """
+    bits = max((8 * keys.size).bit_length(), _LEAST_TABLE_BITS)
+    while size > 2**bits:
+        own, low = _positions(keys), keys & (2**bits - 1)
+        _scatter("overwrite", chosen := empty(2**bits, own.dtype), low, own)
+        keys = (keys >> bits) * keys.size + gather(chosen, low)
+        size = (((size - 1) >> bits) + 1) * keys.size
+        evaluate(keys)
+        del chosen  # or two tables would be alive
+    return gather(last_at(keys, size), keys)
+
+
+def _positions(indices: GPUArray) -> GPUArray:
+    return _numbered(indices.shape).astype(index_dtype(indices.size))
 
 
 def is_dense(indices: GPUArray, size: int) -> bool:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+from numpy.typing import NDArray
 
 from pygpured._core import (
     GPUArray,
@@ -26,6 +28,7 @@ from pygpured._functions.flat_indices import (
     is_dense,
     know_bounds,
     last_at,
+    last_equal,
 )
 from pygpured._functions.pointwise import clip
 from pygpured._functions.shapes import shape
@@ -38,6 +41,8 @@ __all__ = [
     "take_along_axis",
     "unravel_index",
 ]
+
+_FEW = 64  # indices, which Python reads as fast as NumPy does
 
 
 def flatnonzero(a: Data) -> GPUArray:
@@ -126,10 +131,21 @@ def _as_item(item: Any) -> Any:
             host = host.astype(int)
         item = _read(host)
         if isinstance(host, np.ndarray) and host.size and host.dtype != bool:
-            know_bounds(item, int(host.min()), int(host.max()))
+            _learn_from_host(item, host)
     if item.dtype.kind not in "biu":
         raise IndexError(f"an index array must be of integers or bool, not {item.dtype}")
     return item
+
+
+def _learn_from_host(index: GPUArray, host: NDArray[Any]) -> None:
+    """Record what spares a check on the device: the bounds, and that few indices are distinct."""
+    if host.size > _FEW:
+        know_bounds(index, int(host.min()), int(host.max()))
+        return
+    values = host.ravel().tolist()
+    know_bounds(index, low := min(values), max(values))
+    if low >= 0 and len(set(values)) == len(values):
+        _facts(index)["distinct"] = 0
 
 
 def _is_mask(item: Any) -> bool:
@@ -209,25 +225,25 @@ class Selection:
             _scatter("overwrite", table, flat, values)
             return
         picks = flat_keys(extents, {k: self.indices[axis] for k, axis in enumerate(axes)}, 0)
-        last = last_at(picks, math.prod(extents))
+        size = math.prod(extents)
         facts["assigned"] = facts.get("assigned", 0) + 1
-        if facts["assigned"] == 2 and _is_last(last, picks).all():  # reuse makes the wait pay
-            facts["distinct"] = extents[0]
-        if len(axes) == view.ndim and picks.size >= MANY and is_dense(picks, last.size):
-            last = last.reshape(extents)
+        is_reused = facts["assigned"] == 2  # which makes it pay to wait, and learn of no repeats
+        if len(axes) == view.ndim and picks.size >= MANY and is_dense(picks, size):
+            last = last_at(picks, size).reshape(extents)
+            if is_reused and (last >= 0).sum() == picks.size:
+                facts["distinct"] = extents[0]
             view[...] = where(last < 0, view, gather(values.ravel(), last))
-        else:
-            wins = _is_last(last, picks)[(..., *[None] * (view.ndim - len(axes) - self.position))]
-            _scatter("overwrite", table, where(wins, flat, -1), values)
+            return
+        wins = last_equal(picks, size) == _numbered(picks.shape)
+        if is_reused and wins.all():
+            facts["distinct"] = extents[0]
+        wins = wins[(..., *[None] * (view.ndim - len(axes) - self.position))]
+        _scatter("overwrite", table, where(wins, flat, -1), values)
 
 
 def flat_keys(shape: Sequence[int], indices: dict[int, GPUArray], position: int) -> GPUArray:
     """The indices in C order of the elements that these select from an array of this shape."""
     return _pick(_numbered(shape), indices, position)[1]
-
-
-def _is_last(last: GPUArray, picks: GPUArray) -> GPUArray:
-    return gather(last, picks) == _numbered(picks.shape)
 
 
 def get_advanced(self: GPUArray, subscript: Any) -> GPUArray:
@@ -259,9 +275,11 @@ def take(
     >>> pg.take([5, 6, 7], [2, 9], mode="clip")
     GPUArray([7, 7])
     """
-    a, axis = along_or_flat(a, axis)
+    a = _read(a)
+    along = None if axis is None else normalize_axis_index(axis, a.ndim or 1)
+    extent = a.size if along is None or not a.ndim else a.shape[along]
     is_scalar = not isinstance(indices, GPUArray) and np.isscalar(indices)
-    index, extent = _as_item([indices] if is_scalar else indices), a.shape[axis]
+    index = _as_item([indices] if is_scalar else indices)
     index = index.astype(int) if index.dtype == bool else index
     if mode not in ("raise", "wrap", "clip"):
         raise ValueError(f"mode must be 'raise', 'wrap' or 'clip', not {mode!r}")
@@ -269,8 +287,18 @@ def take(
         wide = index if index.dtype == np.uint64 else index.astype(int)
         index = wide % extent if mode == "wrap" else clip(index, 0, extent - 1)
         know_bounds(index, 0, extent - 1)
-    index = _checked(index, axis, extent)
-    return into(out, gather(*_pick(a, {axis: index.reshape(()) if is_scalar else index}, axis)))
+    index = _checked(index, along or 0, extent)
+    index = index.reshape(()) if is_scalar else index
+    if along is None or not a.ndim:
+        return into(out, _take_flat(a, index))
+    return into(out, gather(*_pick(a, {along: index}, along)))
+
+
+def _take_flat(a: GPUArray, index: GPUArray) -> GPUArray:
+    """For checked indices. A few do not flatten the array, since that may copy all of it."""
+    if a.ndim > 1 and a.size and not is_dense(index, a.size) and not a.flags.c_contiguous:
+        return gather(*_pick(a, dict(enumerate(_unravel(index, a.shape))), 0))
+    return gather(*_pick(a if a.ndim == 1 else a.reshape(-1), {0: index}, 0))
 
 
 def take_along_axis(arr: Data, indices: Data, axis: int | None = -1) -> GPUArray:
@@ -279,11 +307,14 @@ def take_along_axis(arr: Data, indices: Data, axis: int | None = -1) -> GPUArray
     >>> pg.take_along_axis([[5, 6], [7, 8]], [[1], [0]], 1).ravel()
     GPUArray([6, 7])
     """
-    (a, axis), index = along_or_flat(arr, axis), _read(indices)
-    if index.ndim != a.ndim:
+    a, index = _read(arr), _read(indices)
+    if index.ndim != (1 if axis is None else a.ndim or 1):
         raise ValueError("`indices` and `arr` must have the same number of dimensions")
     if index.dtype.kind not in "iu":
         raise IndexError("`indices` must be an integer array")
+    if axis is None:
+        return take(a, index)
+    a, axis = along_or_flat(a, axis)
     try:
         return gather(*_pick(a, {axis: _checked(index, axis, a.shape[axis])}, -1))
     except ValueError:

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from pygpured._core import GPUArray, _read, conjugate
+from pygpured._core import GPUArray, _read, _reduce, conjugate
 from pygpured._functions.arguments import Data, Out, into
 from pygpured._functions.shapes import expand_dims, moveaxis
 from pygpured._functions.ufunc_options import call_as
@@ -16,12 +16,14 @@ __all__ = ["dot", "inner", "matmul", "matvec", "outer", "vdot", "vecdot", "vecma
 
 def _contract(a: GPUArray, b: GPUArray, axis: int, out: Out) -> GPUArray:
     """Sum the products along an axis, counted from the end, in which the extents must agree."""
-    if min(a.ndim, b.ndim) < -axis or a.shape[axis] != b.shape[axis]:
+    if a.ndim < -axis or b.ndim < -axis or a.shape[axis] != b.shape[axis]:
         raise ValueError(f"shapes {a.shape} and {b.shape} are not aligned along axis {axis}")
-    dtype = np.promote_types(a.dtype, b.dtype)
-    products = a.astype("f4") * b if dtype == np.float16 else a * b
-    total = products.sum(axis, products.dtype)
-    return into(out, total.astype(dtype, copy=False), "same_kind")
+    if a.itemsize <= 2 and np.promote_types(a.dtype, b.dtype) == np.float16:
+        total = _reduce("add", a.astype("f4") * b, axis, None, None, False).astype(np.float16)
+    else:
+        products = a * b
+        total = _reduce("add", products, axis, products.dtype, None, False)
+    return total if out is None else into(out, total, "same_kind")
 
 
 def _with_options(product: Callable[..., GPUArray], *arguments: Any, **options: Any) -> GPUArray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from pygpured._core import GPUArray, _is_scalar, _read, _scatter, full, ufunc, where
 from pygpured._functions.arguments import Data, operand
-from pygpured._functions.flat_indices import gather, is_dense, last_at, sums
+from pygpured._functions.flat_indices import gather, is_dense, last_equal, sums
 from pygpured._functions.indexing import Selection, flat_keys
 
 _EXTREMES = ("minimum", "maximum", "fmin", "fmax")
@@ -20,7 +20,7 @@ def _add_floats(selection: Selection, terms: GPUArray) -> None:
     if is_dense(keys, view.size):
         view += sums(keys, terms, view.size, terms.dtype).reshape(view.shape)
         return
-    keys, (table, flat) = gather(last_at(keys, view.size), keys), selection.in_memory()
+    keys, (table, flat) = last_equal(keys, view.size), selection.in_memory()
     totals = gather(sums(keys, terms, keys.size, terms.dtype), keys)
     _scatter("overwrite", table, flat, gather(table, flat) + totals)
 
