@@ -290,3 +290,10 @@ def test_a_mean_of_some_elements_adds_and_counts_them_in_one_launch():
         pg.evaluate(result := x.mean(1, where=x > 0))
     assert growth["launches"] == 1
     assert_close(result, a.mean(1, where=a > 0))
+
+
+@pytest.mark.parametrize("function", [pg.sum, pg.prod, pg.cumsum])
+def test_a_missing_value_is_no_integer(function):
+    series = pytest.importorskip("pandas").Series([1, None, 3], dtype="Int64")
+    with pytest.raises(ValueError, match="missing values"):
+        function(series, dtype=int, offsets=[0, 3])

@@ -85,16 +85,15 @@ class BySegments:
         self, reducer: str, terms: GPUArray, dtype: DType = None, ddof: float = 0
     ) -> GPUArray:
         totals = _segments(reducer, terms, self.offsets, self.axis, dtype, False, False, ddof)
-        if not terms.size:
+        if not terms.size or not totals.size:
             shape = terms.shape if self.keepdims else totals.shape
             return full(shape, _empty_result(reducer, totals.dtype))
         if not self.keepdims:
             return totals
-        if self._spans():
+        if (is_outside := self._find_empty()) is None:
             return self._spread(totals, self.offsets)
-        one_thick = [1 if k == self.axis else extent for k, extent in enumerate(terms.shape)]
-        edge = full(one_thick, _empty_result(reducer, totals.dtype))
-        return self._spread(_join((edge, totals, edge), self.axis), self._derived(_spanning))
+        everywhere = self._spread(totals, self._derived(_stretched))
+        return where(is_outside, _empty_result(reducer, totals.dtype), everywhere)
 
     def count(self, terms: GPUArray) -> GPUArray:
         return self.reduce("add", full(terms.shape, True))
@@ -120,7 +119,7 @@ class BySegments:
         if self.fill_value is not None:
             filler = assigned(self.fill_value, result.dtype)
             if (is_empty := self._find_empty()) is not None:
-                result = where(self._along_axis(is_empty), filler, result)
+                result = where(is_empty, filler, result)
         return result if out is None else into(out, result)
 
     def scan(
@@ -132,22 +131,17 @@ class BySegments:
         result = _segments(reducer, flipped, mirrored, self.axis, dtype, True, exclusive)
         return _flip(result, self.axis).copy("K")
 
-    def _spans(self) -> bool:
-        first, last, _ = _offset_facts(self.offsets, self.length)
-        return last - first == self.length
-
     def _find_empty(self) -> GPUArray | None:
-        """Along the axis of a result, which entries are those of no elements. None if none is."""
+        """Which entries of a result stand for no elements, as a mask that broadcasts, if any do."""
         first, last, empty = _offset_facts(self.offsets, self.length)
-        if not self.keepdims:
-            return self.offsets[1:] == self.offsets[:-1] if empty >= 0 else None
-        if last - first == self.length:
+        if self.keepdims and last - first < self.length:
+            index = _numbered(self.length)
+            mask = (index < first) | (index >= last)
+        elif not self.keepdims and empty >= 0:
+            mask = self.offsets[1:] == self.offsets[:-1]
+        else:
             return None
-        index = _numbered(self.length)
-        return (index < first) | (index >= last)
-
-    def _along_axis(self, vector: GPUArray) -> GPUArray:
-        return vector[(..., *[None] * (self.like.ndim - 1 - self.axis))]
+        return mask[(..., *[None] * (self.like.ndim - 1 - self.axis))]
 
     def _spread(self, totals: GPUArray, offsets: GPUArray) -> GPUArray:
         """Each segment's result at each of its elements, for offsets that span the axis."""
@@ -202,21 +196,20 @@ def _mirrored(offsets: GPUArray, length: int) -> GPUArray:
     return length - offsets[::-1]
 
 
-def _spanning(offsets: GPUArray, length: int) -> GPUArray:
-    """With one more segment at each end, for the elements that were in none."""
-    return _join((full(1, 0), offsets, full(1, length)), 0)
+def _stretched(offsets: GPUArray, length: int) -> GPUArray:
+    """With the first and the last segment reaching the ends of the axis."""
+    return _join((full(1, 0), offsets[1:-1], full(1, length)), 0)
 
 
 def _empty_result(reducer: str, dtype: np.dtype[Any]) -> Any:
     """What the kernels give for an empty segment, as a NumPy scalar."""
     if reducer in ("argmin", "argmax"):
         return np.int64(-1)
-    is_inexact = dtype.kind in "fc"
     if reducer in ("mean", "variance", "nanvariance"):
-        return dtype.type(np.nan if is_inexact else 0)
+        return dtype.type({"f": np.nan, "c": complex(np.nan, np.nan)}.get(dtype.kind, 0))
     if (identity := getattr(np, reducer).identity) is not None:
         return np.array(identity).astype(dtype)[()]
-    if reducer in ("fmin", "fmax") and is_inexact:
+    if reducer in ("fmin", "fmax") and dtype.kind in "fc":
         return dtype.type(np.nan)
     lowest, highest = _extremes(dtype)
     return dtype.type(highest if "min" in reducer else lowest)

@@ -8,7 +8,17 @@ import numpy as np
 from pygpured import _core
 from pygpured._core import GPUArray, _read, _reduce, isnan, ufunc
 from pygpured._folds.grouping import BySegments, Grouping, ReductionKeywords, reduction_grouping
-from pygpured._functions.arguments import Axes, Data, DType, Out, along, assigned, into, on_host
+from pygpured._functions.arguments import (
+    Axes,
+    Data,
+    DType,
+    Out,
+    along,
+    assigned,
+    into,
+    on_host,
+    read_terms,
+)
 from pygpured._functions.flat_indices import know_bounds
 from pygpured._functions.shapes import broadcast_to
 
@@ -61,7 +71,7 @@ def _fold(
     where: Any,
     by: ReductionKeywords,
 ) -> GPUArray:
-    a = _read(a)
+    a = _read(a) if dtype is None else read_terms(a, dtype)
     if initial is None and where is True and not by and a.size:
         inner, dtype = reducer(name, a, dtype)
         return _reduce(inner, a, axis, dtype, out, keepdims)

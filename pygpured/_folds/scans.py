@@ -7,7 +7,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from pygpured._core import GPUArray, _read, _scan, empty, full, ufunc, where
 from pygpured._folds.grouping import ScanKeywords, scan_grouping
 from pygpured._folds.reductions import reducer, total_dtype, without_nan
-from pygpured._functions.arguments import Data, DType, Out, along, into
+from pygpured._functions.arguments import Data, DType, Out, along, into, read_terms
 from pygpured._functions.shapes import atleast_1d
 
 __all__ = ["cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "nancumprod", "nancumsum"]
@@ -23,7 +23,7 @@ def _running(
     reverse: bool,
     by: ScanKeywords,
 ) -> GPUArray:
-    if by and (grouping := scan_grouping(terms := _read(a), axis, by)):
+    if by and (grouping := scan_grouping(terms := read_terms(a, dtype), axis, by)):
         if dtype is None and out is not None:
             dtype = total_dtype(name, terms.dtype, None, out)
         return into(out, grouping.scan(name, terms, dtype, exclusive, reverse))

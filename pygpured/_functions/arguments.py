@@ -46,6 +46,17 @@ def operand(value: Any) -> Any:
     return value if isinstance(value, _NUMBERS) else _read(value)
 
 
+def read_terms(a: Data, dtype: DType) -> GPUArray:
+    """For a fold in this dtype. A container's missing values are read as NaN, which no integer is.
+
+    So where the fold is of integers, the container is read again as those, which refuses them.
+    """
+    terms = _read(a)
+    if dtype is None or terms is a or terms.dtype.kind != "f" or np.dtype(dtype).kind not in "iu":
+        return terms
+    return _read(a, dtype)
+
+
 def promoted(*operands: Any) -> np.dtype[Any]:
     """The common dtype of arrays and scalars, of which Python's are weak."""
     return np.result_type(*(getattr(each, "dtype", each) for each in operands))
