@@ -2,6 +2,9 @@
 
 _FUNCTIONS = {
     "pygpured._core": ["to_gpu"],
+    "pygpured._folds.reductions": ["sum"],
+    "pygpured._folds.scans": ["cumsum"],
+    "pygpured._folds.segmented": ["segmented_sum"],
     "pygpured._functions.containers": ["from_container"],
     "pygpured._functions.indexing": ["get_advanced", "nonzero", "set_advanced"],
     "pygpured._functions.products": ["matmul"],

@@ -32,7 +32,11 @@ LINE_FORMS = [
     *("t = abs(u - v.FOLD(k, keepdims=True))", "t = u / (1 + (u * v).FOLD(k, keepdims=True))"),
     *("r = u.FOLD(k, keepdims=True)", "r = (r + u.FOLD(k, keepdims=True)) / 2", "t = u * r"),
     *("t = u * v.FOLD()", "t = u * v.FOLD(0, keepdims=True)", "t = softmax(u)"),
-    *("t = (u / 2).cumsum(k) / n", "t = m.maximum.accumulate(u, k) - u", "t = backwards(u / 2) / n"),
+    *(
+        "t = (u / 2).cumsum(k) / n",
+        "t = m.maximum.accumulate(u, k) - u",
+        "t = backwards(u / 2) / n",
+    ),
     *("r = (m.maximum.accumulate(u, k) - u).max(k, keepdims=True)", "t *= r", "t[0] = v[-1]"),
     *("t = ((u[..., None] - centres) ** 2).FOLD(-1)", "t = both(u, v)[1]"),
     *("t = abs(u - of_segment('FOLD', v))", "t = u / (1 + of_segment('FOLD', u * v))"),

@@ -103,7 +103,15 @@ def test_a_sum_over_pairs_is_the_tree(length):
 
 @pytest.mark.parametrize(
     ("shape", "axis"),
-    [((100_000, 3), 1), ((500, 617), 1), ((9, 5000), 1), ((2, 16_384), 1), ((27, 11_000), 0)],
+    [
+        ((100_000, 3), 1),
+        ((500, 617), 1),
+        ((9, 5000), 1),
+        ((2, 16_384), 1),
+        ((27, 11_000), 0),
+        ((300, 1000), 0),
+        ((512, 17), 0),
+    ],
     ids=str,
 )
 def test_a_short_scan_is_the_tree_of_the_terms_so_far(shape, axis):

@@ -10,8 +10,7 @@ const DTypeInfo DTYPES[TYPE_COUNT] = {
     [C64] = {"c64", 'c', 8, NPY_COMPLEX64},     [C128] = {"c128", 'c', 16, NPY_COMPLEX128},
     [RANK64] = {"Rank<1>", .size = 8},          [RANK128] = {"Rank<2>", .size = 16},
     [RANK256] = {"Rank<4>", .size = 32},        [MOMENTS32] = {"Moments<f32>", .size = 16},
-    [MOMENTS64] = {"Moments<f64>", .size = 32},
-    [FLOAT_PAIR] = {"FloatPair", .size = 8},
+    [MOMENTS64] = {"Moments<f64>", .size = 32}, [FLOAT_PAIR] = {"FloatPair", .size = 8},
 };
 
 PyArray_Descr *dtype_descr(DType dtype) {

@@ -13,6 +13,7 @@
     /* python */                                                                                   \
     X(call_operation)                                                                              \
     X(call_ufunc)                                                                                  \
+    X(cumsum)                                                                                      \
     X(describe_ufunc)                                                                              \
     X(Flags)                                                                                       \
     X(from_bytes)                                                                                  \
@@ -22,8 +23,10 @@
     X(matmul)                                                                                      \
     X(nonzero)                                                                                     \
     X(represent)                                                                                   \
+    X(segmented_sum)                                                                               \
     X(set_advanced)                                                                                \
     X(show)                                                                                        \
+    X(sum)                                                                                         \
     X(to_gpu)                                                                                      \
     X(yield_ufunc)                                                                                 \
     /* lang */                                                                                     \

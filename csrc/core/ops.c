@@ -20,4 +20,3 @@ Op op_for_exponent(double exponent) {
     if (exponent == 0.5) return OP_sqrt;
     return exponent == -1 ? OP_reciprocal : OP_power;
 }
-

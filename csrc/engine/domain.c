@@ -94,7 +94,10 @@ static bool follow_reduction(Lowering *lowering, const Node *node, const Place *
     Program *program = &lowering->program;
     const u64 still = place_still_axes(program, place);
     if (still) {
-        if (!lowering->may_stage || place_count(program, still) != node->work.length) return false;
+        const i64 length = node->work.length;
+        if (!lowering->may_stage || length >= lowering->too_long ||
+            place_count(program, still) != length)
+            return false;
         program->folded = still;
     } else if (!add_folded_digits(lowering, node)) return false;
     program->kind = PROGRAM_ROWS;
@@ -134,7 +137,8 @@ static bool follow_scan(Lowering *lowering, const Node *node, const Place *place
         if (stride >= inner && stride < inner * node->work.length) scanned |= 1ULL << axis;
     }
     const bool is_short = is_short_scan(node);
-    if (place_count(program, all) != node->result->size || !place_is_dense(program, all, &forwards) ||
+    if (place_count(program, all) != node->result->size ||
+        !place_is_dense(program, all, &forwards) ||
         (is_short && !runs_along_scan(program, scanned, node, &forwards)))
         return false;
     for (int axis = 0; axis < program->ndim; axis++) {

@@ -131,7 +131,8 @@ static i64 count_inner(const View *source, const int *order, int axis) {
     return inner;
 }
 
-// Arranges the result of a scan or of segments, and checks any offsets. `order` is that of its axes.
+// Arranges the result of a scan or of segments, and checks any offsets. `order` is that of its
+// axes.
 static bool arrange_along(Folding *folding, int axis, View *result, int *order) {
     const View *source = folding->source;
     View model;

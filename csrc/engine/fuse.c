@@ -5,13 +5,13 @@
 #include "engine/lowering.h"
 
 enum {
-    REPLAYS = 2,         // evaluations that may compute light work before it is stored
-    CHEAP_WEIGHT = 128,  // a broadcast that weighs no more is recomputed for ever, and never stored
-    REPEATS = 4,         // costly work under a broadcast is stored if it would repeat this often,
+    REPLAYS = 2,        // evaluations that may compute light work before it is stored
+    CHEAP_WEIGHT = 128, // a broadcast that weighs no more is recomputed for ever, and never stored
+    REPEATS = 4,        // costly work under a broadcast is stored if it would repeat this often,
     LARGE_SIZE = 1 << 16, // in a program large enough to pay for another launch
-    SHORT_FOLD = 64,     // the most terms that a kernel unrolls inside an expression
-    SHORT_WEIGHT = 1024, // and their weight
-    NARROW_FOLD = 8,     // so few neighbours are read as fast by one thread as by several
+    SHORT_FOLD = 64,      // the most terms that a kernel unrolls inside an expression
+    SHORT_WEIGHT = 1024,  // and their weight
+    NARROW_FOLD = 8,      // so few neighbours are read as fast by one thread as by several
 };
 
 static int add_blocker(Lowering *lowering, Buffer *buffer, DType dtype, const Place *place,
@@ -22,6 +22,18 @@ static int add_blocker(Lowering *lowering, Buffer *buffer, DType dtype, const Pl
         if (lowering->blockers[k] == buffer) return value;
     lowering->blockers[lowering->blocker_count++] = buffer;
     return value;
+}
+
+Buffer *fuse_last_sole_reader(Buffer *buffer) {
+    while (!buffer->holders && !buffer->readers->next) {
+        const Node *reader = buffer->readers->reader;
+        Buffer *above = reader->result;
+        if (reader->work.kind != NODE_STEP || above->size != buffer->size ||
+            buffer_bytes(above) > buffer_bytes(buffer))
+            break;
+        buffer = above;
+    }
+    return buffer;
 }
 
 // Without this, `x = f(x); float(x.sum())` in a loop would replay its whole history.
@@ -233,7 +245,9 @@ static Treatment choose_treatment(Lowering *lowering, const Node *node, const Pl
     if (lowering->in_short || reader.under_routine) return is_short ? AS_SHORT_FOLD : AS_BLOCKER;
     if (is_short && (node->work.length == 1 || folds_pairs(node))) return AS_SHORT_FOLD;
     if (lowering->lead && domain_matches(lowering, node, place, reader)) return AS_MATCHING;
-    if (lowering->may_lead && domain_follow(lowering, node, place)) return AS_LEAD;
+    const bool may_lead =
+        lowering->may_lead && (!lowering->wanted_lead || lowering->wanted_lead == node);
+    if (may_lead && domain_follow(lowering, node, place)) return AS_LEAD;
     return is_short ? AS_SHORT_FOLD : AS_BLOCKER;
 }
 
@@ -244,7 +258,8 @@ static int recall(Lowering *lowering, const Node *node, const Place *place, Read
         const Visit *past = &lowering->visits[k];
         if (past->node != node || !place_equal(program, &past->place, place)) continue;
         const Instruction *instruction = spec_instruction(&program->spec, past->value);
-        if (instruction && instruction->in_short && (!lowering->in_short || k < lowering->short_visits))
+        if (instruction && instruction->in_short &&
+            (!lowering->in_short || k < lowering->short_visits))
             continue;
         if (reader.under_routine && lowering->lead && past->value >= FIRST_RESULT &&
             (node->cost.folds || program->kind == PROGRAM_RAGGED))
@@ -273,8 +288,7 @@ int fuse_buffer(Lowering *lowering, Buffer *buffer, DType dtype, const Place *pl
 
     const Treatment treatment = choose_treatment(lowering, node, place, reader);
     if (treatment == AS_BLOCKER) return add_blocker(lowering, buffer, dtype, place, false);
-    lowering->restart = treatment == AS_LEAD;
-    if (lowering->restart || lowering->visit_count >= lowering->most_visits) return FULL;
+    if (treatment == AS_LEAD || lowering->visit_count >= lowering->most_visits) return FULL;
     walk_first_meets(buffer);
     Visit *visit = &lowering->visits[lowering->visit_count++];
     visit->node = node;
@@ -283,7 +297,8 @@ int fuse_buffer(Lowering *lowering, Buffer *buffer, DType dtype, const Place *pl
 
     lowering->open_folds += treatment != AS_ELEMENTWISE;
     if (treatment == AS_MATCHING) visit->value = add_matching(lowering, node, place, reader);
-    else if (treatment == AS_SHORT_FOLD) visit->value = add_short_fold(lowering, node, place, reader);
+    else if (treatment == AS_SHORT_FOLD)
+        visit->value = add_short_fold(lowering, node, place, reader);
     else if (node->work.kind == NODE_CALL) visit->value = add_call(lowering, visit, reader);
     else visit->value = add_step(lowering, node, place, reader);
     lowering->open_folds -= treatment != AS_ELEMENTWISE;

@@ -39,7 +39,7 @@ static void clear_program(Lowering *lowering) {
     lowering->input_count = lowering->visit_count = lowering->blocker_count = 0;
     lowering->open_folds = lowering->shares = lowering->first_operand = lowering->first_visit = 0;
     lowering->most_visits = MAX_STEPS;
-    lowering->restart = lowering->hoped = lowering->in_routine = lowering->in_short = false;
+    lowering->hoped = lowering->in_routine = lowering->in_short = false;
     walk_begin();
 }
 
@@ -72,18 +72,59 @@ static bool try_to_lower(Lowering *lowering) {
     return true;
 }
 
+// The blocker, if any, that is a scan on which the goal only does element-wise work.
+static const Node *find_last_scan(const Lowering *lowering) {
+    for (int k = 0; k < lowering->blocker_count; k++) {
+        Buffer *blocker = lowering->blockers[k];
+        if (blocker->node->work.kind == NODE_SCAN &&
+            fuse_last_sole_reader(blocker) == lowering->goal->source->buffer)
+            return blocker->node;
+    }
+    return NULL;
+}
+
+// After a try with a lead, this narrows the choice for another try, unless the program is good.
+static bool needs_another_try(Lowering *lowering, bool has_room) {
+    const Node *lead = lowering->lead;
+    if (has_room && !lowering->wanted_lead) {
+        // The scan's own kernel can do that work, so it is the better lead.
+        lowering->wanted_lead = find_last_scan(lowering);
+        if (lowering->wanted_lead) return true;
+    }
+    if (!lowering->may_stage || (has_room && plan_fits(&lowering->program))) return false;
+    // A fold along another axis may still be short enough to lead.
+    if (lead->work.kind == NODE_REDUCE && goal_is_per_element(lowering))
+        lowering->too_long = lead->work.length;
+    else lowering->may_stage = false;
+    return true;
+}
+
+// A scan's kernel can store the work that follows it, which saves its readers an input.
+static void raise_blocked_scans(Lowering *lowering) {
+    for (int k = 0; k < lowering->blocker_count; k++) {
+        if (lowering->blockers[k]->node->work.kind != NODE_SCAN) continue;
+        Buffer *last = fuse_last_sole_reader(lowering->blockers[k]);
+        if (last != lowering->goal->source->buffer) lowering->blockers[k] = last;
+    }
+}
+
 bool lower_goal(Lowering *lowering, const Goal *goal) {
     lowering->goal = goal;
     lowering->may_stage = true;
-    domain_reset(lowering);
+    lowering->too_long = LLONG_MAX;
+    lowering->wanted_lead = NULL;
     for (;;) {
-        const bool has_room = try_to_lower(lowering);
-        if (lowering->restart) continue;
-        if (!lowering->may_stage) return has_room;
-        if (!lowering->lead && !lowering->hoped) return has_room;
-        if (has_room && lowering->lead && plan_fits(&lowering->program)) return true;
-        lowering->may_stage = false;
         domain_reset(lowering);
+        bool has_room = try_to_lower(lowering);
+        if (lowering->lead) {
+            has_room = try_to_lower(lowering); // now in the lead's domain
+            if (needs_another_try(lowering, has_room)) continue;
+        } else if (lowering->hoped) {
+            lowering->may_stage = false;
+            continue;
+        }
+        if (has_room) raise_blocked_scans(lowering);
+        return has_room;
     }
 }
 
@@ -131,7 +172,8 @@ static bool place_whole(const Lowering *lowering, const Buffer *buffer, Place *p
                         bool *per_element) {
     const Program *program = &lowering->program;
     const View *source = lowering->goal->source;
-    const bool source_is_whole = view_size(source) == source->buffer->size && view_is_dense(source) &&
+    const bool source_is_whole = view_size(source) == source->buffer->size &&
+                                 view_is_dense(source) &&
                                  view_size(source) == view_size(lowering->goal->over);
     if (source_is_whole && buffer->size == source->buffer->size) {
         place_copy(program, place, &lowering->source);

@@ -13,14 +13,14 @@ typedef struct {
 
 // What a program is for.
 typedef struct {
-    ProgramKind kind;      // PROGRAM_MAP, which a fold may turn into another; SELECT; or SCATTER
-    const View *source;    // broadcast to the shape of `over`, as `indices` are
-    const View *indices;   // of a scatter
-    const View *over;      // for a map, this is the output
-    Reducer reducer;       // of a scatter
-    const View *target;    // of a scatter or a selection
-    Buffer *stored;        // the buffer that the program stores whole, or NULL for a write
-    const Buffer *spared;  // a buffer that nothing will read after this program
+    ProgramKind kind;     // PROGRAM_MAP, which a fold may turn into another; SELECT; or SCATTER
+    const View *source;   // broadcast to the shape of `over`, as `indices` are
+    const View *indices;  // of a scatter
+    const View *over;     // for a map, this is the output
+    Reducer reducer;      // of a scatter
+    const View *target;   // of a scatter or a selection
+    Buffer *stored;       // the buffer that the program stores whole, or NULL for a write
+    const Buffer *spared; // a buffer that nothing will read after this program
 } Goal;
 
 // A node that the program computes, at one place.
@@ -43,18 +43,20 @@ typedef struct {
     Visit visits[MAX_STEPS + MAX_OPERANDS];
     Buffer *blockers[MAX_INPUTS]; // pending buffers that the program reads, to be stored first
     int input_count, visit_count, blocker_count, most_visits;
-    int open_folds;               // those whose terms are being lowered
-    // While a buffer joins: where its own operands and visits start, and how often it has met others.
+    int open_folds; // those whose terms are being lowered
+    // While a buffer joins: where its own operands and visits start, and how often it has met
+    // others.
     int first_operand, first_visit, shares;
     bool needs_total[VALUE_COUNT]; // whether a value depends on the result of a reduction
 
     // The domain: the program's axes, and the fold that decided them.
     Place source, indices, output;
     const Node *lead;
-    bool may_lead;  // a fold may still decide the domain
-    bool may_stage; // elements may use the results of reductions
-    bool restart;   // a fold has just decided it
-    bool hoped;     // costly work was let in, in the hope that it would be done once for a row
+    const Node *wanted_lead; // if set, no other may lead
+    bool may_lead;           // a fold may still decide the domain
+    bool may_stage;          // elements may use the results of reductions
+    i64 too_long; // rows of this length, which the goal repeats a total along, do not fit
+    bool hoped;   // costly work was let in, in the hope that it would be done once for a row
 
     bool in_routine, in_short;
     int short_visits; // those before the current short fold
@@ -70,7 +72,7 @@ typedef struct {
     bool under_routine;
 } Reader;
 
-// In place of a value: the program has no room, or must be lowered afresh.
+// In place of a value: the program has no room, or a lead has just changed its domain.
 enum { FULL = -1 };
 
 // place.c
@@ -133,5 +135,9 @@ u64 domain_kept_axes(const Program *program);
 
 // Adds whatever computes a buffer's elements at `place`.
 int fuse_buffer(Lowering *lowering, Buffer *buffer, DType dtype, const Place *place, Reader reader);
+
+// The last of the element-wise steps that alone read a buffer, one after another, and are no
+// larger; or the buffer itself.
+Buffer *fuse_last_sole_reader(Buffer *buffer);
 
 #endif

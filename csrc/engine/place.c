@@ -9,7 +9,8 @@ void place_copy(const Program *program, Place *to, const Place *from) {
 
 bool place_equal(const Program *program, const Place *a, const Place *b) {
     for (int axis = 0; axis < place_axes(program); axis++)
-        if (a->strides[axis] != b->strides[axis]) return false; // NOLINT(clang-analyzer-core.Undef*)
+        if (a->strides[axis] != b->strides[axis])
+            return false; // NOLINT(clang-analyzer-core.Undef*)
     return a->offset == b->offset;
 }
 

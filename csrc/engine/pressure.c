@@ -30,7 +30,8 @@ static bool store_if_room(Buffer *const *buffers, i64 count) {
 }
 
 static int by_birth(const void *a, const void *b) {
-    const u64 first = (*(Buffer *const *)a)->node->birth, second = (*(Buffer *const *)b)->node->birth;
+    const u64 first = (*(Buffer *const *)a)->node->birth,
+              second = (*(Buffer *const *)b)->node->birth;
     return (first > second) - (first < second);
 }
 
@@ -53,7 +54,8 @@ static bool store_small_readers(const Buffer *spared) {
 static bool store_all_smaller(const Buffer *spared) {
     HELD_LIST BufferList held = {0};
     for (const Node *node = oldest_node; node; node = node->newer)
-        if (node->result->holders && node->result != spared && !buffer_list_add(&held, node->result))
+        if (node->result->holders && node->result != spared &&
+            !buffer_list_add(&held, node->result))
             return false;
     for (i64 k = 0; k < held.count; k++) {
         const Buffer *buffer = held.items[k];

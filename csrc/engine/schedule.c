@@ -59,7 +59,8 @@ bool schedule_prepare(Lowering *lowering, const Goal *goal) {
         const bool has_room = lower_goal(lowering, goal);
         if (has_room && !lowering->blocker_count) return true;
         if (has_room && !blockers_crowd_memory(lowering)) {
-            if (!hold_and_store(lowering, lowering->blockers, lowering->blocker_count)) return false;
+            if (!hold_and_store(lowering, lowering->blockers, lowering->blocker_count))
+                return false;
             continue;
         }
         Buffer *top = costlier(goal->source->buffer, goal->indices ? goal->indices->buffer : NULL);
@@ -171,7 +172,8 @@ bool schedule_store(Buffer *const *buffers, i64 count) {
     Lowering lowering;
     for (i64 first = 0; first < count; first += GROUP) {
         lower_begin(&lowering);
-        if (!store_group(&lowering, buffers + first, (int)least(count - first, GROUP))) return false;
+        if (!store_group(&lowering, buffers + first, (int)least(count - first, GROUP)))
+            return false;
     }
     return true;
 }

@@ -54,7 +54,8 @@ typedef struct {
     uintptr_t first, end;
 } Range;
 
-static Range range_of(const Program *program, const Operand *operand, uintptr_t start, DType dtype) {
+static Range range_of(const Program *program, const Operand *operand, uintptr_t start,
+                      DType dtype) {
     Range range = {start, start + dtype_size(dtype)};
     for (int axis = 0; axis < program->ndim; axis++) {
         const i64 reach = operand->strides[axis] * (program->shape[axis] - 1) * dtype_size(dtype);
@@ -85,9 +86,9 @@ static bool overlaps(const Lowering *lowering, const View *target) {
         const bool is_table = spec->role == ROLE_TABLE;
         const Range read = is_table ? range_of_buffer(lowering->origins[k].buffer)
                                     : range_of(program, input, (uintptr_t)input->data, spec->dtype);
-        const bool in_step = !is_table && (uintptr_t)input->data == start &&
-                             spec->dtype == target->dtype &&
-                             memcmp(input->strides, output->strides, program->ndim * sizeof(i64)) == 0;
+        const bool in_step =
+            !is_table && (uintptr_t)input->data == start && spec->dtype == target->dtype &&
+            memcmp(input->strides, output->strides, program->ndim * sizeof(i64)) == 0;
         if (ranges_meet(read, written) && !(in_step && may_reread)) return true;
     }
     if (!program->offsets.count) return false;

@@ -1,6 +1,5 @@
 #include "graph/graph.h"
 
-
 enum { MOST_WEIGHT = 1 << 20 }; // work that counts twice at each step would overflow
 
 Node *oldest_node;

@@ -19,7 +19,7 @@
 // An owner is the number of the value whose statement has the lambda, or one of these.
 enum {
     UNUSED = -1,
-    SECOND_LAMBDA = VALUE_COUNT, // added to a fold's value, for the lambda of its indices
+    SECOND_LAMBDA = VALUE_COUNT,   // added to a fold's value, for the lambda of its indices
     FIRST_STORE = 2 * VALUE_COUNT, // added to the number of an output
 };
 
@@ -41,7 +41,8 @@ bool emit_hands_over(const Spec *spec, const Instruction *instruction) {
 static int number_among_its_kind(const Spec *spec, int operand) {
     const bool is_output = spec->operands[operand].role == ROLE_OUTPUT;
     int number = 0;
-    for (int k = 0; k < operand; k++) number += (spec->operands[k].role == ROLE_OUTPUT) == is_output;
+    for (int k = 0; k < operand; k++)
+        number += (spec->operands[k].role == ROLE_OUTPUT) == is_output;
     return number;
 }
 
@@ -220,7 +221,8 @@ static void write_short_fold(const Emitter *emitter, int value, int indent) {
            spec_instruction(emitter->spec, first - 1)->kind != INSTRUCTION_SHORT)
         first--;
     for (int inner = first; inner < value; inner++)
-        if (spec_instruction(emitter->spec, inner)->in_short) write_local(emitter, inner, indent + 4);
+        if (spec_instruction(emitter->spec, inner)->in_short)
+            write_local(emitter, inner, indent + 4);
     fprintf(emitter->text, "%*sreturn ", indent + 4, "");
     write_value(emitter, fold->step.operands[0]);
     fprintf(emitter->text, ";\n%*s})", indent, "");
@@ -297,7 +299,8 @@ static void write_first_loads(Emitter *emitter) {
             write_load(emitter, k);
     for (int k = 0; k < spec->operand_count; k++)
         if (spec->operands[k].role == ROLE_CROSSWISE)
-            fprintf(emitter->text, "        part.transpose(x%d);\n", number_among_its_kind(spec, k));
+            fprintf(emitter->text, "        part.transpose(x%d);\n",
+                    number_among_its_kind(spec, k));
 }
 
 static void write_fold(Emitter *emitter, const char *method, int value) {

@@ -28,7 +28,8 @@ static bool open_toolchain(void) {
 }
 
 static PyObject *find_image(const Spec *spec, const Routine *const *routines) {
-    OWNED PyObject *source = open_toolchain() ? source_of_kernel(spec, routines, device.is_gpu) : NULL;
+    OWNED PyObject *source =
+        open_toolchain() ? source_of_kernel(spec, routines, device.is_gpu) : NULL;
     OWNED PyObject *key = source ? PySequence_Concat(salt, source) : NULL;
     OWNED PyObject *name = key ? disk_cache_digest(key) : NULL;
     OWNED PyObject *stored =

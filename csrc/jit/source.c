@@ -73,7 +73,8 @@ static void write_constants(FILE *text, const Spec *spec) {
     enum { COMMENT_COLUMN = 36 };
     for (size_t k = 0; k < Py_ARRAY_LENGTH(constants); k++) {
         if (!(constants[k].families >> geometry->family & 1)) continue;
-        const int width = fprintf(text, "constexpr %s = %d;", constants[k].name, constants[k].value);
+        const int width =
+            fprintf(text, "constexpr %s = %d;", constants[k].name, constants[k].value);
         fprintf(text, "%*s // %s\n", COMMENT_COLUMN - width, "", constants[k].meaning);
     }
     fprintf(text, "using Index = %s;\n", DTYPES[geometry->index].name);
@@ -93,7 +94,8 @@ static void write_folds(FILE *text, const Spec *spec) {
         fprintf(text, "using Fold%d = Fold<%d, fold::%s<%s>, %s, %s, %s, %s%s>;\n", k, k,
                 REDUCER_TABLE[fold->reducer].name, DTYPES[fold->term].name, DTYPES[fold->part].name,
                 DTYPES[fold->total].name, DTYPES[fold->result].name,
-                fold->any_order ? "ANY_ORDER" : "TREE_ORDER", fold->exclusive ? " | EXCLUSIVE" : "");
+                fold->any_order ? "ANY_ORDER" : "TREE_ORDER",
+                fold->exclusive ? " | EXCLUSIVE" : "");
     }
 }
 

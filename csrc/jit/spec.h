@@ -112,7 +112,8 @@ static inline const Instruction *spec_instruction(const Spec *spec, int value) {
 
 static inline DType spec_dtype(const Spec *spec, int value) {
     if (value >= FIRST_RESULT) return spec_instruction(spec, value)->step.result;
-    return value >= FIRST_SCALAR ? spec->scalars[value - FIRST_SCALAR] : spec->operands[value].dtype;
+    return value >= FIRST_SCALAR ? spec->scalars[value - FIRST_SCALAR]
+                                 : spec->operands[value].dtype;
 }
 
 static inline bool spec_varies(const Spec *spec, int value) {

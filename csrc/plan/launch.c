@@ -98,8 +98,8 @@ static void make_room_for_heavy_work(Program *program) {
     Geometry *geometry = &program->spec.geometry;
     const i64 unrolled = (i64)geometry->pack * geometry->batch * greatest(geometry->spread, 1);
     const bool holds_rows = geometry->family == FAMILY_ROWS || geometry->spread > 1;
-    geometry->calls_costly =
-        program->weight * unrolled > (holds_rows ? tuning.rows_inlined_weight : tuning.inlined_weight);
+    geometry->calls_costly = program->weight * unrolled >
+                             (holds_rows ? tuning.rows_inlined_weight : tuning.inlined_weight);
     if (program->weight > tuning.light_weight || program->loops ||
         computes_complex128(&program->spec))
         geometry->resident =

@@ -160,7 +160,8 @@ int layout_choose_pack(const Program *program, const Layout *layout, i64 widest,
     int pack = (int)power_below(greatest(widest, 1));
     for (; pack > 1; pack /= 2) {
         if (multiple & (pack - 1)) continue;
-        if (device.is_gpu ? suits_gpu(program, layout, pack, writes_packs) : suits_cpu(layout, pack))
+        if (device.is_gpu ? suits_gpu(program, layout, pack, writes_packs)
+                          : suits_cpu(layout, pack))
             break;
     }
     return pack;

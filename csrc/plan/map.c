@@ -11,7 +11,8 @@ static bool plan_flat(Program *program) {
     const i64 size = layout.minor.size;
 
     // With few elements, the time is that of the longest thread.
-    const bool few_and_heavy = program->weight > tuning.heavy_weight && size < 2 * tuning.busy_threads;
+    const bool few_and_heavy =
+        program->weight > tuning.heavy_weight && size < 2 * tuning.busy_threads;
     const int widest = few_and_heavy ? 1 : layout_widest_pack(program, 1);
     const int pack = layout_choose_pack(program, &layout, widest, 0, true);
     i64 batch = power_below(

@@ -74,12 +74,13 @@ static bool launch_partition(const Offsets *offsets, const PartitionArgs *args, 
     program.weight = 0;
     program.loops = false;
     program.sources = NULL;
-    program.spec.geometry = (Geometry){.family = FAMILY_PARTITION,
-                                       .threads = tuning.threads,
-                                       .resident = tuning_resident(tuning.threads, tuning.registers, 0),
-                                       .pack = 1,
-                                       .batch = tuning.check_batch,
-                                       .offset = offsets->dtype};
+    program.spec.geometry =
+        (Geometry){.family = FAMILY_PARTITION,
+                   .threads = tuning.threads,
+                   .resident = tuning_resident(tuning.threads, tuning.registers, 0),
+                   .pack = 1,
+                   .batch = tuning.check_batch,
+                   .offset = offsets->dtype};
     Layout layout;
     layout_clear(&layout);
     const Grid grid = {divide_up(threads, tuning.threads), tuning.threads, args, sizeof *args};

@@ -52,7 +52,8 @@ static i64 choose_capacity(const Program *program, i64 item_bytes, i64 items) {
     i64 capacity = (tuning.threads > 1 ? least(batch, unrolled) : batch) * tuning.threads;
     if (items < tuning.busy_threads * batch) capacity = least(capacity, tuning.ragged_smallest);
     capacity = least(capacity, items_within(tuning.ragged_bytes, item_bytes));
-    const i64 needed = least(power_above(2 * slack(program)), items_within(MOST_SHARED_BYTES, item_bytes));
+    const i64 needed =
+        least(power_above(2 * slack(program)), items_within(MOST_SHARED_BYTES, item_bytes));
     return round_up(greatest(capacity, needed), CAPACITY_STEP);
 }
 
@@ -64,9 +65,9 @@ bool plan_ragged(Program *program) {
     const i64 capacity = choose_capacity(program, item_bytes, rows + count);
     const i64 held = capacity / tuning.threads * layout_held_bytes(program) / 4;
     geometry->threads = tuning.threads;
-    geometry->resident =
-        tuning_resident(tuning.threads, tuning.ragged_registers + held * (geometry->spreads ? 2 : 1),
-                        capacity * item_bytes * 33 / 32);
+    geometry->resident = tuning_resident(
+        tuning.threads, tuning.ragged_registers + held * (geometry->spreads ? 2 : 1),
+        capacity * item_bytes * 33 / 32);
     geometry->pack = 1;
     geometry->batch = capacity / tuning.threads;
     geometry->run = tuning.ragged_run;
@@ -80,5 +81,6 @@ bool plan_ragged(Program *program) {
     layout_by_folding(&layout, program);
     return partition_segments(program, (Cutting){program->length, args.tile_items, true},
                               &args.segments) &&
-           launch_program(program, &layout, &(Grid){args.tiles, tuning.threads, &args, sizeof args});
+           launch_program(program, &layout,
+                          &(Grid){args.tiles, tuning.threads, &args, sizeof args});
 }

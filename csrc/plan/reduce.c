@@ -43,7 +43,8 @@ static void choose_batch(const Teams *teams, Program *program, i64 longest) {
 
 static bool has_input_for_all_rows(const Spec *spec) {
     for (int k = 0; k < spec->operand_count; k++)
-        if (spec->operands[k].varies && !spec->operands[k].streams && operand_read_size(&spec->operands[k]))
+        if (spec->operands[k].varies && !spec->operands[k].streams &&
+            operand_read_size(&spec->operands[k]))
             return true;
     return false;
 }
@@ -64,7 +65,8 @@ static void shape_along(Teams *teams, Program *program, States states) {
 static void shape_across(Teams *teams, Program *program, States states) {
     Geometry *geometry = &program->spec.geometry;
     const bool spreads = teams->direction == PAIRS && device.is_gpu;
-    const i64 widest = spreads ? 1 : least(layout_widest_pack(program, 1), most_rows(teams, states));
+    const i64 widest =
+        spreads ? 1 : least(layout_widest_pack(program, 1), most_rows(teams, states));
     geometry->columns = true;
     geometry->pack = layout_choose_pack(program, &teams->layout, widest, teams->width, false);
     geometry->lanes = teams_lanes_across(teams, geometry->pack);
@@ -86,9 +88,9 @@ static void deepen(Teams *teams, const Geometry *geometry, i64 chunks) {
         const i64 blocks = teams_tiles(teams, geometry);
         const bool is_busy = blocks >= device.units * tuning.busy_blocks;
         const bool is_ample = blocks >= device.units * tuning.reduce_blocks;
-        const i64 turns = !is_busy                             ? 1
+        const i64 turns = !is_busy                                ? 1
                           : is_ample && teams->direction == PAIRS ? 1LL << geometry->levels
-                                                               : tuning.reduce_turns;
+                                                                  : tuning.reduce_turns;
         if (teams->depth == deepest || chunks <= teams->depth * turns) return;
     }
 }

@@ -27,9 +27,9 @@ static void survey(Rows *rows, Program *program) {
         rows->writes_elements |= spec->operands[k].role == ROLE_OUTPUT && spec->operands[k].varies;
     rows->element_bytes = layout_held_bytes(program);
     teams_arrange(&rows->teams, program, false);
-    // Only whole warps can scan across ranks.
-    const bool fits_thread = rows->teams.length * rows->element_bytes <= 2 * tuning.rows_held;
-    if (rows->scans && !fits_thread && rows->teams.direction != ALONG_ROWS)
+    // A long scan must fit even if its input lies across it.
+    const bool is_long = rows->teams.length * 4 > tuning.short_column_bytes;
+    if (rows->scans && is_long && rows->teams.direction != ALONG_ROWS)
         teams_arrange(&rows->teams, program, true);
 }
 
@@ -52,10 +52,12 @@ static void choose_pack(Rows *rows, i64 held) {
 
     const i64 pack_bytes = geometry->pack * rows->element_bytes;
     const i64 pack_weight = geometry->pack * (program->weight + 1LL);
-    const i64 most = program->loops ? 1 : least(held / pack_bytes, tuning.rows_weight / pack_weight);
+    const i64 most =
+        program->loops ? 1 : least(held / pack_bytes, tuning.rows_weight / pack_weight);
     rows->most = power_below(greatest(most, 1));
     // Narrow items take a whole register each, but more of them must be in flight.
-    const i64 loaded = rows->element_bytes > 4 ? pack_bytes : geometry->pack * least(teams->item_size, 4);
+    const i64 loaded =
+        rows->element_bytes > 4 ? pack_bytes : geometry->pack * least(teams->item_size, 4);
     const i64 usual = least(tuning.rows_in_flight / loaded, tuning.unrolled_weight / pack_weight);
     rows->usual = power_below(clamp(usual, 1, rows->most));
 }
@@ -132,7 +134,7 @@ static bool hold(Rows *rows, i64 held, bool may_share) {
     choose_pack(rows, held);
     geometry->lanes = choose_lanes(rows);
     const bool fits_rank = rows->packs <= rows->most * geometry->lanes;
-    if (fits_rank || (rows->scans && (geometry->lanes < tuning.warp || !device.is_gpu))) {
+    if (fits_rank || (rows->scans && !device.is_gpu)) {
         hold_in_one_rank(rows);
         return fits_rank;
     }
@@ -157,7 +159,8 @@ bool rows_fit(Program *program) {
 static bool launch_held(Rows *rows) {
     Teams *teams = &rows->teams;
     Geometry *geometry = &rows->program->spec.geometry;
-    teams->seats = least(teams->seats, divide_up(teams->rows, geometry->columns ? geometry->pack : 1));
+    teams->seats =
+        least(teams->seats, divide_up(teams->rows, geometry->columns ? geometry->pack : 1));
     const i64 threads = geometry->lanes * teams->seats * teams->depth;
     const i64 held = rows->element_bytes * geometry->pack * geometry->batch * geometry->spread / 4;
     geometry->threads = threads > tuning.threads ? tuning.rows_threads : tuning.threads;
@@ -174,8 +177,8 @@ bool plan_rows(Program *program) {
         return launch_held(&rows);
     }
     const Teams *teams = &rows.teams;
-    const bool is_short = teams->direction != PAIRS &&
-                          hold(&rows, tuning.rows_plain_held, teams->is_small) &&
-                          teams->splits == 1 && teams->depth * program->spec.geometry.lanes <= tuning.threads;
+    const bool is_short =
+        teams->direction != PAIRS && hold(&rows, tuning.rows_plain_held, teams->is_small) &&
+        teams->splits == 1 && teams->depth * program->spec.geometry.lanes <= tuning.threads;
     return is_short ? launch_held(&rows) : plan_reduce(&rows.teams, program);
 }

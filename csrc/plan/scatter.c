@@ -23,7 +23,8 @@ bool plan_scatter(Program *program) {
     const i64 size = layout.minor.size, sweep = tuning.threads * geometry->batch;
     const i64 share = round_up(
         clamp(size / (device.units * tuning.busy_blocks), sweep, tuning.scatter_span), sweep);
-    const i64 bins = least(SCATTER_BIN_BYTES / dtype_size(fold->part), share / tuning.terms_per_bin);
+    const i64 bins =
+        least(SCATTER_BIN_BYTES / dtype_size(fold->part), share / tuning.terms_per_bin);
     geometry->bins = fold->reducer != REDUCER_overwrite && program->length <= bins;
     geometry->resident =
         tuning_resident(tuning.threads, tuning.registers, geometry->bins ? SCATTER_BIN_BYTES : 0);

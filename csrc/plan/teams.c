@@ -47,8 +47,9 @@ static Direction find_direction(const Teams *teams, const Program *program, int 
     if (lead < 0) return teams->rows >= tuning.pair_rows ? PAIRS : ALONG_ROWS;
     if (!is_folded(program, fastest_axis(program, lead))) return ACROSS_ROWS;
     const Group *terms = &teams->layout.minor;
-    const bool is_broken = terms->rank > 1 && teams->rows > 1 &&
-                           terms->extents[terms->rank - 1] * teams->item_size < tuning.sector_bytes / 2;
+    const bool is_broken =
+        terms->rank > 1 && teams->rows > 1 &&
+        terms->extents[terms->rank - 1] * teams->item_size < tuning.sector_bytes / 2;
     return is_broken ? ACROSS_ROWS : ALONG_ROWS;
 }
 

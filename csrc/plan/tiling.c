@@ -55,8 +55,9 @@ int tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 row
     const i64 width = flat ? inner : round_up(divide_up(inner, strips), grain);
 
     const bool writes_packs = geometry->family == FAMILY_SCAN && !geometry->selects;
-    geometry->pack = layout_choose_pack(program, layout, least(layout_widest_pack(program, 1), grain),
-                                        flat ? multiple : inner, writes_packs);
+    geometry->pack =
+        layout_choose_pack(program, layout, least(layout_widest_pack(program, 1), grain),
+                           flat ? multiple : inner, writes_packs);
     choose_batch(program, writes_packs);
 
     const i64 share = greatest(layout->minor.size / device.units, tuning.tile_smallest);

@@ -5,7 +5,8 @@
 enum {
     DRIVER_SHARED_BYTES = 1024, // that the driver takes for each block
     TILE_OVERHEAD = 2, // the totals and heads of a tile take as much as this many rows of its runs
-    FEWEST_TILES = 3, // on a multiprocessor. An H100 held to one loses 31% on scans, 55% on segments
+    FEWEST_TILES =
+        3, // on a multiprocessor. An H100 held to one loses 31% on scans, 55% on segments
 };
 
 Tuning tuning;

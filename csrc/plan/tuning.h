@@ -44,7 +44,7 @@
     X(rows_inlined_weight,  4096,      1 << 30)                                                    \
     X(split_threads,        256,       1)    /* in each block of a row that takes several */       \
     X(short_scan_bytes,     64 << 10,  64 << 10) /* ORDER: the longest row that a block scans */   \
-    X(short_column_bytes,   128,       128)  /* ORDER: the longest column that a thread scans, */  \
+    X(short_column_bytes,   2048,      2048) /* ORDER: and the longest column, */                  \
     X(short_scan_columns,   16,        16)   /* ORDER: where this many lie side by side */         \
     /* reduce */                                                                                   \
     X(reduce_in_flight,     64,        512)                                                        \

@@ -5,6 +5,7 @@
 #include "python/assign.h"
 #include "python/create.h"
 #include "python/elementwise.h"
+#include "python/folds.h"
 #include "python/host.h"
 #include "python/operators.h"
 #include "python/order.h"
@@ -103,6 +104,18 @@ static PyMethodDef methods[] = {
      "elementwise($self, expr, /, *, out=None, **operands)\n--\n\n"
      "Evaluate an expression in which this array is named x.\n\n"
      ">>> print(pg.to_gpu([1, 2]).elementwise('a * x + 1', a=10))\n[11 21]"},
+    {"sum", AS_METHOD(folds_sum), METH_FASTCALL | METH_KEYWORDS,
+     "sum($self, /, axis=None, dtype=None, out=None, keepdims=False, initial=None, where=True, "
+     "**by)\n--\n\nSum over one axis, a tuple of axes, or all of them, as pg.sum does.\n\n"
+     ">>> pg.to_gpu([[1, 2], [3, 4]]).sum(0)\nGPUArray([4, 6])"},
+    {"cumsum", AS_METHOD(folds_cumsum), METH_FASTCALL | METH_KEYWORDS,
+     "cumsum($self, /, axis=None, dtype=None, out=None, *, exclusive=False, reverse=False, "
+     "**by)\n--\n\nRunning sums along an axis, or of the flattened array, as pg.cumsum gives.\n\n"
+     ">>> pg.to_gpu([1, 2, 3]).cumsum()\nGPUArray([1, 3, 6])"},
+    {"segmented_sum", AS_METHOD(folds_segmented_sum), METH_FASTCALL | METH_KEYWORDS,
+     "segmented_sum($self, /, offsets, axis=0, dtype=None)\n--\n\n"
+     "Entry k is the sum from offsets[k] up to offsets[k + 1] along the axis.\n\n"
+     ">>> pg.to_gpu([5, 6, 7, 8]).segmented_sum([0, 2, 2, 4])\nGPUArray([11,  0, 15])"},
     {"get", host_get, METH_NOARGS,
      "get($self)\n--\n\nCopy to a new NumPy array.\n\n>>> pg.to_gpu([1, 2]).get()\narray([1, 2])"},
     {"to_numpy", host_get, METH_NOARGS,

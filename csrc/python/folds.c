@@ -1,5 +1,6 @@
 #include "python/folds.h"
 
+#include "core/hooks.h"
 #include "core/typing.h"
 #include "engine/folds.h"
 #include "engine/foreign.h"
@@ -16,8 +17,8 @@ static bool choose_dtype(const Folding *folding, PyObject *type, PyObject *out, 
     const bool follows_out = out && reducer_has(folding->reducer, REDUCER_IS_UFUNC);
     *dtype = follows_out ? promote(values, view_of(out)->dtype)
                          : reducer_default_dtype(folding->reducer, values);
-    return dtype_from_object(type, dtype) &&
-           (reducer_has(folding->reducer, REDUCER_FINDS_INDEX) || warn_if_discarding(values, *dtype));
+    return dtype_from_object(type, dtype) && (reducer_has(folding->reducer, REDUCER_FINDS_INDEX) ||
+                                              warn_if_discarding(values, *dtype));
 }
 
 // A host container is cast as it is read, which catches missing values that the dtype cannot hold.
@@ -89,31 +90,37 @@ static bool scan_backwards(Folding *folding, int axis, View *result) {
     return engine_fill(&(Argument){.view = &scanned}, result);
 }
 
-PyObject *folds_scan(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *given = NULL, *axis = NULL, *type = NULL, *out = NULL;
-    int exclusive = false, reverse = false, along = -1;
-    Folding folding = {0};
-    if (!PyArg_ParseTuple(args, "O&OOOO|pp", parse_reducer, &folding.reducer, &given, &axis, &type,
-                          &out, &exclusive, &reverse))
-        return NULL;
+static PyObject *scan(Folding *folding, PyObject *given, PyObject *axis, PyObject *type,
+                      PyObject *out, bool reverse) {
     OWNED PyObject *array = read_terms(given, type);
     if (!array) return NULL;
     const View *source = view_of(array);
-    folding.source = source;
-    folding.exclusive = exclusive;
+    folding->source = source;
+    int along = -1;
     View result;
     if (!parse_out(out, &out) ||
         (axis != Py_None && !parse_axis(axis, (int)greatest(source->ndim, 1), &along)) ||
-        !choose_dtype(&folding, type, out, &result.dtype))
+        !choose_dtype(folding, type, out, &result.dtype))
         return NULL;
     if (!source->ndim) along = -1;
     HOLD_BACK;
-    const bool made = (reverse ? scan_backwards : engine_scan)(&folding, along, &result);
+    const bool made = (reverse ? scan_backwards : engine_scan)(folding, along, &result);
     if (along < 0) {
         result.ndim = 1;
         result.dims[0] = (Dim){view_size(source), 1};
     }
     return deliver(&result, made, out);
+}
+
+PyObject *folds_scan(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *given = NULL, *axis = NULL, *type = NULL, *out = NULL;
+    int exclusive = false, reverse = false;
+    Folding folding = {0};
+    if (!PyArg_ParseTuple(args, "O&OOOO|pp", parse_reducer, &folding.reducer, &given, &axis, &type,
+                          &out, &exclusive, &reverse))
+        return NULL;
+    folding.exclusive = exclusive;
+    return scan(&folding, given, axis, type, out, reverse);
 }
 
 static PyObject *read_offsets(PyObject *object) {
@@ -138,27 +145,35 @@ static bool check_facts(const OffsetFacts *facts, PyObject *offsets, i64 length)
                 facts->bad, value, length);
 }
 
+// `axis` may be NULL, for the first.
+static PyObject *fold_segments(Folding *folding, PyObject *given, PyObject *bounds, PyObject *axis,
+                               PyObject *type, bool running) {
+    OWNED PyObject *array = read_terms(given, type);
+    if (!array) return NULL;
+    const View *source = view_of(array);
+    folding->source = source;
+    int along = 0;
+    View result;
+    if ((axis && !parse_axis(axis, source->ndim, &along)) ||
+        !choose_dtype(folding, type, NULL, &result.dtype))
+        return NULL;
+    OWNED PyObject *offsets = read_offsets(bounds);
+    if (!offsets) return NULL;
+    folding->offsets = view_of(offsets);
+    const bool made = (running ? engine_scan : engine_segments)(folding, along, &result) &&
+                      check_facts(&folding->facts, offsets, source->dims[along].extent);
+    return array_adopt(&result, made);
+}
+
 PyObject *folds_segments(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *given = NULL, *bounds = NULL, *axis = NULL, *type = NULL;
-    int running = false, exclusive = false, along = 0;
+    int running = false, exclusive = false;
     Folding folding = {0};
     if (!PyArg_ParseTuple(args, "O&OOOO|ppd", parse_reducer, &folding.reducer, &given, &bounds,
                           &axis, &type, &running, &exclusive, &folding.lost))
         return NULL;
-    OWNED PyObject *array = read_terms(given, type);
-    if (!array) return NULL;
-    folding.source = view_of(array);
     folding.exclusive = exclusive;
-    View result;
-    if (!parse_axis(axis, folding.source->ndim, &along) ||
-        !choose_dtype(&folding, type, NULL, &result.dtype))
-        return NULL;
-    OWNED PyObject *offsets = read_offsets(bounds);
-    if (!offsets) return NULL;
-    folding.offsets = view_of(offsets);
-    const bool made = (running ? engine_scan : engine_segments)(&folding, along, &result) &&
-                      check_facts(&folding.facts, offsets, folding.source->dims[along].extent);
-    return array_adopt(&result, made);
+    return fold_segments(&folding, given, bounds, axis, type, running);
 }
 
 PyObject *folds_spread(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -189,4 +204,38 @@ PyObject *folds_offset_facts(PyObject *Py_UNUSED(module), PyObject *args) {
         !check_facts(&facts, offsets, length))
         return NULL;
     return Py_BuildValue("(LLL)", facts.first, facts.last, facts.empty);
+}
+
+static PyObject *call_function(Hook hook, PyObject *self, PyObject *const *args, Py_ssize_t count,
+                               PyObject *names) {
+    OWNED PyObject *function = hook_function(hook);
+    OWNED PyObject *method = function ? PyMethod_New(function, self) : NULL;
+    return method ? PyObject_Vectorcall(method, args, count, names) : NULL;
+}
+
+// The axis of a call that has no other argument, or NULL.
+static PyObject *lone_axis(PyObject *const *args, Py_ssize_t count, PyObject *names) {
+    if (!names) return count == 0 ? Py_None : count == 1 ? args[0] : NULL;
+    const bool is_named = count == 0 && PyTuple_GET_SIZE(names) == 1 &&
+                          PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(names, 0), "axis") == 0;
+    return is_named ? args[0] : NULL;
+}
+
+PyObject *folds_sum(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *names) {
+    PyObject *axis = lone_axis(args, count, names);
+    if (!axis) return call_function(HOOK_sum, self, args, count, names);
+    return reduce(&(Folding){.reducer = REDUCER_add}, self, axis, Py_None, Py_None, false);
+}
+
+PyObject *folds_cumsum(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *names) {
+    PyObject *axis = lone_axis(args, count, names);
+    if (!axis) return call_function(HOOK_cumsum, self, args, count, names);
+    return scan(&(Folding){.reducer = REDUCER_add}, self, axis, Py_None, Py_None, false);
+}
+
+PyObject *folds_segmented_sum(PyObject *self, PyObject *const *args, Py_ssize_t count,
+                              PyObject *names) {
+    if (names || count != 1 || !view_of(self)->ndim)
+        return call_function(HOOK_segmented_sum, self, args, count, names);
+    return fold_segments(&(Folding){.reducer = REDUCER_add}, self, args[0], NULL, Py_None, false);
 }

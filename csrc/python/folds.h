@@ -4,6 +4,13 @@
 
 #include "core/base.h"
 
+// Methods of an array, for METH_FASTCALL | METH_KEYWORDS. Their plainest calls stay in C, and the
+// others go to the package's function of the same name.
+PyObject *folds_sum(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *names);
+PyObject *folds_cumsum(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *names);
+PyObject *folds_segmented_sum(PyObject *self, PyObject *const *args, Py_ssize_t count,
+                              PyObject *names);
+
 // Primitives of the module, which pygpured/_core.pyi describes.
 PyObject *folds_reduce(PyObject *module, PyObject *args);
 PyObject *folds_scan(PyObject *module, PyObject *args);

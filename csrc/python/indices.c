@@ -199,8 +199,8 @@ static PyObject *apart_from(const View *target, PyObject *array) {
 PyObject *indices_scatter(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *table = NULL, *given_indices = NULL, *given_values = NULL;
     Reducer reducer = REDUCER_overwrite;
-    if (!PyArg_ParseTuple(args, "O&O!O!O!", parse_reducer, &reducer, &ArrayType, &table,
-                          &ArrayType, &given_indices, &ArrayType, &given_values) ||
+    if (!PyArg_ParseTuple(args, "O&O!O!O!", parse_reducer, &reducer, &ArrayType, &table, &ArrayType,
+                          &given_indices, &ArrayType, &given_values) ||
         !is_table(view_of(table)))
         return NULL;
     OWNED PyObject *indices = apart_from(view_of(table), given_indices);

@@ -73,9 +73,7 @@ struct Fragment {
     bool writes = true; // false for a thread that only repeats another's work
 
     INLINE bool has_pack(int j) const { return j < INSIDE || packs.has(j); }
-    INLINE bool has_item(int j, int k) const {
-        return j < INSIDE || packs.has(j, PARTIAL ? k : 0);
-    }
+    INLINE bool has_item(int j, int k) const { return j < INSIDE || packs.has(j, PARTIAL ? k : 0); }
 
     static INLINE Position position(Index row, Index pack) {
         return SWAPPED ? Position{pack, row} : Position{row, pack};
@@ -92,7 +90,8 @@ struct Fragment {
                     const Index index = has_item(j, k) ? packs[j] + k : 0;
                     return input.template load<1>(space, position(row, index))[0];
                 });
-            else pack = input.template load<ITEMS>(space, position(row, has_pack(j) ? packs[j] : 0));
+            else
+                pack = input.template load<ITEMS>(space, position(row, has_pack(j) ? packs[j] : 0));
         });
         return loaded;
     }

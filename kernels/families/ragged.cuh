@@ -1,5 +1,6 @@
 // Segments on chip: a block holds a tile of a vector, folds the segments in it, and can give each
-// element the result of its segment. A softmax of short segments reads and writes each element once.
+// element the result of its segment. A softmax of short segments reads and writes each element
+// once.
 //
 // Tiles are equal shares of the merge path (partition.cuh). In a program with folds, each cut moves
 // back to the start of its segment, so a tile has only whole segments; the planner leaves room for
@@ -151,7 +152,8 @@ struct Elements : Fragment<1, BATCH, 1> {
 
     // Of the thread's j-th element, written so that all but j is computed once.
     static INLINE u32 line(int j) {
-        return THREADS % LINE ? j * THREADS / LINE : j * (THREADS / LINE) + u32(thread_index()) / LINE;
+        return THREADS % LINE ? j * THREADS / LINE
+                              : j * (THREADS / LINE) + u32(thread_index()) / LINE;
     }
     static INLINE u32 column(int j) { return (j * THREADS % LINE + u32(thread_index())) % LINE; }
 
@@ -170,8 +172,10 @@ struct Elements : Fragment<1, BATCH, 1> {
             share.shared.cell<T>(ARRAY_OF<F>, line(j), column(j)) = cast<T>(term(At{0, j, 0}));
     }
 
-    // The last segment also fills the lines beyond the tile's rows, so idle elements get a real value.
-    template <class T> INLINE void publish(int array, const Share::Segment &segment, T value) const {
+    // The last segment also fills the lines beyond the tile's rows, so idle elements get a real
+    // value.
+    template <class T>
+    INLINE void publish(int array, const Share::Segment &segment, T value) const {
         if (!segment.leads || segment.begin == segment.end) return;
         Shared &shared = share.shared;
         const u32 head = segment.begin;
@@ -184,7 +188,8 @@ struct Elements : Fragment<1, BATCH, 1> {
 
     template <class T, class Each> INLINE auto spread_values(int array, Each value_of) {
         sync_block();
-        share.each_segment([&](const auto &segment) { publish<T>(array, segment, value_of(segment)); });
+        share.each_segment(
+            [&](const auto &segment) { publish<T>(array, segment, value_of(segment)); });
         sync_block();
         has_heads = cells_in_use = true;
         return map([&](At at) {
@@ -208,7 +213,8 @@ struct Elements : Fragment<1, BATCH, 1> {
         prepare_cells();
         return spread_values<Value>(0, [&](const auto &segment) {
             const int k = least(segment.number, share.segments - 1);
-            return cast<Value>(input.template load<1>(space, {Index(share.first_segment) + k, 0})[0]);
+            return cast<Value>(
+                input.template load<1>(space, {Index(share.first_segment) + k, 0})[0]);
         });
     }
 };

@@ -67,18 +67,9 @@ struct Team : Chunk {
                                   [&](int j, Part carry) { carry_into_pack(row, j, carry); });
         });
 
-        if constexpr (DEEP) {
-            const auto ranks = me.ranks_by_lane<F>(chunk_totals);
-            ranks.each([&](At row) {
-                int bit = 1;
-                lane_scan<F, THREADS / WARP>(ranks[row], [&](Part lane_carry) {
-                    const Part carry = shuffle_value(lane_carry, me.rank);
-                    if (me.rank & bit)
-                        FOR_UNROLLED (int j = 0; j < BATCH; j++) carry_into_pack(row, j, carry);
-                    bit *= 2;
-                });
-            });
-        }
+        me.scan_ranks<F>(chunk_totals, [&](At row, Part carry) {
+            FOR_UNROLLED (int j = 0; j < BATCH; j++) carry_into_pack(row, j, carry);
+        });
         if constexpr (F::exclusive)
             if (packs.first == 0) chunk_totals.each([&](At row) { running[row] = F::empty(); });
         return map([&](At at) { return F::settle(running[at]); });

@@ -2,8 +2,8 @@
 // of rows with a head at every `length`-th, so one kernel serves any length and any number of
 // columns. The order of additions follows from the shape, the dtype and the device alone.
 //
-// A RAGGED scan has its heads at offsets, and is zero outside them. One that SELECTS counts true terms, and writes the index
-// of each at its count.
+// A RAGGED scan has its heads at offsets, and is zero outside them. One that SELECTS counts true
+// terms, and writes the index of each at its count.
 #pragma once
 #include "folds/look_back.cuh"
 
@@ -147,7 +147,8 @@ INLINE Window window_of(const Args &args, u32 ticket) {
 
 // Starts moving a tile's input to the cache. Several inputs would not all stay there until needed,
 // so a program PREFETCHES only if it has one.
-template <class Code> INLINE void prefetch_input(const Args &args, const Code &program, u32 ticket) {
+template <class Code>
+INLINE void prefetch_input(const Args &args, const Code &program, u32 ticket) {
     if constexpr (PREFETCHES) {
         const Window window = window_of(args, ticket);
         constexpr int STEP = CACHE_LINE / sizeof *program.in0.data;
@@ -182,7 +183,8 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
         else finish_run(values, window.width, count, tile.heads[run], carries);
     }
 
-    shared.look_back.find_carries(tiling, window, open.since, open.rows < window.rows, open.rows > 0);
+    shared.look_back.find_carries(tiling, window, open.since, open.rows < window.rows,
+                                  open.rows > 0);
 
     if constexpr (SELECTS)
         store_indices(args, (i64 *)program.out0.data, tile.cells(), shared, window);

@@ -75,8 +75,8 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
     FOR_ROLLED (int bin = thread_index(); bin < bins; bin += THREADS) {
         Total total = identity<Total>();
         FOR_ROLLED (int copy = 0; copy < copies; copy++)
-            total = Reducer::merge(
-                total, cast<Total>(shared.bins[bin * copies + (copy + bin) % copies]));
+            total = Reducer::merge(total,
+                                   cast<Total>(shared.bins[bin * copies + (copy + bin) % copies]));
         if (!same_bits(total, identity<Total>()))
             combine_into_output(program.out0.data + bin, total);
     }

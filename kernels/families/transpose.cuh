@@ -77,6 +77,7 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
     top <<= height_bits;
     const int last_row = int(least<Index>(Index(args.major) - top, TILE)) - 1;
     const int last_column = int(least<Index>(Index(args.minor) - left, TILE)) - 1;
-    Square square = {program.space, shared, width_bits, height_bits, top, left, last_row, last_column};
+    Square square = {program.space, shared, width_bits, height_bits,
+                     top,           left,   last_row,   last_column};
     program.compute(square);
 }

@@ -45,7 +45,8 @@ template <int NUMBER, class MONOID, class PART, class TOTAL, class RESULT, int F
 
     // Combines term(first) to term(last) in turn. Each is a Term, perhaps in a wider type, and the
     // index of term(k) is origin + k.
-    template <class Each> static INLINE Part combine_run(i64 origin, int first, int last, Each term) {
+    template <class Each>
+    static INLINE Part combine_run(i64 origin, int first, int last, Each term) {
         if constexpr (Monoid::FINDS_INDEX) {
             int best = first;
             auto extreme = cast<Working<Term>>(term(first));
@@ -58,7 +59,8 @@ template <int NUMBER, class MONOID, class PART, class TOTAL, class RESULT, int F
             return Monoid::template lift<Part>(extreme, origin + best);
         } else {
             Part total = identity<Part>();
-            for (int k = first; k <= last; k++) total = combine(total, Monoid::template lift<Part>(term(k), origin + k));
+            for (int k = first; k <= last; k++)
+                total = combine(total, Monoid::template lift<Part>(term(k), origin + k));
             return total;
         }
     }

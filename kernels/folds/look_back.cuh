@@ -15,7 +15,7 @@ struct LookBack {
     Total tails[WIDTH], carries[LEVELS + !LEVELS][WIDTH];
 
     static INLINE i64 slot(const Tiling &tiling, const Window &window, int level, Index node,
-                            int x) {
+                           int x) {
         i64 at = window.chain * tiling.nodes + node;
         FOR_ROLLED (int below = 0; below < level; below++)
             at += (tiling.tiles.value >> below * LOOK_BACK_BITS) + 1;
@@ -55,7 +55,7 @@ struct LookBack {
     // warp of its own, so that no post waits for a level above it. The last warps have the least
     // else to do.
     INLINE void find_carries(const Tiling &tiling, const Window &window, Index since, bool cut,
-                          bool wanted) {
+                             bool wanted) {
         if (!LEVELS) return sync_block();
         constexpr int PIECES = (WIDTH + WARP - 1) / WARP;
         const int levels = int(tiling.levels),

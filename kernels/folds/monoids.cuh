@@ -54,7 +54,7 @@ template <class TERM> struct overwrite {
     template <class Term> struct name : overwrite<Term> {                                          \
         template <class T> static INLINE T identity() { return cast<T>(nothing); }                 \
         template <class T> static INLINE T combine(T a, T b) { return op::name(a, b); }            \
-        template <class T, class V> static INLINE T lift(V term, i64) {                                  \
+        template <class T, class V> static INLINE T lift(V term, i64) {                            \
             const T x = cast<T>(term);                                                             \
             return lifted;                                                                         \
         }                                                                                          \

@@ -20,7 +20,8 @@ template <int PACKS, int ITEMS> struct Terms : Fragment<1, PACKS, ITEMS, false, 
         program.compute(*this);
     }
 
-    template <class Term, class Tag = NoIndex> INLINE void fold(Reducer, Term term, Tag index = {}) {
+    template <class Term, class Tag = NoIndex>
+    INLINE void fold(Reducer, Term term, Tag index = {}) {
         terms = this->map([&](At at) { return cast<Reducer::Term>(term(at)); });
         indices = this->map([&](At at) { return cast<i64>(index(at)); });
     }

@@ -129,6 +129,35 @@ struct Member {
         }
     }
 
+    // Sklansky's scan of the block's ranks: calls carry(row, total) with the total of each subtree
+    // that comes before this rank, from the shortest up.
+    template <class F, class T, class Carry> INLINE void scan_ranks(PerRow<T> totals, Carry carry) {
+        if constexpr (DEEP && LANES == WARP) {
+            const PerRow<T> others = ranks_by_lane<F>(totals);
+            others.each([&](At row) {
+                int bit = 1;
+                lane_scan<F, THREADS / WARP>(others[row], [&](T of_lane) {
+                    const T before = shuffle_value(of_lane, rank);
+                    if (rank & bit) carry(row, before);
+                    bit *= 2;
+                });
+            });
+        } else if constexpr (DEEP) {
+            // The first rank of each subtree has its total.
+            FOR_ROLLED (int width = 1; width < int(args.depth); width *= 2) {
+                const int left = rank & -(2 * width);
+                claim_shared();
+                if ((rank & (width - 1)) == 0) publish(totals);
+                sync_block();
+                totals.each([&](At row) {
+                    if (rank & width) carry(row, state<T>(left, row));
+                    else if (rank == left && rank + width < int(args.depth))
+                        totals[row] = F::combine(totals[row], state<T>(rank + width, row));
+                });
+            }
+        }
+    }
+
     // The first slot of grid scratch for a total of one block, which has entry number `entry`.
     template <class F> INLINE i64 slot(i64 entry, At at) const {
         const i64 row = (entry * FOLD_COUNT + F::number) * OWN_ROWS + own_row(at);
@@ -148,10 +177,9 @@ struct Member {
             const i64 first = slot<F>(entry + lane, at);
             const i64 stride = slot<F>(entry + lane + LANES, at) - first;
             Total totals[GATHER];
-            while (!try_to_read<GATHER>(args.scratch, first, stride,
-                                        (count - lane + LANES - 1) / LANES,
-                                        F::template identity<Total>(),
-                                        [&](int j, Total total) { totals[j] = total; }))
+            while (!try_to_read<GATHER>(
+                args.scratch, first, stride, (count - lane + LANES - 1) / LANES,
+                F::template identity<Total>(), [&](int j, Total total) { totals[j] = total; }))
                 pause_briefly();
             return lane_tree<F, LANES, GATHER>([&](int j) { return totals[j]; });
         });
@@ -179,7 +207,6 @@ INLINE auto fold_chunk(const Chunk &chunk, Term term, Tag index) {
 
 template <class F, class T> INLINE void merge_loose_lanes(PerRow<T> &totals) {
     if constexpr (F::any_order)
-        totals.each([&](At at) {
-            totals[at] = lane_tree<F, LANES, 1>([&](int) { return totals[at]; });
-        });
+        totals.each(
+            [&](At at) { totals[at] = lane_tree<F, LANES, 1>([&](int) { return totals[at]; }); });
 }

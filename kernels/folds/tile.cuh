@@ -130,7 +130,8 @@ struct Tile {
                 heads[word] = 0;
             meanwhile();
         };
-        if (LEVELS) return take_ticket(tiling.scratch.counters, u32(tiling.blocks), ticket, prepare);
+        if (LEVELS)
+            return take_ticket(tiling.scratch.counters, u32(tiling.blocks), ticket, prepare);
         prepare();
         sync_block();
         return block;

@@ -14,9 +14,9 @@ from pygpured._functions.arguments import Data, Out, into
 from pygpured._interop import exchange, turns
 
 _METHODS = """
-    all any argmax argmin cumprod cumsum dot max mean min mul_add nonzero prod repeat round
+    all any argmax argmin cumprod dot max mean min mul_add nonzero prod repeat round
     searchsorted segmented_argmax segmented_argmin segmented_cumsum segmented_max segmented_mean
-    segmented_min segmented_sum squeeze std sum swapaxes take var
+    segmented_min squeeze std swapaxes take var
 """
 # These look only at dtypes.
 _ON_DTYPES = (np.result_type, np.can_cast, np.iscomplexobj, np.isrealobj)
