@@ -25,6 +25,16 @@ def running(v, offsets):
     return (pg.segmented_cumsum if isinstance(v, pg.GPUArray) else ragged_cumsum)(v, offsets)
 
 
+def centred(v, axis):
+    return v - v.sum(axis, keepdims=True)
+
+
+def less_segments(v, offsets):
+    if isinstance(v, pg.GPUArray):
+        return v - v.sum(offsets=offsets, keepdims=True)
+    return v - segmented_reference(v, offsets).repeat(np.diff(offsets))
+
+
 def assigned(target, indices, values):
     target[indices] = values
     return target
@@ -38,11 +48,17 @@ CASES = {
     "short rows": lambda v: v.reshape(-1, 12).sum(1),
     "narrow columns": lambda v: v.reshape(-1, 3).sum(0),
     "wide columns": lambda v: v.reshape(-1, 300).sum(0),
+    "rows on chip": lambda v: centred(v.reshape(-1, 1500), 1),
+    "columns on chip": lambda v: centred(v.reshape(100, -1), 0).cumsum(0),
+    "a row on several blocks": lambda v: centred(v, 0),
+    "pairs": lambda v: (v[:900].reshape(-1, 1, 3) * v[:600].reshape(-1, 3)).sum(2).sum(1),
     "scan": lambda v: v[:-1].cumsum(),
     "scan of rows": lambda v: v.reshape(-1, 75).cumsum(1),
     "scan of columns": lambda v: v.reshape(-1, 150).cumsum(0),
     "short scan": lambda v: v.reshape(4, -1).cumsum(0),
     "segments": lambda v: segments(v, np.r_[1:5000:3, 5000, 5000, len(v) - 1]),
+    "segments on chip": lambda v: less_segments(v, np.r_[0 : len(v) : 50, len(v)]),
+    "spread": lambda v: less_segments(v, [0, 7, 7, 30_000, len(v)]),
     "segments of rows": lambda v: segments(v.reshape(-1, 3), np.r_[1:900:3, len(v) // 3]),
     "extremes": lambda v: v.reshape(-1, 300).argmax(0) + v.argmin(),
     "running maximum": lambda v: np.maximum.accumulate(v[:-1]),

@@ -28,7 +28,7 @@ def kernel_sources(folder):
 
     def record(source):
         sources.setdefault(
-            re.search(rb'FAMILY "families/(\w+)', source)[1].decode(), source.decode()
+            re.search(rb'#include "families/(\w+)', source)[1].decode(), source.decode()
         )
         return compile_for_host(source)
 

@@ -86,9 +86,12 @@ template <class T, int MAJOR_WALK, int MINOR_WALK, int ACCESS, int ROLE> struct 
             return row + space.minor.offset<MINOR_WALK>(position.minor, minor_strides);
         else if constexpr (ACCESS == ACCESS_EACH || MINOR_WALK == WALK_UNIT)
             return row + space.minor.offset<MINOR_WALK>(position.minor + k, minor_strides);
-        else
-            return row + space.minor.offset<MINOR_WALK>(position.minor, minor_strides) +
-                   k * Index(minor_strides[MINOR_RANK - 1]);
+        else {
+            const Index stride = ACCESS == ACCESS_PACKED     ? 1
+                                 : ACCESS == ACCESS_REVERSED ? -1
+                                                             : Index(minor_strides[MINOR_RANK - 1]);
+            return row + space.minor.offset<MINOR_WALK>(position.minor, minor_strides) + k * stride;
+        }
     }
 
     INLINE Stored<T> &at(const Space &space, Position position, int k) const {
@@ -114,9 +117,10 @@ template <class T, int MAJOR_WALK, int MINOR_WALK, int ACCESS, int ROLE> struct 
     template <int N, class Element>
     INLINE void store(const Space &space, Position position, Element element) const {
         using Items = Pack<Item, N>;
-        if constexpr (ACCESS == ACCESS_PACKED)
+        // The CPU vectorizes a loop better than it fills and copies a struct.
+        if constexpr (WARP > 1 && ACCESS == ACCESS_PACKED)
             (Items &)at(space, position, 0) = Items::of([&](int k) { return item(element(k)); });
-        else if constexpr (ACCESS == ACCESS_REVERSED)
+        else if constexpr (WARP > 1 && ACCESS == ACCESS_REVERSED)
             (Items &)at(space, position, N - 1) =
                 Items::of([&](int k) { return item(element(N - 1 - k)); });
         else

@@ -193,6 +193,18 @@ INLINE auto fold_chunk(const Chunk &chunk, Term term, Tag index) {
     using Part = typename F::Part;
     const Part nothing = F::template identity<Part>();
     return per_row([&](At row) {
+        // The CPU's vectors need long loops, so it takes each level of the tree for all packs at
+        // once.
+        if constexpr (WARP == 1 && !COLUMNS && sizeof(Part) <= 8) {
+            Part leaves[BATCH * ALONG];
+            Values<Part, 1, BATCH, ALONG>::each([&](At at) {
+                const Part lifted = F::lift(term(at), index(at));
+                leaves[at.pack * ALONG + at.item] =
+                    chunk.has_item(at.pack, at.item) ? lifted : nothing;
+            });
+            return cast<typename F::Total>(
+                thread_tree<F, BATCH * ALONG>([&](int k) { return leaves[k]; }));
+        }
         auto pack_total = [&](int j) {
             const Part total = thread_tree<F, ALONG>([&](int k) {
                 const At at = {row.row, j, row.item + k};

@@ -7,12 +7,15 @@
 #pragma once
 #include "folds/fold.cuh"
 
-// The tree of each(0) to each(N - 1), within a thread.
+// The tree of each(0) to each(N - 1), within a thread. Where any order will do, it pairs the two
+// halves, which a CPU does in vectors with no shuffles.
 template <class F, int N, class Each> INLINE auto thread_tree(Each each) {
     if constexpr (N == 1) return each(0);
     else {
         decltype(each(0)) pairs[(N + 1) / 2];
-        FOR_UNROLLED (int k = 0; k < N / 2; k++) pairs[k] = F::merge(each(2 * k), each(2 * k + 1));
+        FOR_UNROLLED (int k = 0; k < N / 2; k++)
+            pairs[k] = F::any_order ? F::merge(each(k), each(k + N / 2))
+                                    : F::merge(each(2 * k), each(2 * k + 1));
         if constexpr (N % 2 == 1) pairs[N / 2] = each(N - 1);
         return thread_tree<F, (N + 1) / 2>([&](int k) { return pairs[k]; });
     }
