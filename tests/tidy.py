@@ -21,6 +21,10 @@ TOOLKIT = Path(shutil.which("nvcc") or sys.exit("nvcc is not on PATH")).resolve(
 CUDA = ["-xcuda", "--cuda-device-only", "--cuda-gpu-arch=sm_90", f"--cuda-path={TOOLKIT}"]
 CUDA += ["-std=c++17", "-Wno-unknown-cuda-version", f"-isystem{TOOLKIT}/include/cccl"]
 
+# A kernel's source gives its whole geometry, though a platform may not need all of it.
+GENERATED = ["-Ikernels", "-Wno-unused-const-variable"]
+HOST = ["-std=c++17", *GENERATED]
+
 
 def kernel_sources(folder):
     """One generated source for each family."""
@@ -50,15 +54,15 @@ def jobs(folder):
     sources = kernel_sources(folder)
     for family, source in sources.items():
         (folder / f"{family}.cpp").write_text(source)
-        yield folder / f"{family}.cpp", ["-std=c++17", "-Ikernels"]
+        yield folder / f"{family}.cpp", HOST
     simulated = sources["map"].replace("platform/cpu", str(HERE / "platform/gpu"))
     (folder / "simulated.cpp").write_text(simulated)
-    yield folder / "simulated.cpp", ["-std=c++17", "-Ikernels"]
+    yield folder / "simulated.cpp", [*HOST, f"-I{HERE}"]
     on_device = "#pragma clang force_cuda_host_device begin\n"  # as NVRTC's -default-device
     (folder / "gpu.cu").write_text(
         on_device + sources["map"].replace("platform/cpu", "platform/gpu")
     )
-    yield folder / "gpu.cu", [*CUDA, "-Ikernels"]
+    yield folder / "gpu.cu", [*CUDA, *GENERATED]
 
 
 def tidy(job):

@@ -151,7 +151,7 @@ bool engine_scan(Folding *folding, int axis, View *result) {
     const View *source = folding->source;
     take_shape(result, source);
     SCOPED_LOCK const bool locked = engine_enter();
-    int order[MAX_DIMS];
+    int order[MAX_DIMS] = {0};
     if (!locked || !arrange_along(folding, axis, result, order)) return false;
     if (folding->facts.bad >= 0) return true;
     if (!view_size(source)) return fill_with_zeros(result);
@@ -178,7 +178,7 @@ bool engine_segments(Folding *folding, int axis, View *result) {
     take_shape(result, source);
     result->dims[axis].extent = folding->offsets->dims[0].extent - 1;
     SCOPED_LOCK const bool locked = engine_enter();
-    int order[MAX_DIMS];
+    int order[MAX_DIMS] = {0};
     if (!locked || !arrange_along(folding, axis, result, order)) return false;
     if (folding->facts.bad >= 0) return true;
     if (!view_size(source) || !view_size(result)) return fill_with_zeros(result);

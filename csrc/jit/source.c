@@ -70,11 +70,14 @@ static void write_constants(FILE *text, const Spec *spec) {
         {"bool PREFETCHES", geometry->prefetches, IN_SCAN, "its input, before it has a ticket"},
         {"bool BINS", geometry->bins, 1 << FAMILY_SCATTER, "terms meet in shared memory first"},
     };
-    enum { COMMENT_COLUMN = 36 };
+    enum { COMMENT_COLUMN = 38 };
     for (size_t k = 0; k < Py_ARRAY_LENGTH(constants); k++) {
         if (!(constants[k].families >> geometry->family & 1)) continue;
-        const int width =
-            fprintf(text, "constexpr %s = %d;", constants[k].name, constants[k].value);
+        const char *name = constants[k].name;
+        const int value = constants[k].value;
+        const int width = strncmp(name, "bool", 4) == 0
+                              ? fprintf(text, "constexpr %s = %s;", name, value ? "true" : "false")
+                              : fprintf(text, "constexpr %s = %d;", name, value);
         fprintf(text, "%*s // %s\n", COMMENT_COLUMN - width, "", constants[k].meaning);
     }
     fprintf(text, "using Index = %s;\n", DTYPES[geometry->index].name);

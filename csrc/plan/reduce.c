@@ -25,7 +25,8 @@ static States measure_states(const Spec *spec) {
 static i64 most_rows(const Teams *teams, States states) {
     const i64 budget = tuning.reduce_state_bytes * (teams->item_size < 4 ? 2 : 1);
     const i64 by_stack = states.stacked ? budget / states.stacked : LLONG_MAX;
-    const i64 in_all = tuning.reduce_state_bytes * LOOSE_STATES / (states.stacked + states.loose);
+    const i64 in_all =
+        tuning.reduce_state_bytes * LOOSE_STATES / greatest(states.stacked + states.loose, 1);
     return power_below(greatest(least(by_stack, in_all), 1));
 }
 

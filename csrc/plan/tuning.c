@@ -9,6 +9,13 @@ enum {
         3, // on a multiprocessor. An H100 held to one loses 31% on scans, 55% on segments
 };
 
+#define X(name, gpu, cpu) .name = (gpu),
+static const Tuning FOR_GPUS = {TUNING(X)};
+#undef X
+#define X(name, gpu, cpu) .name = (cpu),
+static const Tuning FOR_THE_CPU = {TUNING(X)};
+#undef X
+
 Tuning tuning;
 
 static i64 tiles_that_fit(void) {
@@ -17,9 +24,7 @@ static i64 tiles_that_fit(void) {
 }
 
 void tuning_open(void) {
-#define X(name, gpu, cpu) tuning.name = device.is_gpu ? (gpu) : (cpu);
-    TUNING(X)
-#undef X
+    tuning = device.is_gpu ? FOR_GPUS : FOR_THE_CPU;
     if (device.is_gpu) {
         if (tiles_that_fit() < FEWEST_TILES) tuning.tile_bytes /= 2;
         const i64 blocks = device.threads_per_unit / tuning.threads;

@@ -19,16 +19,17 @@
 static PyObject *none_if(bool done) { return done ? Py_NewRef(Py_None) : NULL; }
 
 static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *const *arrays, Py_ssize_t count) {
-    if (count == 1 && is_array(arrays[0])) return none_if(engine_evaluate(view_of(arrays[0])));
-    FREED const View **views = (const View **)malloc((count + 1) * sizeof(View *));
-    if (!views) return PyErr_NoMemory();
-    for (Py_ssize_t k = 0; k < count; k++) {
+    for (Py_ssize_t k = 0; k < count; k++)
         if (!is_array(arrays[k]))
             return PyErr_Format(PyExc_TypeError, "evaluate() takes GPUArrays, not %s",
                                 Py_TYPE(arrays[k])->tp_name);
-        views[k] = view_of(arrays[k]);
-    }
-    return none_if(engine_evaluate_together(views, count));
+    if (count == 1) return none_if(engine_evaluate(view_of(arrays[0])));
+    const View **views = PyMem_New(const View *, count);
+    if (!views) return PyErr_NoMemory();
+    for (Py_ssize_t k = 0; k < count; k++) views[k] = view_of(arrays[k]);
+    const bool done = engine_evaluate_together(views, count);
+    PyMem_Free((void *)views);
+    return none_if(done);
 }
 
 static PyObject *explain(PyObject *Py_UNUSED(module), PyObject *array) {

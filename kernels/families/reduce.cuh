@@ -82,9 +82,10 @@ INLINE void stream_chunks(const Program &program, const Member &me, Totals &tota
     };
     const bool one_rank = LANES == WARP || !DEEP;
     const Index begin = begin_of(me.rank);
-    const Index most = Index(args.length) - (one_rank ? begin : begin_of(shuffle(me.rank, 0)));
+    const Index most =
+        Index(args.length) - (one_rank ? begin : begin_of(shuffle_value(me.rank, 0)));
     const Index fewest =
-        Index(args.length) - (one_rank ? begin : begin_of(shuffle(me.rank, WARP - 1)));
+        Index(args.length) - (one_rank ? begin : begin_of(shuffle_value(me.rank, WARP - 1)));
     const int turns = int(least<Index>(Index(args.turns), (most + CHUNK - 1) / CHUNK));
     const int whole_turns = int(least<Index>(turns, fewest / CHUNK));
 
