@@ -18,7 +18,7 @@ from pygpured._functions.shapes import *
 from pygpured._interop import dispatch as _dispatch
 from pygpured._language.vectorize import *
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 # NumPy's other names for some functions.
 abs, conj, mod, pow, true_divide = (
