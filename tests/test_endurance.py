@@ -42,7 +42,7 @@ def test_a_million_mixed_operations_leave_everything_flat():
         early, late = marks
         assert late["resident"] - early["resident"] < 2**21, marks
         assert late["bytes_in_use"] == early["bytes_in_use"], marks
-        assert late["kernels_loaded"] == early["kernels_loaded"] <= 60, marks
+        assert late["kernels_loaded"] == early["kernels_loaded"] <= 40, marks
         assert late["launches"] <= 5.001 * early["launches"], marks
     """)
 

@@ -37,7 +37,8 @@ def test_functions_methods_and_flags(stored):
     for name, value in stored["names"].items():
         assert value is getattr(pg, name), name
     for (owner, name), value in stored["methods"].items():
-        assert value is getattr(getattr(pg, owner), name), name
+        # A method that is now written in C loads as the function that it was.
+        assert value in (getattr(getattr(pg, owner), name), getattr(pg, name, None)), name
     cumsum, get, greatest = stored["bound"]
     assert (cumsum().tolist(), get().tolist(), greatest([4, 9]).item()) == ([1, 3, 6], [1, 2, 3], 9)
     assert stored["flags"] == (False, False, True)

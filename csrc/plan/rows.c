@@ -6,12 +6,13 @@
 #include "plan/teams.h"
 #include "plan/tuning.h"
 
-enum { SPARE_REGISTERS = 32, STATE_BYTES_OF_A_THREAD = 64 };
+enum { SPARE_REGISTERS = 32, STATE_BYTES_OF_A_THREAD = 64, TINY_BATCH = 16 };
 
 typedef struct {
     Teams teams;
     Program *program;
     bool scans, writes_elements;
+    bool is_tiny; // a few short rows, so a few kernels should serve every length
     i64 element_bytes;
     i64 packs;       // of a row
     i64 usual, most; // packs for a thread
@@ -31,6 +32,9 @@ static void survey(Rows *rows, Program *program) {
     const bool is_long = rows->teams.length * 4 > tuning.short_column_bytes;
     if (rows->scans && is_long && rows->teams.direction != ALONG_ROWS)
         teams_arrange(&rows->teams, program, true);
+    const Teams *teams = &rows->teams;
+    rows->is_tiny = teams->direction == ALONG_ROWS && teams->rows <= tuning.warp &&
+                    teams->length <= tuning.rows_tiny / teams->rows;
 }
 
 // A column that a thread can hold whole needs no ranks, so its pack gives way to its length.
@@ -39,7 +43,7 @@ static void choose_pack(Rows *rows, i64 held) {
     Program *program = rows->program;
     Geometry *geometry = &program->spec.geometry;
     geometry->columns = teams->direction != ALONG_ROWS;
-    i64 widest = layout_widest_pack(program, 1);
+    i64 widest = rows->is_tiny ? 1 : layout_widest_pack(program, 1);
     if (geometry->columns) {
         const i64 whole = held / (teams->length * rows->element_bytes);
         widest = least(widest, greatest(whole, 4 / teams->item_size));
@@ -60,11 +64,13 @@ static void choose_pack(Rows *rows, i64 held) {
         rows->element_bytes > 4 ? pack_bytes : geometry->pack * least(teams->item_size, 4);
     const i64 usual = least(tuning.rows_in_flight / loaded, tuning.unrolled_weight / pack_weight);
     rows->usual = power_below(clamp(usual, 1, rows->most));
+    if (rows->is_tiny && device.is_gpu) rows->usual = rows->most = least(rows->most, TINY_BATCH);
 }
 
 static i64 choose_lanes(const Rows *rows) {
     const Geometry *geometry = &rows->program->spec.geometry;
     if (geometry->columns) return teams_lanes_across(&rows->teams, geometry->pack);
+    if (rows->is_tiny) return tuning.warp;
     i64 lanes = divide_up(rows->packs, least(rows->usual, tuning.rows_lane_packs));
     if (rows->writes_elements || geometry->pack > 1) {
         const i64 together = tuning.rows_store_bytes / (geometry->pack * rows->teams.item_size);
@@ -80,6 +86,9 @@ static void hold_in_one_rank(Rows *rows) {
     teams->depth = 1;
     teams->seats = tuning.threads / geometry->lanes;
     geometry->batch = teams->is_small ? power_above(batch) : batch;
+    if (rows->is_tiny) // in powers of four
+        geometry->batch = least(1LL << round_up(greatest(log2_up(batch), 1), 2),
+                                greatest(rows->most, geometry->batch));
     if (teams->is_small) return;
     geometry->inside = rows->packs / geometry->lanes;
     geometry->spread = power_below(clamp(rows->usual / batch, 1, tuning.max_batch));

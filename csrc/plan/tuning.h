@@ -35,6 +35,7 @@
     X(pair_batch,           4,         4)                                                          \
     /* rows */                                                                                     \
     X(rows_threads,         512,       1)    /* the most in a block */                             \
+    X(rows_tiny,            4096,      4096) /* elements, for which compiling is the main cost */  \
     X(rows_in_flight,       64,        128)                                                        \
     X(rows_held,            128,       128 << 10) /* the most bytes in a thread's registers */     \
     X(rows_plain_held,      128,       256)  /* the same, where streaming would do as well */      \
