@@ -130,6 +130,29 @@ def test_pairs_are_not_stored_while_their_distances_are_held():
     assert growth["peak_bytes_in_use"] < 100_000
 
 
+def n_body(m, p):
+    d = p[:, None] - p
+    return (d / ((d * d).sum(2, keepdims=True) + 1) ** 1.5).sum(1)
+
+
+def mean_shift(m, p):
+    weights = m.exp(-((p[:, None] - p) ** 2).sum(2))
+    return (weights[:, :, None] * p).sum(1) / 500
+
+
+@pytest.mark.parametrize(
+    ("program", "shape"),
+    [
+        (n_body, (500, 3)),
+        (mean_shift, (500, 8)),
+        (lambda m, p: ((p[:, None] - p[:90]) ** 2).sum((2, 3)).max(1), (500, 2, 2)),
+        (lambda m, p: m.sin(p[:, None] - p[:90]).sum(2).max(1), (500, 64)),
+    ],
+)
+def test_other_sums_over_pairs_take_one_launch(program, shape):
+    assert run_counted(program, uniform(*shape)) == 1
+
+
 def test_a_loop_of_folds_needs_few_kernels():
     a = uniform(40, 100)
     x = pg.to_gpu(a)

@@ -144,3 +144,9 @@ def test_adding_to_a_scalar_launches_nothing():
     with counting() as growth:
         total += 1
     assert (growth["launches"], total) == (0, 4)
+
+
+def test_an_integer_scalar_repeats_a_sequence():
+    count = pg.to_gpu([1, 2]).sum()
+    assert ([0] * count, count * (5, 6), "-" * count) == ([0] * 3, 3 * (5, 6), "---")
+    assert ([1, 2] * pg.asarray(count)).tolist() == ([1, 2] * np.asarray(3)).tolist()

@@ -131,7 +131,7 @@ def test_several_results_take_one_launch_and_may_overwrite_the_operands():
         ("return k + n", OverflowError, "100000"),
         ("t[0, k + 3]", IndexError, r"(?s)index 7 is out of bounds for axis 1 with size 7.*\^"),
         ("t[k - 2, 0]", IndexError, "index -6"),
-        ("t[uint64(k), 0]", IndexError, "or beyond"),
+        ("t[uint64(k), 0]", IndexError, "index is out of bounds"),
         ("return 2 ** k", ValueError, "negative integer powers"),
         ("for j in range(0, 5, k):\n pass\nreturn 1", ValueError, "zero"),
     ],

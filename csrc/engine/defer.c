@@ -1,3 +1,6 @@
+// A call only adds a node. But the graph must stay small enough to lower, so each node adds up its
+// operands' costs. When that estimate passes a bound, it is counted exactly; and if it is still too
+// large, the graph is cut by storing a buffer beneath.
 #include "engine/defer.h"
 
 #include "engine/engine.h"

@@ -20,18 +20,27 @@ bool engine_zeros(View *result) {
            device.backend->clear(view_data(result), buffer_bytes(result->buffer));
 }
 
-PyObject *engine_explain(const View *view) {
+static bool list_pending(const View *const *views, i64 count, BufferList *pending) {
+    for (i64 k = 0; k < count; k++)
+        if (views[k]->buffer->node && view_size(views[k]) &&
+            !buffer_list_add(pending, views[k]->buffer))
+            return false;
+    return true;
+}
+
+PyObject *engine_explain(const View *const *views, i64 count) {
     SCOPED_LOCK const bool locked = engine_enter();
     if (!locked) return NULL;
-    if (!view->buffer->node)
+    HELD_LIST BufferList pending = {0};
+    if (!list_pending(views, count, &pending)) return NULL;
+    if (!pending.count)
         return PyUnicode_FromString("// This array is not deferred, so no kernel is behind it.\n");
-    OWNED PyObject *sources = schedule_explain(view->buffer);
-    PyObject *text = sources ? PyUnicode_FromString("") : NULL;
-    for (Py_ssize_t k = 0; text && k < PyList_GET_SIZE(sources); k++)
+    OWNED PyObject *kernels = schedule_explain(pending.items, pending.count);
+    PyObject *text = kernels ? PyUnicode_FromString("") : NULL;
+    for (Py_ssize_t k = 0; text && k < PyList_GET_SIZE(kernels); k++)
         PyUnicode_AppendAndDel(
-            &text, PyUnicode_FromFormat("%s// Kernel %zd of %zd\n\n%s", k ? "\n" : "", k + 1,
-                                        PyList_GET_SIZE(sources),
-                                        PyBytes_AS_STRING(PyList_GET_ITEM(sources, k))));
+            &text, PyUnicode_FromFormat("%s// Kernel %zd of %zd\n%U", k ? "\n" : "", k + 1,
+                                        PyList_GET_SIZE(kernels), PyList_GET_ITEM(kernels, k)));
     return text;
 }
 
@@ -68,11 +77,7 @@ bool engine_evaluate_together(const View *const *views, i64 count) {
     SCOPED_LOCK const bool locked = engine_enter();
     if (!locked) return false;
     HELD_LIST BufferList pending = {0};
-    for (i64 k = 0; k < count; k++)
-        if (views[k]->buffer->node && view_size(views[k]) &&
-            !buffer_list_add(&pending, views[k]->buffer))
-            return false;
-    return pressure_store(pending.items, pending.count);
+    return list_pending(views, count, &pending) && pressure_store(pending.items, pending.count);
 }
 
 static bool store_all_held(void) {

@@ -32,8 +32,8 @@ bool engine_defer_routine(PyObject *routine, const Argument *arguments, int arit
 // Zeros in memory, with no launch.
 bool engine_zeros(View *result);
 
-// The source of each kernel that would run to store the view's buffer, as a str.
-PyObject *engine_explain(const View *view);
+// The source of each kernel that would run to store the views' buffers, as one str.
+PyObject *engine_explain(const View *const *views, i64 count);
 
 // Raises the error for a routine with more operands than a kernel can take.
 bool fail_for_room(void);

@@ -1,3 +1,5 @@
+// Each function arranges the result, drafts the node's work and operands, and gives the node its
+// digits in the order in which the terms are to combine.
 #include "engine/folds.h"
 
 #include "engine/defer.h"

@@ -9,8 +9,10 @@ enum {
     CHEAP_WEIGHT = 128, // a broadcast that weighs no more is recomputed for ever, and never stored
     REPEATS = 4,        // costly work under a broadcast is stored if it would repeat this often,
     LARGE_SIZE = 1 << 16, // in a program large enough to pay for another launch
+    PAIR_REPEATS = 16,    // but not work on pairs, which would take far more memory than its inputs
     SHORT_FOLD = 64,      // the most terms that a kernel unrolls inside an expression
     SHORT_WEIGHT = 1024,  // and their weight
+    PAIR_WEIGHT = 8192,   // or more, where the alternative is to store all pairs
     NARROW_FOLD = 8,      // so few neighbours are read as fast by one thread as by several
 };
 
@@ -57,6 +59,14 @@ static i64 count_repeats(const Program *program, const Place *place) {
     return place_count(program, axes) < LARGE_SIZE ? 1 : place_count(program, still & axes);
 }
 
+// Whether a result that is larger than its inputs, like the distances in an N-body step, is better
+// computed this many times over than stored.
+static bool is_too_large_to_store(const Node *node, i64 repeats) {
+    const Buffer *buffer = node->result;
+    return buffer->size > node->cost.largest_input &&
+           (repeats <= PAIR_REPEATS || buffer_bytes(buffer) > device.memory_limit / 4);
+}
+
 static bool repeats_costly_work(Lowering *lowering, const Node *node, const Place *place,
                                 Reader reader) {
     const Program *program = &lowering->program;
@@ -64,7 +74,8 @@ static bool repeats_costly_work(Lowering *lowering, const Node *node, const Plac
         return false;
     if (program->folded && !reader.per_element) return false;
     if (program->ndim == 1 && place->strides[0] && !lowering->in_short) return false;
-    if (count_repeats(program, place) < REPEATS) return false;
+    const i64 repeats = count_repeats(program, place);
+    if (repeats < REPEATS || is_too_large_to_store(node, repeats)) return false;
     if (!node->cost.folds || !lowering->may_stage || node->work.loops) return true;
     // Work on a row's totals is done once for the row, if the row can be held.
     lowering->hoped |= lowering->may_lead;
@@ -170,8 +181,9 @@ static bool is_short_fold(const Lowering *lowering, const Node *node, const Plac
     const Node *beneath = buffer_pending(terms->buffer);
     if (beneath && (beneath->cost.largest_fold > node->result->size || beneath->cost.loops))
         return false;
-    if (node->cost.weight > SHORT_WEIGHT || count_repeats(&lowering->program, place) > 1)
-        return false;
+    const i64 repeats = count_repeats(&lowering->program, place);
+    if (is_too_large_to_store(node, repeats)) return node->cost.weight <= PAIR_WEIGHT;
+    if (node->cost.weight > SHORT_WEIGHT || repeats > 1) return false;
     const bool is_columns = node->rank && llabs(terms->strides[node->rank - 1]) == 1;
     return folds_pairs(node) || length <= (is_columns ? SHORT_FOLD / 2 : NARROW_FOLD);
 }
@@ -243,7 +255,10 @@ static Treatment choose_treatment(Lowering *lowering, const Node *node, const Pl
         return AS_BLOCKER;
     const bool is_short = is_short_fold(lowering, node, place);
     if (lowering->in_short || reader.under_routine) return is_short ? AS_SHORT_FOLD : AS_BLOCKER;
-    if (is_short && (node->work.length == 1 || folds_pairs(node))) return AS_SHORT_FOLD;
+    if (is_short && node->work.length == 1) return AS_SHORT_FOLD;
+    // Threads have nothing to share in a short fold of pairs, unless several need its result.
+    if (is_short && folds_pairs(node) && !place_still_axes(&lowering->program, place))
+        return AS_SHORT_FOLD;
     if (lowering->lead && domain_matches(lowering, node, place, reader)) return AS_MATCHING;
     const bool may_lead =
         lowering->may_lead && (!lowering->wanted_lead || lowering->wanted_lead == node);

@@ -76,7 +76,7 @@ static Buffer *stored_by(const Lowering *lowering, int operand) {
     return is_output ? lowering->origins[operand].buffer : NULL;
 }
 
-static bool explain_launch(Lowering *lowering) {
+static bool explain_and_assume(Lowering *lowering) {
     if (!plan_launch(&lowering->program)) return false;
     for (int k = 0; k < lowering->program.spec.operand_count; k++)
         if (stored_by(lowering, k)) stored_by(lowering, k)->node->explained = true;
@@ -85,7 +85,7 @@ static bool explain_launch(Lowering *lowering) {
 
 bool schedule_launch(Lowering *lowering, char *target) {
     Program *program = &lowering->program;
-    if (program->sources) return explain_launch(lowering);
+    if (program->sources) return explain_and_assume(lowering);
     struct {
         Buffer *buffer;
         char *data;
@@ -168,23 +168,26 @@ static bool store_group(Lowering *lowering, Buffer *const *buffers, int count) {
     return true;
 }
 
-bool schedule_store(Buffer *const *buffers, i64 count) {
-    Lowering lowering;
+// With a list of `sources`, this only explains.
+static bool store_groups(Lowering *lowering, Buffer *const *buffers, i64 count, PyObject *sources) {
     for (i64 first = 0; first < count; first += GROUP) {
-        lower_begin(&lowering);
-        if (!store_group(&lowering, buffers + first, (int)least(count - first, GROUP)))
-            return false;
+        lower_begin(lowering);
+        lowering->program.sources = sources;
+        if (!store_group(lowering, buffers + first, (int)least(count - first, GROUP))) return false;
     }
     return true;
 }
 
-PyObject *schedule_explain(Buffer *buffer) {
+bool schedule_store(Buffer *const *buffers, i64 count) {
+    Lowering lowering;
+    return store_groups(&lowering, buffers, count, NULL);
+}
+
+PyObject *schedule_explain(Buffer *const *buffers, i64 count) {
     OWNED PyObject *sources = PyList_New(0);
     if (!sources) return NULL;
     Lowering lowering;
-    lower_begin(&lowering);
-    lowering.program.sources = sources;
-    const bool done = store_group(&lowering, &buffer, 1);
+    const bool done = store_groups(&lowering, buffers, count, sources);
     for (Node *node = oldest_node; node; node = node->newer) node->explained = false;
     return done ? Py_NewRef(sources) : NULL;
 }

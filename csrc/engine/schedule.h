@@ -19,7 +19,7 @@ bool schedule_launch(Lowering *lowering, char *target);
 // itself if there is nothing pending beneath it.
 Buffer *schedule_choose_cut(Buffer *buffer, Survey beneath);
 
-// The sources, as a list of bytes, of the kernels that would store a pending buffer.
-PyObject *schedule_explain(Buffer *buffer);
+// A list with the text of each kernel that schedule_store would launch.
+PyObject *schedule_explain(Buffer *const *buffers, i64 count);
 
 #endif

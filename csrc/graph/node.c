@@ -89,6 +89,14 @@ Node *node_create(Buffer *result, const Work *work, const Argument *arguments, i
     return node;
 }
 
+// Whether one of a pending buffer's digits, other than the innermost, counts this many elements.
+static bool has_digit_of(const Node *node, i64 elements) {
+    i64 unit = 1;
+    for (int digit = node ? node->rank - 1 : 0; digit > 0 && unit < elements; digit--)
+        unit *= node->extents[digit];
+    return unit > 1 && unit == elements;
+}
+
 void node_add_axis(Node *node, const Argument *arguments, const View *domain, int axis, bool folded,
                    bool may_merge) {
     const i64 extent = domain->dims[axis].extent;
@@ -104,8 +112,8 @@ void node_add_axis(Node *node, const Argument *arguments, const View *domain, in
             arguments[k].whole ? 0 : view_broadcast_stride(arguments[k].view, domain->ndim, axis);
         // A merged axis could not be followed down into a node that keeps it apart.
         const Node *beneath = arguments[k].view->buffer->node;
-        merges = merges && !(beneath && beneath->rank > 1 && strides[k]) &&
-                 node->edges[k].strides[digit] == strides[k] * extent;
+        merges = merges && node->edges[k].strides[digit] == strides[k] * extent &&
+                 !has_digit_of(beneath, llabs(strides[k]) * extent);
     }
     if (!merges) {
         ++*rank;

@@ -1,3 +1,5 @@
+// Loaded kernels are found by the bytes of their Spec, so a hit writes no source. On disk they are
+// found by a digest of the source, the headers and the compiler.
 #include "jit/jit.h"
 
 #include "core/hooks.h"

@@ -15,19 +15,21 @@ bool failure_of_use(const Call *call, int use, PyObject *number, bool or_beyond)
     const Instruction *instruction = &call->code->instructions[user];
     const UseType *type = &call->types->uses[use];
     const Wide value = number_bounds(number).low;
-    const char *suffix = or_beyond ? " or beyond" : "";
     if (kind_is_inexact(types_of_use(call->types, use)->kind))
         return FAIL(PyExc_OverflowError, "this float is too large for %S",
                     dtype_descr(type->dtype));
     if (type->rule == RULE_COUNT && value < 0) return fail_as_negative(call, user);
     if (type->rule == RULE_STEP && value == 0)
         return FAIL(PyExc_ValueError, "range() arg 3 must not be zero");
+    // A kernel's report has no room for a huge number.
+    OWNED PyObject *shown = PyUnicode_FromFormat(or_beyond ? "" : " %S", number);
+    if (!shown) return false;
     if (type->rule != RULE_SUBSCRIPT)
-        return FAIL(PyExc_OverflowError, "Python integer %S%s out of bounds for %S", number, suffix,
+        return FAIL(PyExc_OverflowError, "Python integer%U out of bounds for %S", shown,
                     dtype_descr(type->dtype));
     const int axis = use - instruction->first_use;
-    return FAIL(PyExc_IndexError, "index %S%s is out of bounds for axis %d with size %lld", number,
-                suffix, axis, call->operands[instruction->parameter].view->dims[axis].extent);
+    return FAIL(PyExc_IndexError, "index%U is out of bounds for axis %d with size %lld", shown,
+                axis, call->operands[instruction->parameter].view->dims[axis].extent);
 }
 
 bool failure_of_operation(int kind) {

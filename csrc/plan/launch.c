@@ -1,7 +1,9 @@
+// The last step of every plan. The layout decides how each operand is walked, which completes the
+// kernel's key. The same pass packs the family's arguments, the operands and the scalars.
 #include "plan/launch.h"
 
 #include "jit/jit.h"
-#include "jit/source.h"
+#include "plan/explain.h"
 #include "plan/tuning.h"
 
 enum {
@@ -126,10 +128,7 @@ bool launch_program(Program *program, const Layout *layout, const Grid *grid) {
     append(&params, grid->args, (i64)grid->args_size, 1);
     append_program(&params, program, layout);
     make_room_for_heavy_work(program);
-    if (program->sources) {
-        OWNED PyObject *source = source_of_kernel(spec, program->routines, device.is_gpu);
-        return source && PyList_Append(program->sources, source) == 0;
-    }
+    if (program->sources) return explain_launch(program, grid);
 
     Launch call = {.blocks = (int)grid->blocks,
                    .threads = (int)grid->threads,

@@ -1,3 +1,5 @@
+// These read the arguments that all folds share, choose the result's dtype, and hand the work to
+// engine/folds.h. NumPy's other keywords are in pygpured/_folds.
 #include "python/folds.h"
 
 #include "core/hooks.h"

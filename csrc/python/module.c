@@ -18,24 +18,33 @@
 
 static PyObject *none_if(bool done) { return done ? Py_NewRef(Py_None) : NULL; }
 
-static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *const *arrays, Py_ssize_t count) {
-    for (Py_ssize_t k = 0; k < count; k++)
-        if (!is_array(arrays[k]))
-            return PyErr_Format(PyExc_TypeError, "evaluate() takes GPUArrays, not %s",
-                                Py_TYPE(arrays[k])->tp_name);
-    if (count == 1) return none_if(engine_evaluate(view_of(arrays[0])));
+// The views of a function's arguments, for the caller to PyMem_Free.
+static const View **read_views(const char *name, PyObject *const *arrays, Py_ssize_t count) {
+    for (Py_ssize_t k = 0; k < count; k++) {
+        if (is_array(arrays[k])) continue;
+        PyErr_Format(PyExc_TypeError, "%s() takes GPUArrays, not %s", name,
+                     Py_TYPE(arrays[k])->tp_name);
+        return NULL;
+    }
     const View **views = PyMem_New(const View *, count);
-    if (!views) return PyErr_NoMemory();
+    if (!views) return (const View **)PyErr_NoMemory();
     for (Py_ssize_t k = 0; k < count; k++) views[k] = view_of(arrays[k]);
-    const bool done = engine_evaluate_together(views, count);
+    return views;
+}
+
+static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *const *arrays, Py_ssize_t count) {
+    if (count == 1 && is_array(arrays[0])) return none_if(engine_evaluate(view_of(arrays[0])));
+    const View **views = read_views("evaluate", arrays, count);
+    const bool done = views && engine_evaluate_together(views, count);
     PyMem_Free((void *)views);
     return none_if(done);
 }
 
-static PyObject *explain(PyObject *Py_UNUSED(module), PyObject *array) {
-    if (is_array(array)) return engine_explain(view_of(array));
-    return PyErr_Format(PyExc_TypeError, "explain() takes a GPUArray, not %s",
-                        Py_TYPE(array)->tp_name);
+static PyObject *explain(PyObject *Py_UNUSED(module), PyObject *const *arrays, Py_ssize_t count) {
+    const View **views = read_views("explain", arrays, count);
+    PyObject *text = views ? engine_explain(views, count) : NULL;
+    PyMem_Free((void *)views);
+    return text;
 }
 
 static PyObject *synchronize(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
@@ -126,8 +135,8 @@ static PyMethodDef functions[] = {
      "evaluate(*arrays)\n--\n\nStart computing these deferred arrays together, and do not wait."
      "\n\n"
      ">>> pg.evaluate(pg.ones(3) * 2)"},
-    {"explain", explain, METH_O,
-     "explain(array, /)\n--\n\nThe source of each kernel that would compute a deferred array.\n\n"
+    {"explain", AS_METHOD(explain), METH_FASTCALL,
+     "explain(*arrays)\n--\n\nThe source of each kernel that evaluate would launch for these.\n\n"
      ">>> 'sin' in pg.explain(pg.sin(pg.to_gpu([1.0])))\nTrue"},
     {"synchronize", synchronize, METH_NOARGS,
      "synchronize()\n--\n\nCompute every array that the program still holds, and wait.\n\n>>> "

@@ -19,7 +19,16 @@ static PyObject *give_turn(Turn turn, const char *ufunc, PyObject *left, PyObjec
     return turns_offer(ufunc, left, right, NULL);
 }
 
+// As with NumPy's scalars, `[0] * x.sum()` repeats the list.
+static bool repeats_sequence(PyObject *count, PyObject *sequence) {
+    return is_scalar(count) && dtype_is_integer(view_of(count)->dtype) &&
+           (PyList_Check(sequence) || PyTuple_Check(sequence) || PyUnicode_Check(sequence) ||
+            PyBytes_Check(sequence));
+}
+
 static PyObject *binary(Op op, PyObject *left, PyObject *right) {
+    if (op == OP_multiply && (repeats_sequence(left, right) || repeats_sequence(right, left)))
+        Py_RETURN_NOTIMPLEMENTED;
     const Turn turn = whose_turn(left, right);
     if (turn != TURN_NONE) return give_turn(turn, OPS[op].name, left, right);
     return apply_operator(op, (PyObject *[]){left, right});

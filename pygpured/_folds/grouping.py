@@ -79,6 +79,8 @@ class BySegments:
         self.like = a
         self.axis = normalize_axis_index(0 if axis is None else axis, a.ndim)
         self.length = a.shape[self.axis]
+        if fill_value is not None and np.size(fill_value) != 1:
+            raise ValueError("`fill_value` is one value, which every empty segment gets")
         self.offsets, self.keepdims, self.fill_value = _read(offsets), keepdims, fill_value
 
     def reduce(
