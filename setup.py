@@ -1,4 +1,5 @@
 import shutil
+import platform
 from glob import glob
 from pathlib import Path
 
@@ -17,6 +18,10 @@ class BuildWithKernels(build_ext):
         shutil.copytree("kernels", copy)
 
 
+# GCC can pass a 128-bit integer through an MMX register and leave the x87 stack full. The process's
+# next long double is then NaN.
+NO_MMX = ["-mno-mmx"] if platform.machine() == "x86_64" else []
+
 setup(
     cmdclass={"build_ext": BuildWithKernels},
     ext_modules=[
@@ -28,8 +33,9 @@ setup(
             extra_compile_args=[
                 *("-isystem", numpy.get_include()),
                 *("-std=gnu11", "-O3", "-flto=auto", "-fvisibility=hidden", "-Wall", "-Wextra"),
+                *NO_MMX,
             ],
-            extra_link_args=["-O3", "-flto=auto"],
+            extra_link_args=["-O3", "-flto=auto", *NO_MMX],
             libraries=["dl", "pthread"],
         )
     ],
