@@ -1,5 +1,5 @@
-import shutil
 import platform
+import shutil
 from glob import glob
 from pathlib import Path
 
