@@ -191,3 +191,8 @@ def test_explain_shows_every_kernel_and_runs_none():
     assert "// Kernel 3 of 3" in text
     assert "const f32 t0 = x0[at] - x1[at];" in text
     assert_close(result.sum(0), np.ones(8, "f4"))
+
+
+@pytest.mark.parametrize("length", [32_768, 32_769, 65_536])
+def test_the_longest_rows_that_one_thread_holds(length):
+    run_counted(softmax, uniform(1, length))

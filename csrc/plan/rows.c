@@ -7,6 +7,7 @@
 #include "plan/tuning.h"
 
 enum { SPARE_REGISTERS = 32, STATE_BYTES_OF_A_THREAD = 64, TINY_BATCH = 16 };
+enum { LONGEST_BATCH = 1 << 15 }; // that a Geometry holds
 
 typedef struct {
     Teams teams;
@@ -58,7 +59,7 @@ static void choose_pack(Rows *rows, i64 held) {
     const i64 pack_weight = geometry->pack * (program->weight + 1LL);
     const i64 most =
         program->loops ? 1 : least(held / pack_bytes, tuning.rows_weight / pack_weight);
-    rows->most = power_below(greatest(most, 1));
+    rows->most = power_below(clamp(most, 1, LONGEST_BATCH));
     // Narrow items take a whole register each, but more of them must be in flight.
     const i64 loaded =
         rows->element_bytes > 4 ? pack_bytes : geometry->pack * least(teams->item_size, 4);
