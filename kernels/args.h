@@ -39,7 +39,7 @@ enum {
     ROLE_TABLE,     // gives each element's address, from which the program reads on
     ROLE_OUTPUT,
 };
-enum { COUNTER_ORIGIN = 4096 };
+enum { COUNTER_ORIGIN = 4096, COUNTER_GROUP = 4 }; // a packed counter is aligned to such groups
 
 // A routine reports a failure as its site, above this many bits of the value (routine.cuh).
 enum { FAILURE_VALUE_BITS = 38 };

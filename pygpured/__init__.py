@@ -5,6 +5,7 @@ import os as _os
 from pygpured import _core, _hooks, _pickles
 from pygpured._core import *
 from pygpured._folds.binning import *
+from pygpured._folds.recurrence import *
 from pygpured._folds.reductions import *
 from pygpured._folds.scans import *
 from pygpured._folds.segmented import *

@@ -252,6 +252,11 @@ def _segments(
 def _spread(values: GPUArray, offsets: ArrayLike, length: int, /) -> GPUArray:
     """Each segment's value at each of its elements. The offsets run from 0 to `length`."""
 
+def _fold_tuples(
+    routine: object, axis: int, offsets: GPUArray | None, running: bool, /, *fields: GPUArray
+) -> tuple[GPUArray, ...]:
+    """Folds with the routine of `_monoid`. With none, the fields are a recurrence's a and b."""
+
 def _offset_facts(offsets: ArrayLike, length: int, /) -> tuple[int, int, int]:
     """Checks offsets. Gives the first, the last, and the first empty segment or -1."""
 
@@ -339,10 +344,13 @@ cos: ufunc
 cosh: ufunc
 deg2rad: ufunc
 degrees: ufunc
+digamma: ufunc
 divide: ufunc
 equal: ufunc
 erf: ufunc
 erfc: ufunc
+erfcinv: ufunc
+erfinv: ufunc
 exp: ufunc
 exp2: ufunc
 expm1: ufunc
@@ -353,11 +361,13 @@ floor_divide: ufunc
 fmax: ufunc
 fmin: ufunc
 fmod: ufunc
+gamma: ufunc
 gcd: ufunc
 greater: ufunc
 greater_equal: ufunc
 heaviside: ufunc
 hypot: ufunc
+i0: ufunc
 invert: ufunc
 isfinite: ufunc
 isinf: ufunc
@@ -367,6 +377,7 @@ ldexp: ufunc
 left_shift: ufunc
 less: ufunc
 less_equal: ufunc
+lgamma: ufunc
 log: ufunc
 log10: ufunc
 log1p: ufunc
@@ -380,6 +391,8 @@ logical_xor: ufunc
 maximum: ufunc
 minimum: ufunc
 multiply: ufunc
+ndtr: ufunc
+ndtri: ufunc
 negative: ufunc
 nextafter: ufunc
 not_equal: ufunc
@@ -394,6 +407,7 @@ rint: ufunc
 sign: ufunc
 signbit: ufunc
 sin: ufunc
+sinc: ufunc
 sinh: ufunc
 spacing: ufunc
 sqrt: ufunc

@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 
 import pygpured as pg
+from pygpured._functions.ufunc_options import SCIPY_NAMES
 from tests.helpers import DTYPES, assert_same
 
 pytestmark = [pytest.mark.once, pytest.mark.filterwarnings("ignore::RuntimeWarning")]
 
 NAMES = sorted(
-    {f.__name__ for f in vars(pg).values() if type(f) is pg.ufunc} - {"where", "erf", "erfc"}
+    {f.__name__ for f in vars(pg).values() if type(f) is pg.ufunc}
+    - {"where", "sinc", *SCIPY_NAMES.values()}
 )
 ROUNDED = {
     *("power", "hypot", "exp", "expm1", "log", "log2", "log10", "log1p", "arctan2"),

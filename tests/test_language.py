@@ -214,7 +214,7 @@ def test_min_max_clip_and_round_equal_the_functions(dtype):
 @pytest.mark.parametrize(
     ("text", "advice"),
     [
-        ("erfcinv(x)", ""),
+        ("erfcx(x)", ""),
         ("arccot(x)", ""),
         ("sinc(x)", "It is not part of the language"),
         ("math.remainder(x, x)", "It is not part of the language"),

@@ -11,6 +11,9 @@ const DTypeInfo DTYPES[TYPE_COUNT] = {
     [RANK64] = {"Rank<1>", .size = 8},          [RANK128] = {"Rank<2>", .size = 16},
     [RANK256] = {"Rank<4>", .size = 32},        [MOMENTS32] = {"Moments<f32>", .size = 16},
     [MOMENTS64] = {"Moments<f64>", .size = 32}, [FLOAT_PAIR] = {"FloatPair", .size = 8},
+    [RECORD4] = {"Record<4>", .size = 4},       [RECORD8] = {"Record<8>", .size = 8},
+    [RECORD16] = {"Record<16>", .size = 16},    [RECORD32] = {"Record<32>", .size = 32},
+    [RECORD64] = {"Record<64>", .size = 64},
 };
 
 PyArray_Descr *dtype_descr(DType dtype) {

@@ -27,6 +27,12 @@ typedef enum __attribute__((packed)) {
     MOMENTS32,
     MOMENTS64,
     FLOAT_PAIR,
+    // Several values in one, as the term or the state of a fold (kernels/math/record.cuh).
+    RECORD4,
+    RECORD8,
+    RECORD16,
+    RECORD32,
+    RECORD64,
     TYPE_COUNT,
 } DType;
 
@@ -61,6 +67,9 @@ static inline bool dtype_is_narrow_integer(DType dtype) {
 static inline DType dtype_widened(DType dtype) {
     return dtype == F16 ? F32 : dtype_is_narrow_integer(dtype) ? I32 : dtype;
 }
+
+// The size is a power of two.
+static inline DType dtype_record(int bytes) { return RECORD4 + log2_up(bytes / 4); }
 
 // A borrowed reference.
 PyArray_Descr *dtype_descr(DType dtype);

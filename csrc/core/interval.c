@@ -150,6 +150,7 @@ Interval interval_of_integers(Op op, Interval a, Interval b) {
     case OP_floor_divide: return quotients(a, b);
     case OP_remainder: return remainders(a, b);
     case OP_gcd: return (Interval){0, magnitudes(interval_hull(a, b)).high};
+    case OP_isqrt: return (Interval){0, wide_least(wide_greatest(a.high, 0), UINT32_MAX)};
     case OP_bitwise_count: return (Interval){0, 64};
     case OP_minimum:
     case OP_fmin: return at_corners(wide_least, a, b);
@@ -184,6 +185,7 @@ Interval interval_of_operation(Op op, const DType *types, const Interval *operan
     }
     if (op == OP_where && interval_is_point(given[0])) return given[given[0].low ? 1 : 2];
     if (op == OP_where) return interval_hull(given[1], given[2]);
+    if (op == OP_random_up_to) return (Interval){0, given[2].high};
     if (op == OP_invert && types[0] == BOOL) return opposite(given[0]);
     if (op == OP_clip)
         return at_corners(wide_least, at_corners(wide_greatest, given[0], given[1]), given[2]);

@@ -13,6 +13,8 @@ typedef enum {
     OP_UFUNC = OP_IN_NUMPY | OP_EXPORTED,
     OP_COMPARES = 4,
     OP_READS_TABLE = 8, // its first operand, which is passed whole
+    OP_SPECIAL = 16 |
+        OP_EXPORTED, // a real function that is no ufunc of NumPy's. Integers give float64
 } OpFlags;
 
 // X(name, operands, weight, flags), in any order. A weight is roughly the instructions for one
@@ -104,6 +106,15 @@ typedef enum {
     X(spacing,            1, 7,   OP_UFUNC)                                                        \
     X(erf,                1, 25,  OP_UFUNC)                                                        \
     X(erfc,               1, 45,  OP_UFUNC)                                                        \
+    X(gamma,              1, 70,  OP_SPECIAL)                                                      \
+    X(lgamma,             1, 70,  OP_SPECIAL)                                                      \
+    X(digamma,            1, 70,  OP_SPECIAL)                                                      \
+    X(erfinv,             1, 25,  OP_SPECIAL)                                                      \
+    X(erfcinv,            1, 25,  OP_SPECIAL)                                                      \
+    X(ndtr,               1, 55,  OP_SPECIAL)                                                      \
+    X(ndtri,              1, 30,  OP_SPECIAL)                                                      \
+    X(i0,                 1, 50,  OP_SPECIAL)                                                      \
+    X(sinc,               1, 35,  OP_SPECIAL)                                                      \
     X(real,               1, 0,   OP_IN_NUMPY)                                                     \
     X(imag,               1, 0,   OP_IN_NUMPY)                                                     \
     X(half_nextafter,     2, 7,   0)                                                               \
@@ -115,6 +126,13 @@ typedef enum {
     X(half_power,         1, 9,   0)                                                               \
     X(clip,               3, 4,   0)                                                               \
     X(advance,            3, 2,   0)                                                               \
+    X(isqrt,              1, 30,  0)                                                               \
+    X(random_word,        3, 12,  0)                                                               \
+    X(random_long,        3, 24,  0)                                                               \
+    X(random_up_to,       3, 8,   0)                                                               \
+    X(random_poisson,     2, 200, 0)                                                               \
+    X(join_halves,        2, 0,   0)                                                               \
+    X(second_half,        1, 0,   0)                                                               \
     X(gather,             3, 4,   OP_READS_TABLE)                                                  \
     X(search_left,        3, 60,  OP_READS_TABLE)                                                  \
     X(search_right,       3, 60,  OP_READS_TABLE)                                                  \

@@ -40,6 +40,9 @@ Fold reducer_fold(Reducer reducer, DType values, DType result, i64 length) {
         fold.total = fold.term == F64 ? MOMENTS64 : MOMENTS32;
     } else if (reducer_has(reducer, REDUCER_ADDS)) {
         type_sum(&fold, values);
+    } else if (reducer == REDUCER_recurrence) {
+        fold.term = values;
+        fold.total = dtype_record(2 * dtype_size(values));
     } else if (reducer == REDUCER_multiply) {
         if (fold.total == F32) fold.total = FLOAT_PAIR;
         if (fold.total == C64) fold.total = C128;

@@ -1,4 +1,4 @@
-// The table of built-in folds. Each row has a monoid of the same name in kernels/folds/monoids.cuh.
+// The table of folds. Each row has a monoid of the same name in kernels/folds.
 #ifndef PYGPURED_REDUCERS_H
 #define PYGPURED_REDUCERS_H
 
@@ -13,6 +13,7 @@ typedef enum {
     REDUCER_FINDS_INDEX = 32, // each term comes with an index, and the result is one of those
     REDUCER_DISPERSES = 64,   // its state is Moments, and it takes degrees of freedom
     REDUCER_OVERFLOWS = 128,  // even for integers, the order matters once it overflows
+    REDUCER_RESCANS = 256,    // it folds records, and its scans combine as seldom as they can
 } ReducerFlags;
 
 // X(name, weight, flags). A weight is roughly the instructions for one float32 term.
@@ -37,6 +38,8 @@ typedef enum {
     X(nanvariance, 20,  REDUCER_AVERAGES | REDUCER_DISPERSES)                                      \
     X(argmin,      8,   REDUCER_FINDS_INDEX)                                                       \
     X(argmax,      8,   REDUCER_FINDS_INDEX)                                                       \
+    X(recurrence,  25,  REDUCER_RESCANS)                                                           \
+    X(custom,      4,   REDUCER_RESCANS)                                                           \
     X(overwrite,   0,   0)
 // clang-format on
 
@@ -64,6 +67,8 @@ typedef struct {
     DType term, part, total, result;
     bool any_order; // every order of the terms gives the same bits
     bool exclusive; // of a scan
+    bool rescans;   // likewise
+    uint8_t call;   // in a program, the number of the routine that a custom fold combines with
 } Fold;
 
 // The dtype of the result, where none is given.

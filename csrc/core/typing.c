@@ -25,9 +25,8 @@ PyObject *numpy_ufunc(Op op) {
 }
 
 static Op typed_as(Op op) {
-    return op == OP_erf || op == OP_erfc    ? OP_cbrt
-           : op == OP_real || op == OP_imag ? OP_absolute
-                                            : op;
+    if (op == OP_erf || op == OP_erfc || op_has(op, OP_SPECIAL)) return OP_cbrt;
+    return op == OP_real || op == OP_imag ? OP_absolute : op;
 }
 
 // `wanted` is the class of a dtype, or None.
@@ -70,6 +69,7 @@ bool type_step(Op op, const int *kinds, const DType *wanted, Step *step) {
     const bool both_weak = pair[0] >= WEAK_INT && pair[1] >= WEAK_INT;
     for (int k = 0; k < 2; k++)
         if (both_weak || pair[k] == WEAK_BOOL) pair[k] = kind_dtype(pair[k]);
+    if (op_has(op, OP_SPECIAL) && pair[0] < F16) pair[0] = pair[1] = F64;
     if (wanted) return ask_numpy(op, pair, (PyObject *)Py_TYPE(dtype_descr(*wanted)), step);
     __auto_type answer = &answers[op][pair[0]][pair[1]];
     if (!answer->known && !ask_numpy(op, pair, Py_None, &answer->step)) return false;

@@ -85,6 +85,7 @@ static bool begin_step(const Step *step, const Argument *arguments, View *result
     work.arity = OPS[step->op].arity;
     work.weight = OPS[step->op].weight;
     work.loops = false;
+    work.routine = NULL;
     work.step = *step;
     return begin_elementwise(&work, arguments, result);
 }
@@ -117,7 +118,7 @@ bool engine_defer_routine(PyObject *routine, const Argument *arguments, int arit
     static u64 calls;
     SCOPED_LOCK const bool locked = engine_enter();
     if (!locked) return false;
-    const Routine *code = PyCapsule_GetPointer(routine, NULL);
+    const Routine *code = routine_of(routine);
     Work work = {NODE_CALL, arity, code->weight, code->loops, .routine = routine, .call = ++calls};
     for (int k = 0; k < count; k++) {
         work.field = count > 1 ? k : -1;

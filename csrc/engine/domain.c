@@ -153,7 +153,7 @@ static bool follow_scan(Lowering *lowering, const Node *node, const Place *place
 
 static bool folds_short_segments(const Node *node) {
     const bool is_vector = node->result->size == node->work.offset_count - 1;
-    return is_vector && plan_segments_are_short(&node->work.facts);
+    return is_vector && plan_segments_are_short(&node->work.fold, &node->work.facts);
 }
 
 static bool is_all_of(const Program *program, u64 axes, const Node *node, const Place *place) {

@@ -38,6 +38,9 @@ static void draft_fold(Draft *draft, NodeKind kind, const Folding *folding, DTyp
     *work = (Work){kind, 1, REDUCER_TABLE[reducer].weight, .length = length, .inner = 1};
     work->fold = reducer_fold(reducer, folding->source->dtype, result, length);
     work->fold.exclusive = folding->exclusive;
+    work->fold.rescans = kind == NODE_SCAN && reducer_has(reducer, REDUCER_RESCANS);
+    work->routine = folding->routine;
+    if (work->routine) work->weight += routine_of(work->routine)->weight;
     draft->arguments[0] = (Argument){.view = folding->source};
     if (!reducer_has(reducer, REDUCER_DISPERSES)) return;
     Scalar lost = {.f64 = {folding->lost}, .dtype = F64};

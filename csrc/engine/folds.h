@@ -12,8 +12,9 @@
 typedef struct {
     Reducer reducer;
     const View *source;
-    double lost;    // degrees of freedom, for a variance
-    bool exclusive; // of a scan
+    PyObject *routine; // a capsule, for a custom fold
+    double lost;       // degrees of freedom, for a variance
+    bool exclusive;    // of a scan
     // For a scan, or for segments. They are checked at the call: if facts.bad is then not -1, the
     // call succeeds, and the result has no buffer.
     const View *offsets;

@@ -141,7 +141,7 @@ static int add_call(Lowering *lowering, Visit *visit, Reader reader) {
 // `along` is the place among the node's folded digits, or NULL.
 static int add_fold(Lowering *lowering, InstructionKind kind, const Node *node, const Place *place,
                     const Place *along, Reader reader) {
-    const Fold *fold = &node->work.fold;
+    Fold fold = node->work.fold;
     const Edge *terms = node->edges;
     int operands[] = {NO_VALUE, NO_VALUE, NO_VALUE};
     // A kernel that scans a row has a copy of its program for each element of a thread.
@@ -155,13 +155,15 @@ static int add_fold(Lowering *lowering, InstructionKind kind, const Node *node, 
     if (operands[0] == FULL) return FULL;
 
     // Segments and short folds know their terms' indices.
-    if (reducer_has(fold->reducer, REDUCER_FINDS_INDEX) && node->work.kind == NODE_REDUCE &&
+    if (reducer_has(fold.reducer, REDUCER_FINDS_INDEX) && node->work.kind == NODE_REDUCE &&
         kind != INSTRUCTION_SHORT)
         operands[1] = add_edge(lowering, node, &node->edges[1], place, along, reader);
-    if (reducer_has(fold->reducer, REDUCER_DISPERSES))
+    if (reducer_has(fold.reducer, REDUCER_DISPERSES))
         operands[2] = instructions_add_scalar(lowering, &node->edges[1].scalar);
-    if (operands[1] == FULL || operands[2] == FULL) return FULL;
-    return instructions_add_fold(lowering, kind, fold, operands,
+    const int call = node->work.routine ? instructions_add_routine(lowering, node, 0) : 0;
+    if (operands[1] == FULL || operands[2] == FULL || call == FULL) return FULL;
+    fold.call = call;
+    return instructions_add_fold(lowering, kind, &fold, operands,
                                  kind == INSTRUCTION_SHORT ? (int)node->work.length : 0);
 }
 

@@ -132,20 +132,28 @@ int instructions_add_step(Lowering *lowering, const Step *step) {
     return append(lowering, (Instruction){.kind = INSTRUCTION_STEP, .step = *step});
 }
 
-int instructions_add_call(Lowering *lowering, const Node *node, const uint8_t *arguments) {
+int instructions_add_routine(Lowering *lowering, const Node *node, int arity) {
     Program *program = &lowering->program;
     Spec *spec = &program->spec;
-    const Routine *routine = PyCapsule_GetPointer(node->work.routine, NULL);
-    const int arity = node->work.arity, number = spec->call_count;
+    const Routine *routine = routine_of(node->work.routine);
+    const int number = spec->call_count;
     if (number == MAX_CALLS || spec->argument_count + arity > MAX_CALL_ARGUMENTS ||
         (number && program->weight + routine->weight > FUSED_WEIGHT))
         return FULL;
     spec->calls[spec->call_count++] = (Call){routine->serial, spec->argument_count, arity};
-    memcpy(spec->arguments + spec->argument_count, arguments, arity);
     spec->argument_count += arity;
     program->routines[number] = routine;
     program->loops |= routine->loops;
     add_weight(lowering, routine->weight);
+    return number;
+}
+
+int instructions_add_call(Lowering *lowering, const Node *node, const uint8_t *arguments) {
+    Program *program = &lowering->program;
+    const int number = instructions_add_routine(lowering, node, node->work.arity);
+    if (number == FULL) return FULL;
+    memcpy(program->spec.arguments + program->spec.calls[number].first, arguments,
+           node->work.arity);
     EACH_EDGE (edge, node) program->reads_tables |= edge->buffer && edge->whole;
     return instructions_add(lowering, INSTRUCTION_CALL, number, BOOL, NULL, 0);
 }

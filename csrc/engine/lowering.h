@@ -106,6 +106,9 @@ int instructions_add_scalar(Lowering *lowering, const Scalar *scalar);
 int instructions_add_step(Lowering *lowering, const Step *step);
 int instructions_add_call(Lowering *lowering, const Node *node, const uint8_t *arguments);
 
+// Gives the number of a call of the node's routine, which is no instruction yet.
+int instructions_add_routine(Lowering *lowering, const Node *node, int arity);
+
 // `operands` are as jit/spec.h has them for this kind.
 int instructions_add(Lowering *lowering, InstructionKind kind, int which, DType result,
                      const int *operands, int count);

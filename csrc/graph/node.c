@@ -15,7 +15,7 @@ void node_free(Node *node) {
         if (edge->next) edge->next->link = edge->link;
         buffer_free_if_unused(edge->buffer);
     }
-    if (node->work.kind == NODE_CALL) Py_DECREF(node->work.routine);
+    Py_XDECREF(node->work.routine);
     PyMem_Free(node);
 }
 
@@ -69,7 +69,7 @@ Node *node_create(Buffer *result, const Work *work, const Argument *arguments, i
     node->last_pass = 0;
     node->explained = false;
     node->extents = (i64 *)(node->edges + arity);
-    if (work->kind == NODE_CALL) Py_INCREF(work->routine);
+    Py_XINCREF(work->routine);
     if (node_folds(node)) {
         node->cost.folds = 1;
         node->cost.largest_fold = result->size;

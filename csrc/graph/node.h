@@ -46,12 +46,12 @@ typedef struct {
     NodeKind kind;
     int arity, weight;
     bool loops;
+    PyObject *routine; // of a call or a custom fold: a capsule, which the node keeps alive
     union {
         Step step;
         struct {
-            PyObject *routine; // a capsule, which the node keeps alive
-            u64 call;          // the same for all results of one call, whose nodes are neighbours
-            int field;         // which result this is, or -1 if there is only one
+            u64 call;  // the same for all results of one call, whose nodes are neighbours
+            int field; // which result this is, or -1 if there is only one
         };
         struct {
             Fold fold;

@@ -94,11 +94,15 @@ static void write_folds(FILE *text, const Spec *spec) {
     fputs("\n// Each fold's number, monoid, and the types of its part, total and result.\n", text);
     for (int k = 0; k < spec->fold_count; k++) {
         const Fold *fold = &spec->folds[k];
-        fprintf(text, "using Fold%d = Fold<%d, fold::%s<%s>, %s, %s, %s, %s%s>;\n", k, k,
-                REDUCER_TABLE[fold->reducer].name, DTYPES[fold->term].name, DTYPES[fold->part].name,
+        fprintf(text, "using Fold%d = Fold<%d, fold::%s<%s", k, k,
+                REDUCER_TABLE[fold->reducer].name, DTYPES[fold->term].name);
+        if (fold->reducer == REDUCER_custom)
+            fprintf(text, ", op::routine%d::Operation", fold->call);
+        if (fold->reducer == REDUCER_recurrence) fprintf(text, ", %s", DTYPES[fold->result].name);
+        fprintf(text, ">, %s, %s, %s, %s%s%s>;\n", DTYPES[fold->part].name,
                 DTYPES[fold->total].name, DTYPES[fold->result].name,
-                fold->any_order ? "ANY_ORDER" : "TREE_ORDER",
-                fold->exclusive ? " | EXCLUSIVE" : "");
+                fold->any_order ? "ANY_ORDER" : "TREE_ORDER", fold->exclusive ? " | EXCLUSIVE" : "",
+                fold->rescans ? " | RESCANS" : "");
     }
 }
 
@@ -150,9 +154,9 @@ static void write_source(FILE *text, const Spec *spec, const Routine *const *rou
     fputs("\n#include \"block/fragment.cuh\"\n#include \"math/routine.cuh\"\n", text);
     if (spec->fold_count || has_fold_list) fputs("#include \"folds/tree.cuh\"\n", text);
     write_family_types(text, &spec->geometry);
+    write_routines(text, spec, routines);
     if (spec->fold_count) write_folds(text, spec);
     if (has_fold_list) write_fold_list(text, spec);
-    write_routines(text, spec, routines);
 
     fputs("\nstruct alignas(16) Program {\n", text);
     write_members(text, spec);

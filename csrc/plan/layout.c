@@ -108,14 +108,16 @@ int layout_access(const Program *program, const Layout *layout, int operand, int
     if (walk == WALK_GENERAL && minor->extents[minor->rank - 1] % pack) return ACCESS_EACH;
     const i64 stride = array->strides[minor->axes[minor->rank - 1]];
     if (stride == 0) return ACCESS_SPLAT;
-    if (llabs(stride) != 1 || spec->role == ROLE_COUNTER) return ACCESS_STEPPED;
+    const bool counts = spec->role == ROLE_COUNTER;
+    if (llabs(stride) != 1 || (counts && stride < 0)) return ACCESS_STEPPED;
 
     const i64 size = dtype_size(spec->dtype);
     const i64 strides = stride_bits(&layout->major, array, layout->major.rank) |
                         (walk == WALK_GENERAL ? stride_bits(minor, array, minor->rank - 1) : 0);
     const i64 boundary = (i64)array->data + (stride < 0 ? size : 0);
-    const i64 misalignment = (boundary | strides * size) & (least(pack * size, WIDEST_ACCESS) - 1);
-    if (device.is_gpu && misalignment) return ACCESS_STEPPED;
+    const i64 widest = counts ? COUNTER_GROUP * size : WIDEST_ACCESS;
+    const i64 misalignment = (boundary | strides * size) & (least(pack * size, widest) - 1);
+    if ((device.is_gpu || counts) && misalignment) return ACCESS_STEPPED;
     return stride > 0 ? ACCESS_PACKED : ACCESS_REVERSED;
 }
 

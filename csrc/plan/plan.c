@@ -21,13 +21,14 @@ bool plan_launch(Program *program) {
 }
 
 bool plan_scan_is_short(const Fold *fold, i64 length, i64 inner) {
+    if (fold->rescans) return false;
     const i64 bytes = length * greatest(dtype_size(fold->part), dtype_size(fold->result));
     if (inner == 1) return bytes <= tuning.short_scan_bytes;
     return inner >= tuning.short_scan_columns && bytes <= tuning.short_column_bytes;
 }
 
-bool plan_segments_are_short(const OffsetFacts *facts) {
-    return facts->longest <= tuning.short_segment;
+bool plan_segments_are_short(const Fold *fold, const OffsetFacts *facts) {
+    return facts->longest <= tuning.short_segment && dtype_size(fold->term) <= dtype_size(C128);
 }
 
 // Each stack has tiles of its own, so many short stacks go faster as the columns of one.

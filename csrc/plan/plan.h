@@ -65,7 +65,7 @@ bool plan_launch(Program *program);
 bool plan_scan_is_short(const Fold *fold, i64 length, i64 inner);
 
 // Whether a vector's segments are folded on chip, in a ragged program. Otherwise they go in tiles.
-bool plan_segments_are_short(const OffsetFacts *facts);
+bool plan_segments_are_short(const Fold *fold, const OffsetFacts *facts);
 
 // Whether the result should have the segmented axis outermost, given the elements from it inward.
 bool plan_prefers_segments_outermost(i64 stack_size);

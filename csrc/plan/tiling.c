@@ -13,8 +13,8 @@ static const Fold *tiled_fold(const Spec *spec) {
 
 static void shape_runs(Geometry *geometry, const Fold *fold) {
     const DType term = dtype_widened(fold->term);
-    const int growth =
-        geometry->family == FAMILY_SEGMENTS ? dtype_size(fold->part) / dtype_size(term) : 1;
+    const bool may_keep_terms = geometry->family == FAMILY_SEGMENTS || fold->rescans;
+    const int growth = may_keep_terms ? dtype_size(fold->part) / dtype_size(term) : 1;
     geometry->cell = growth > 1 ? term : fold->part;
     geometry->run = tuning.tile_run;
     geometry->runs = tuning.tile_bytes / dtype_size(geometry->cell);
@@ -22,7 +22,8 @@ static void shape_runs(Geometry *geometry, const Fold *fold) {
         geometry->runs *= 2;
         geometry->run = (geometry->run / 2 - 1) | 1;
     }
-    geometry->run -= 2 * (growth - 1); // leaves room for the runs' wider totals
+    // This leaves room for the runs' wider totals.
+    geometry->run = greatest(geometry->run - 2 * (growth - 1), 1);
 }
 
 static void choose_batch(Program *program, bool writes_packs) {

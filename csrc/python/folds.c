@@ -6,6 +6,7 @@
 #include "core/typing.h"
 #include "engine/folds.h"
 #include "engine/foreign.h"
+#include "engine/records.h"
 #include "python/array.h"
 #include "python/assign.h"
 #include "python/create.h"
@@ -176,6 +177,61 @@ PyObject *folds_segments(PyObject *Py_UNUSED(module), PyObject *args) {
         return NULL;
     folding.exclusive = exclusive;
     return fold_segments(&folding, given, bounds, axis, type, running);
+}
+
+static bool fold_records(Folding *folding, PyObject *axis, PyObject *bounds, bool scans,
+                         View *result) {
+    int along = 0;
+    if (!parse_axis(axis, folding->source->ndim, &along)) return false;
+    if (bounds == Py_None && scans) return engine_scan(folding, along, result);
+    if (bounds == Py_None) return engine_reduce(folding, 1ULL << along, result);
+    OWNED PyObject *offsets = read_offsets(bounds);
+    if (!offsets) return false;
+    folding->offsets = view_of(offsets);
+    return (scans ? engine_scan : engine_segments)(folding, along, result) &&
+           check_facts(&folding->facts, offsets, folding->source->dims[along].extent);
+}
+
+static PyObject *unpack_records(const View *records, const DType *dtypes, int count) {
+    OWNED PyObject *arrays = PyTuple_New(count);
+    for (int k = 0; arrays && k < count; k++) {
+        View field;
+        field.dtype = dtypes[k];
+        const bool made = records_unpack(records, records_layout(dtypes, count), k, &field);
+        PyObject *array = array_adopt(&field, made);
+        if (!array) return NULL;
+        PyTuple_SET_ITEM(arrays, k, array);
+    }
+    return Py_XNewRef(arrays);
+}
+
+// Where there is no routine, the fold is a linear recurrence, whose result is no record.
+PyObject *folds_tuples(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *routine = NULL, *axis = NULL, *bounds = NULL, *arrays[MAX_FIELDS] = {0};
+    int scans = false;
+    if (!PyArg_ParseTuple(args, "OOOpO!|O!O!O!", &routine, &axis, &bounds, &scans, &ArrayType,
+                          &arrays[0], &ArrayType, &arrays[1], &ArrayType, &arrays[2], &ArrayType,
+                          &arrays[3]))
+        return NULL;
+    const View *fields[MAX_FIELDS] = {0};
+    DType dtypes[MAX_FIELDS] = {0};
+    int count = 0;
+    for (; count < MAX_FIELDS && arrays[count]; count++) {
+        fields[count] = view_of(arrays[count]);
+        dtypes[count] = fields[count]->dtype;
+    }
+    HELD View terms = {0};
+    HELD View totals = {0};
+    if (!records_pack(fields, count, &terms)) return NULL;
+    Folding folding = {REDUCER_custom, &terms, .routine = routine};
+    totals.dtype = terms.dtype;
+    if (routine == Py_None) {
+        folding = (Folding){REDUCER_recurrence, .source = &terms};
+        totals.dtype = dtypes[0];
+    }
+    if (!fold_records(&folding, axis, bounds, scans, &totals)) return NULL;
+    return folding.routine ? unpack_records(&totals, dtypes, count)
+                           : Py_BuildValue("(N)", array_share(&totals));
 }
 
 PyObject *folds_spread(PyObject *Py_UNUSED(module), PyObject *args) {

@@ -15,6 +15,7 @@ PyObject *folds_segmented_sum(PyObject *self, PyObject *const *args, Py_ssize_t 
 PyObject *folds_reduce(PyObject *module, PyObject *args);
 PyObject *folds_scan(PyObject *module, PyObject *args);
 PyObject *folds_segments(PyObject *module, PyObject *args);
+PyObject *folds_tuples(PyObject *module, PyObject *args);
 PyObject *folds_spread(PyObject *module, PyObject *args);
 PyObject *folds_offset_facts(PyObject *module, PyObject *args);
 

@@ -169,6 +169,7 @@ static PyMethodDef functions[] = {
     {"_reduce", folds_reduce, METH_VARARGS, NULL},
     {"_scan", folds_scan, METH_VARARGS, NULL},
     {"_segments", folds_segments, METH_VARARGS, NULL},
+    {"_fold_tuples", folds_tuples, METH_VARARGS, NULL},
     {"_spread", folds_spread, METH_VARARGS, NULL},
     {"_offset_facts", folds_offset_facts, METH_VARARGS, NULL},
     {"_borrow", import_borrow, METH_VARARGS, NULL},

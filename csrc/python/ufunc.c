@@ -163,7 +163,7 @@ static PyTypeObject UfuncType = {
 bool ufunc_add_all(PyObject *module) {
     if (PyModule_AddType(module, &UfuncType) < 0) return false;
     for (int op = 0; op < OP_COUNT; op++) {
-        if (!op_has(op, OP_UFUNC)) continue;
+        if (!op_has(op, OP_EXPORTED)) continue;
         OWNED Ufunc *ufunc = PyObject_New(Ufunc, &UfuncType);
         if (!ufunc) return false;
         ufunc->call = ufunc_call;

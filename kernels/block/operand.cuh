@@ -98,17 +98,24 @@ template <class T, int MAJOR_WALK, int MINOR_WALK, int ACCESS, int ROLE> struct 
         return data[offset(space, position, k)];
     }
 
+    // A counter's value. A packed one shows the compiler which neighbours differ only in low bits.
+    template <int N> INLINE T count(const Space &space, Position position, int k) const {
+        constexpr int GROUP = ACCESS == ACCESS_PACKED ? least<int>(N, COUNTER_GROUP) : 1;
+        const T origin = T((u64(data) - COUNTER_ORIGIN) / sizeof(T));
+        return ((origin + offset(space, position, k & -GROUP)) & -GROUP) | k % GROUP;
+    }
+
     template <int N> INLINE Pack<Item, N> load(const Space &space, Position position) const {
         using Items = Pack<Item, N>;
-        if constexpr (ACCESS == ACCESS_PACKED) return (const Items &)at(space, position, 0);
+        if constexpr (ROLE == ROLE_COUNTER)
+            return Items::of([&](int k) { return count<N>(space, position, k); });
+        else if constexpr (ACCESS == ACCESS_PACKED) return (const Items &)at(space, position, 0);
         else if constexpr (ACCESS == ACCESS_REVERSED) {
             const Items backwards = (const Items &)at(space, position, N - 1);
             return Items::of([&](int k) { return backwards[N - 1 - k]; });
         } else
             return Items::of([&](int k) -> Item {
                 if constexpr (ROLE == ROLE_TABLE) return {&at(space, position, k)};
-                else if constexpr (ROLE == ROLE_COUNTER)
-                    return T((u64(data) - COUNTER_ORIGIN) / sizeof(T)) + offset(space, position, k);
                 else return at(space, position, k);
             });
     }

@@ -4,6 +4,10 @@
 //
 // A RAGGED scan has its heads at offsets, and is zero outside them. One that SELECTS counts true
 // terms, and writes the index of each at its count.
+//
+// Each value of a sum takes every carry in turn, which keeps the sums monotone (tile.cuh). Where
+// combining is costly, a scan RESCANS instead: the tile keeps its terms and finds only the totals
+// of its runs, and once the carries are known, each thread goes through its run again.
 #pragma once
 #include "folds/look_back.cuh"
 
@@ -53,16 +57,68 @@ INLINE Opening mark_ragged_heads(const Segments &segments, Tile &tile, const Cut
 }
 
 // Adds the carries from within the tile. An exclusive scan also moves each value down a row.
-INLINE void finish_run(Part *values, int stride, int count, u32 heads,
-                       const Tile::Carries &carries) {
+template <class R>
+INLINE void carry_into_run(Part *values, int stride, int count, u32 heads,
+                           const Tile::Carries &carries) {
     const u32 open = (heads & -heads) - 1;
     Part above = identity<Part>();
     rewrite<RUN>(values, stride, count, [&](int j, Part own) {
-        Part value = Reducer::exclusive ? above : own;
+        Part value = R::exclusive ? above : own;
         above = own;
         if (open >> j & 1) value = carries.onto(value);
-        return Reducer::exclusive && heads >> j & 1 ? Reducer::empty() : value;
+        if constexpr (R::exclusive) return heads >> j & 1 ? R::empty() : value;
+        else return value;
     });
+}
+
+// Replaces each term by its result. `before` is the state before the run.
+template <class R>
+INLINE void rescan_run(Cell *terms, int stride, int count, u32 heads, Total before) {
+    auto running = R::settle(before);
+    rewrite<RUN>(terms, stride, count, [&](int j, Cell term) {
+        if (heads >> j & 1) running = R::settle(identity<Total>());
+        running = R::Monoid::advance(running, term);
+        return cast<Cell>(running);
+    });
+}
+
+// Calls visit(run, column, its first cell, the rows from there) for each of the thread's runs.
+template <class Visit>
+INLINE void each_run(const Tiling &tiling, const Window &window, Tile &tile, Visit visit) {
+    const int runs = (window.rows + RUN - 1) / RUN;
+    FOR_ROLLED (int task = thread_index(); task < runs * window.width; task += THREADS) {
+        int run = task;
+        const int x = window.split_column(tiling, run), count = window.rows - run * RUN;
+        visit(run, x, tile.cells() + run * RUN * window.width + x, count);
+    }
+}
+
+// Leaves each cell with its running total within the tile or, for a scan that RESCANS, its result.
+template <class R = Reducer>
+INLINE void finish_tile(const Tiling &tiling, const Window &window, Shared &shared, Opening open) {
+    Tile &tile = shared.tile;
+    const int width = window.width;
+    if constexpr (!R::rescans)
+        each_run(tiling, window, tile, [&](int run, int x, auto *values, int count) {
+            const Tile::Carries carries = tile.carries(run, x, width);
+            if (count >= RUN) carry_into_run<R>(values, width, RUN, tile.heads[run], carries);
+            else carry_into_run<R>(values, width, count, tile.heads[run], carries);
+        });
+    shared.look_back.find_carries(tiling, window, open.since, open.rows < window.rows,
+                                  open.rows > 0);
+    if constexpr (R::rescans) {
+        each_run(tiling, window, tile, [&](int run, int x, Cell *terms, int count) {
+            const Tile::Carries carries = tile.carries(run, x, width);
+            Total before = carries.at[0];
+            FOR_UNROLLED (int level = 1; level < DEPTH; level++)
+                before = R::combine(carries.at[level], before);
+            FOR_ROLLED (int level = 0; run * RUN < open.rows && level < int(tiling.levels); level++)
+                before = R::combine(shared.look_back.carries[level][x], before);
+            if (count >= RUN) rescan_run<R>(terms, width, RUN, tile.heads[run], before);
+            else rescan_run<R>(terms, width, count, tile.heads[run], before);
+        });
+        sync_block();
+    }
 }
 
 // What the program's `finish` sees: the running totals of one pack.
@@ -96,11 +152,12 @@ INLINE void store_lane(const Args &args, const Program &program, Shared &shared,
     const int end_inside = RAGGED ? cell_of_row(window, args.segments.last) : 0;
     for (Wrapping<Index> at = window.locate(tiling, cell); cell < end;
          cell += lanes(tiling) * PACK, at += sweep(tiling)) {
-        const auto pack = (const Pack<Part, N> &)shared.tile.cells()[cell];
+        const auto pack = (const Pack<Cell, N> &)shared.tile.cells()[cell];
         auto total = [&](At element) {
             const int k = element.item;
             if (RAGGED && (cell + k < first_inside || cell + k >= end_inside))
                 return Reducer::Result{};
+            if constexpr (Reducer::rescans) return cast<Reducer::Result>(pack[k]);
             Total value = cast<Total>(pack[k]);
             if (LEVELS && cell + k < open_cells)
                 FOR_UNROLLED (const auto &level : carries)
@@ -164,7 +221,6 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
     const u32 ticket = tile.begin(tiling, block, [&] { prefetch_input(args, program, block); });
     const Window window = window_of(args, ticket);
     const Index top = Index(window.top);
-    const int runs = (window.rows + RUN - 1) / RUN;
 
     tile.load(program, tiling, window);
     const Opening open = RAGGED
@@ -174,17 +230,7 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
     sync_block();
     tile.scan(tiling, window, window.rows,
               [&](int x, Part tail) { shared.look_back.post_tail(tiling, window, x, tail); });
-    FOR_ROLLED (int task = thread_index(); task < runs * window.width; task += THREADS) {
-        int run = task;
-        const int x = window.split_column(tiling, run), count = window.rows - run * RUN;
-        Part *values = tile.cells() + run * RUN * window.width + x;
-        const Tile::Carries carries = tile.carries(run, x, window.width);
-        if (count >= RUN) finish_run(values, window.width, RUN, tile.heads[run], carries);
-        else finish_run(values, window.width, count, tile.heads[run], carries);
-    }
-
-    shared.look_back.find_carries(tiling, window, open.since, open.rows < window.rows,
-                                  open.rows > 0);
+    finish_tile(tiling, window, shared, open);
 
     if constexpr (SELECTS)
         store_indices(args, (i64 *)program.out0.data, tile.cells(), shared, window);

@@ -2,12 +2,13 @@
 #pragma once
 #include "block/fragment.cuh"
 #include "block/grid_scratch.cuh"
-#include "folds/monoids.cuh"
+#include "folds/recurrence.cuh"
 
 enum FoldFlags {
     TREE_ORDER = 0, // rounding makes the order of the terms matter (tree.cuh)
     ANY_ORDER = 1,  // every order gives the same bits
     EXCLUSIVE = 2,  // a scan that leaves out each element's own term
+    RESCANS = 4,    // a scan that combines as seldom as it can, and need not be monotone
 };
 
 // A term is lifted to a Part, in which a fragment or a tile is combined; anything longer is
@@ -21,6 +22,7 @@ template <int NUMBER, class MONOID, class PART, class TOTAL, class RESULT, int F
     using Result = RESULT;
     static constexpr int number = NUMBER;
     static constexpr bool any_order = FLAGS & ANY_ORDER, exclusive = FLAGS & EXCLUSIVE;
+    static constexpr bool rescans = FLAGS & RESCANS;
 
     Pick<same<Term, f64>, f64, f32> lost = 0; // degrees of freedom, for a variance
 

@@ -8,8 +8,10 @@
 //   merge(a, b)           the same, but it may prefer either of two equal values. Reductions use it
 //   settle(state)         the value of a running total
 //   finish(state, n, k)   the value of a total of n terms, with k degrees of freedom lost
+//   advance(value, term)  the next value of a running total, for a scan that RESCANS (fold.cuh)
 #pragma once
-#include "math/ops.cuh"
+#include "math/record.cuh"
+#include "math/special.cuh"
 
 template <class T> INLINE T highest() {
     if constexpr (is_signed<T>) return T(~0ULL >> (65 - 8 * sizeof(T)));
@@ -259,5 +261,16 @@ template <class Term, bool LEAST> struct extreme_index : overwrite<Term> {
 };
 template <class Term> using argmin = extreme_index<Term, true>;
 template <class Term> using argmax = extreme_index<Term, false>;
+
+// A user's function of two records, which csrc/lang/monoid.c has written as an Operation. Its own
+// identity may change bits, as 0 * inf does, so that is skipped.
+template <class Term, class Operation> struct custom : overwrite<Term> {
+    template <class> static INLINE Term identity() { return Operation::identity(); }
+    static INLINE Term combine(Term a, Term b) {
+        const Term nothing = Operation::identity(), both = Operation::combine(a, b);
+        return same_bits(a, nothing) ? b : same_bits(b, nothing) ? a : both;
+    }
+    static INLINE Term advance(Term running, Term term) { return combine(running, term); }
+};
 
 } // namespace fold

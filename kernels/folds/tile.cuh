@@ -17,7 +17,7 @@ static_assert(RUNS <= GROUP * GROUP * GROUP);
 
 // A cell holds a running total, or else its term, where that is narrower: then a tile has more
 // rows, and the rows of a run are combined whenever they are needed. A term's index is its row.
-constexpr bool KEEPS_TERMS = !same<Cell, Part>;
+constexpr bool KEEPS_TERMS = Reducer::rescans || !same<Cell, Part>;
 
 template <class T = Cell> INLINE T cell_of(Reducer::Term term) {
     if constexpr (KEEPS_TERMS) return cast<T>(term);
@@ -89,11 +89,11 @@ INLINE Wrapping<Index> sweep(const Tiling &tiling) {
 }
 
 // Replaces each of the first `count` of N values, in order, by change(j, value).
-template <int N, class Change>
-INLINE void rewrite(Part *values, int stride, int count, Change change) {
-    constexpr int AT_ONCE = greatest<int>(40 / sizeof(Part), 1);
+template <int N, class T, class Change>
+INLINE void rewrite(T *values, int stride, int count, Change change) {
+    constexpr int AT_ONCE = greatest<int>(40 / sizeof(T), 1);
     FOR_UNROLLED (int first = 0; first < N; first += AT_ONCE) {
-        Part loaded[AT_ONCE];
+        T loaded[AT_ONCE];
         FOR_UNROLLED (int j = first; j < first + AT_ONCE; j++)
             if (j < N && j < count) loaded[j - first] = values[j * stride];
         FOR_UNROLLED (int j = first; j < first + AT_ONCE; j++)
@@ -197,9 +197,12 @@ struct Tile {
             const int x = window.split_column(tiling, node), count = children - node * N;
             const u32 restarts = heads_at<LEVEL>()[node];
             Part *piece = values + node * N * width + x;
+            const bool is_plain = Reducer::rescans && count >= N && restarts <= 1;
             const Part total =
-                LEVEL == 0 && KEEPS_TERMS  ? run_total(window, node * N + highest_bit(restarts | 1),
-                                                       node * N + least(count, N) - 1, x)
+                LEVEL == 0 && is_plain ? run_total(window, node * N, node * N + N - 1, x)
+                : LEVEL == 0 && KEEPS_TERMS
+                    ? run_total(window, node * N + highest_bit(restarts | 1),
+                                node * N + least(count, N) - 1, x)
                 : LEVEL == 0 && count >= N ? scan_piece<N>(piece, width, N, restarts)
                                            : scan_piece<N>(piece, width, count, restarts);
             if (nodes == 1) on_total(x, total);

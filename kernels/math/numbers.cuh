@@ -17,6 +17,10 @@ template <class T> struct alignas(2 * sizeof(T)) Complex {
 };
 using c64 = Complex<f32>;
 using c128 = Complex<f64>;
+// Several values in one (record.cuh).
+template <int BYTES> struct alignas(BYTES < 16 ? BYTES : 16) Record {
+    u32 words[BYTES / 4];
+};
 
 template <class A, class B> constexpr bool same = false;
 template <class A> constexpr bool same<A, A> = true;
@@ -26,6 +30,8 @@ template <class T>
 constexpr bool is_signed = same<T, i8> || same<T, i16> || same<T, i32> || same<T, i64>;
 template <class T>
 constexpr bool is_unsigned = same<T, u8> || same<T, u16> || same<T, u32> || same<T, u64>;
+template <class T> constexpr bool is_record = false;
+template <int BYTES> constexpr bool is_record<Record<BYTES>> = true;
 template <class T> constexpr bool is_integer = is_signed<T> || is_unsigned<T>;
 
 template <bool FIRST, class A, class B> struct Choice {
@@ -55,7 +61,11 @@ template <class To, class From> INLINE To reinterpret(From from) {
 
 template <class To, class From> INLINE To cast(From x) {
     if constexpr (same<To, From>) return x;
-    else if constexpr (same<From, f16>) return cast<To>(half_to_float(x.bits));
+    else if constexpr (is_record<To> || is_record<From>) {
+        To to = {};
+        memcpy(&to, &x, least(sizeof to, sizeof x));
+        return to;
+    } else if constexpr (same<From, f16>) return cast<To>(half_to_float(x.bits));
     else if constexpr (is_complex<To>) {
         using Real = decltype(To::re);
         if constexpr (is_complex<From>) return {Real(x.re), Real(x.im)};

@@ -14,6 +14,10 @@ namespace op {
 #define LIBM_UNARY(linkage, name, c_name)                                                          \
     static linkage f32 name(f32 x) { return LIBM(c_name##f)(x); }                                  \
     static linkage f64 name(f64 x) { return LIBM(c_name)(x); }
+// The same for one that only CUDA's library has, and platform/host_math.cuh.
+#define CUDA_UNARY(name, c_name)                                                                   \
+    static COSTLY f32 name(f32 x) { return ::c_name##f(x); }                                       \
+    static COSTLY f64 name(f64 x) { return ::c_name(x); }
 #define LIBM_BINARY(linkage, name, c_name)                                                         \
     static linkage f32 name(f32 x, f32 y) { return LIBM(c_name##f)(x, y); }                        \
     static linkage f64 name(f64 x, f64 y) { return LIBM(c_name)(x, y); }
@@ -46,6 +50,13 @@ LIBM_UNARY(COSTLY, tanh, tanh)
 LIBM_UNARY(COSTLY, arcsinh, asinh)
 LIBM_UNARY(COSTLY, arccosh, acosh)
 LIBM_UNARY(COSTLY, arctanh, atanh)
+LIBM_UNARY(COSTLY, gamma, tgamma)
+LIBM_UNARY(COSTLY, lgamma, lgamma)
+CUDA_UNARY(erfinv, erfinv)
+CUDA_UNARY(erfcinv, erfcinv)
+CUDA_UNARY(ndtr, normcdf)
+CUDA_UNARY(ndtri, normcdfinv)
+CUDA_UNARY(i0, cyl_bessel_i0)
 LIBM_BINARY(INLINE, copysign, copysign)
 LIBM_BINARY(COSTLY, fmod, fmod)
 LIBM_BINARY(COSTLY, power, pow)

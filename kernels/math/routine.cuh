@@ -1,6 +1,8 @@
 // What a routine needs, which is a function that was generated from code (csrc/lang/emit.c).
 #pragma once
 #include "math/checks.cuh"
+#include "math/random.cuh"
+#include "math/record.cuh"
 #include "math/table.cuh"
 
 INLINE u64 range_length(i64 start, i64 stop, i64 step) {

@@ -46,6 +46,34 @@ template <class T> COSTLY T logaddexp2(T a, T b) {
     return a == b ? a + 1 : maximum(a, b) + log1p(exp2(-fabs(a - b))) * T(1 / LN_2);
 }
 
+template <class T> COSTLY T sinc(T a) {
+    const T angle = a * T(2 * HALF_PI);
+    return a == 0 ? 1 : sin(angle) / angle;
+}
+
+// A negative argument is reflected, and a small one is stepped up to where the asymptotic series
+// holds.
+template <class T> COSTLY T digamma(T a) {
+    constexpr T PI = 2 * HALF_PI, LARGE = same<T, f32> ? 4 : 12;
+    constexpr T SERIES[] = {-691. / 32760, 1. / 132, -1. / 240, 1. / 252, -1. / 120, 1. / 12};
+    T steps = 0;
+    if (a < 0) {
+        if (a == floor(a)) return T(not_a_number());
+        steps = PI / tan(PI * (a - rint(a)));
+        a = 1 - a;
+    }
+    for (; a < LARGE; a++) steps += 1 / a;
+    T series = 0;
+    FOR_UNROLLED (const T term : SERIES) series = (series + term) * (1 / (a * a));
+    return log(a) - T(0.5) / a - series - steps;
+}
+
+// The whole part of the square root of an integer that is not negative.
+template <class T> INLINE T isqrt(T a) {
+    const u64 root = u64(sqrt(f64(a)));
+    return T(root - (root * root > u64(a)));
+}
+
 template <class T> INLINE Wrapping<T> magnitude(T a) {
     return less(a, T(0)) ? 0 - Wrapping<T>(a) : Wrapping<T>(a);
 }

@@ -1,6 +1,7 @@
 // The part of a platform that any host compiler provides: arithmetic and atomics.
 #pragma once
 #include "args.h"
+#include "platform/host_math.cuh"
 
 #define INLINE inline __attribute__((always_inline))
 #define OUTLINE __attribute__((noinline))

@@ -90,12 +90,15 @@ class BySegments:
         if not terms.size or not totals.size:
             shape = terms.shape if self.keepdims else totals.shape
             return full(shape, _empty_result(reducer, totals.dtype))
-        if not self.keepdims:
-            return totals
+        return (
+            self.spread(totals, _empty_result(reducer, totals.dtype)) if self.keepdims else totals
+        )
+
+    def spread(self, totals: GPUArray, outside: Any) -> GPUArray:
+        """Each segment's result at each of its elements, and `outside` at the others."""
         if (is_outside := self._find_empty()) is None:
             return self._spread(totals, self.offsets)
-        everywhere = self._spread(totals, self._derived(_stretched))
-        return where(is_outside, _empty_result(reducer, totals.dtype), everywhere)
+        return where(is_outside, outside, self._spread(totals, self._derived(_stretched)))
 
     def count(self, terms: GPUArray) -> GPUArray:
         return self.reduce("add", full(terms.shape, True))
@@ -129,9 +132,13 @@ class BySegments:
     ) -> GPUArray:
         if not reverse:
             return _segments(reducer, terms, self.offsets, self.axis, dtype, True, exclusive)
-        flipped, mirrored = _flip(terms, self.axis), self._derived(_mirrored)
+        flipped, mirrored = _flip(terms, self.axis), self.mirrored_offsets()
         result = _segments(reducer, flipped, mirrored, self.axis, dtype, True, exclusive)
         return _flip(result, self.axis).copy("K")
+
+    def mirrored_offsets(self) -> GPUArray:
+        """Those of the same segments in the flipped axis."""
+        return self._derived(_mirrored)
 
     def _find_empty(self) -> GPUArray | None:
         """Which entries of a result stand for no elements, as a mask that broadcasts, if any do."""
@@ -194,7 +201,6 @@ def _check_names(keywords: ScanKeywords, known: frozenset[str]) -> None:
 
 
 def _mirrored(offsets: GPUArray, length: int) -> GPUArray:
-    """The same segments in the flipped axis."""
     return length - offsets[::-1]
 
 

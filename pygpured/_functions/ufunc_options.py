@@ -11,6 +11,10 @@ from pygpured._core import GPUArray, _read, ufunc
 from pygpured._functions.arguments import Casting, DType, Order, check_out, into, operand
 from pygpured._functions.shapes import broadcast_to
 
+# The operations that SciPy has and NumPy lacks, by the names of SciPy's ufuncs.
+SCIPY_NAMES = {name: name for name in ("erf", "erfc", "erfinv", "erfcinv", "gamma", "i0")}
+SCIPY_NAMES |= {"gammaln": "lgamma", "psi": "digamma", "ndtr": "ndtr", "ndtri": "ndtri"}
+
 
 def call_as(
     model: np.ufunc,
@@ -61,7 +65,10 @@ def call_as(
 def call_operation(operation: ufunc, /, *arguments: Any, **options: Any) -> Any:
     """A call with keywords that the extension does not read itself."""
     name = operation.__name__
-    model = np.cbrt if name in ("erf", "erfc") else getattr(np, name)
+    model = np.cbrt if name in (*SCIPY_NAMES.values(), "sinc") else getattr(np, name)
+    if model is np.cbrt and arguments and options.get("dtype") is None:
+        first = _read(arguments[0])
+        arguments = _read(first, operation(first).dtype), *arguments[1:]
     if not isinstance(model, np.ufunc):
         raise TypeError(f"{name}() takes no keywords but out, where and dtype")
     compute: Callable[..., GPUArray] = operation

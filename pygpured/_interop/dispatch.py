@@ -11,6 +11,7 @@ from pygpured._core import GPUArray, _read, ufunc
 from pygpured._folds import reductions, scans
 from pygpured._functions import pointwise, shapes, ufunc_at
 from pygpured._functions.arguments import Data, Out, into
+from pygpured._functions.ufunc_options import SCIPY_NAMES
 from pygpured._interop import exchange, turns
 
 _METHODS = """
@@ -36,11 +37,8 @@ def _single_out(options: dict[str, Any]) -> dict[str, Any]:
 def call_ufunc(function: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
     """Whatever is not a plain call of one of the extension's operations."""
     name = function.__name__
-    ours = (
-        getattr(pg, name, None)
-        if getattr(np, name, None) is function or name in ("erf", "erfc")
-        else None
-    )
+    is_numpys = getattr(np, name, None) is function
+    ours = getattr(pg, name if is_numpys else SCIPY_NAMES.get(name, ""), None)
     if not (call := getattr(ours, method, None)):
         raise _unsupported(name if method == "__call__" else f"{name}.{method}")
     return call(*inputs, **_single_out(options))

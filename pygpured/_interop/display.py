@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pygpured._core import GPUArray, ufunc
+from pygpured._functions.ufunc_options import SCIPY_NAMES
 
 _PREFIX = "GPUArray("
 _IMPLIED_DTYPES = (np.bool_, np.int64, np.float64, np.complex128)
@@ -51,7 +52,9 @@ def represent(array: GPUArray) -> str:
 def describe_ufunc(function: ufunc) -> str:
     name, count = function.__name__, function.nin
     operands = ("x", "x1, x2", "condition, x, y")[count - 1]
-    model = f"numpy.{name}" if hasattr(np, name) else f"math.{name}"
+    model = next(
+        (f"scipy.special.{k}" for k in SCIPY_NAMES if SCIPY_NAMES[k] == name), f"numpy.{name}"
+    )
     return (
         f"{name}({operands}, /, out=None, *, where=True, dtype=None)\n\n"
         f"{model} on the device, element by element.\n\n"
