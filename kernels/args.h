@@ -11,6 +11,7 @@ enum {
     LOOK_BACK_COLUMNS = 64, // the widest tile that can look back, if it has four times as many runs
     LOOK_BACK_BYTES = 512,  // and the most in one of its rows
     SCATTER_BIN_BYTES = 32768, // of shared memory, for a scatter into few bins
+    LIMB_PLACES = 64,          // more than the bits in a limb of a fixed-point sum
     SEARCH_NODE = 16,          // items of a sorted table for each one in the table above it
 };
 
@@ -62,6 +63,10 @@ typedef struct {
 typedef struct {
     i64 size;
 } MapArgs;
+
+typedef struct {
+    i64 size, threads;
+} EachArgs;
 
 typedef struct {
     i64 major, minor;

@@ -3,6 +3,7 @@
 import os as _os
 
 from pygpured import _core, _hooks, _pickles
+from pygpured import random as random
 from pygpured._core import *
 from pygpured._folds.binning import *
 from pygpured._folds.recurrence import *

@@ -15,6 +15,8 @@ _FUNCTIONS = {
     "pygpured._interop.turns": ["yield_ufunc"],
     "pygpured._language.functions": ["compute_on_host"],
     "pygpured._language.source": ["Source"],
+    "pygpured._language.updates": ["Updater"],
+    "pygpured.random": ["Generator"],
     "pygpured._toolchain": [
         "compile_for_host",
         "describe_host_compiler",

@@ -15,6 +15,13 @@ LOOP = """
         j = -1 - j
     return j, t[-1 - j] + t[0]
 """
+COUNT = """
+    w, k = np.zeros(1200), 0
+    while k < 3:
+        k += rng.integers(1, 99)
+    w[k] = x
+    np.add.at(t, i % 7, w[k])
+"""
 
 
 def segments(v, offsets):
@@ -38,6 +45,24 @@ def less_segments(v, offsets):
 def assigned(target, indices, values):
     target[indices] = values
     return target
+
+
+@pg.vectorize(associative=True, identity=0)
+def latest(held, new):
+    return new if new else held
+
+
+def last_nonzero(rows):
+    return rows[len(rows) - 1 - (rows[::-1] != 0).argmax(0), np.arange(rows.shape[1])]
+
+
+def counted(v):
+    """By way of a workspace, a loop that polls, draws, and a table that is added into."""
+    if not isinstance(v, pg.GPUArray):
+        return np.bincount(np.arange(len(v)) % 7, v)
+    table = pg.zeros(7)
+    pg.elementwise(COUNT, x=v, i=pg.arange(len(v)), t=table, rng=pg.random.default_rng(0))
+    return table
 
 
 CASES = {
@@ -70,6 +95,17 @@ CASES = {
         if isinstance(v, pg.GPUArray)
         else v[::-1] + v[0]
     ),
+    "recurrence": lambda v: (
+        pg.linear_recurrence(1, v[:-1])
+        if isinstance(v, pg.GPUArray)
+        else v[:-1].cumsum(dtype=v.dtype)
+    ),
+    "custom fold": lambda v: (
+        latest.reduce(v.reshape(-1, 300))
+        if isinstance(v, pg.GPUArray)
+        else last_nonzero(v.reshape(-1, 300))
+    ),
+    "each": lambda v: counted(v[:3000].real),
     "scatter to few": lambda v: np.bincount(abs(v.real).astype(int), v.real),
     "scatter to many": lambda v: assigned(v.copy(), np.arange(len(v)) * 7 % 50_000, v),
 }

@@ -187,6 +187,15 @@ def indent(text):
     return textwrap.indent(text, "    ")
 
 
+def vectorized(text, names):
+    """The names, with each function of the text."""
+    text = text.replace("def ", "@pg.vectorize\ndef ")
+    file_name, names = "<random program>", dict(names)
+    linecache.cache[file_name] = len(text), None, text.splitlines(True), file_name
+    exec(compile(text, file_name, "exec"), names)
+    return names
+
+
 def random_array(rng, dtype, shape, narrow=False):
     if dtype.kind == "f":
         special = [0.0, -1.0, 2.5, 1000.0, math.inf, math.nan][: rng.choice([4, 4, 6])]
@@ -241,11 +250,7 @@ class Round:
                 return text, outcome
 
     def call(self, text, name):
-        text = text.replace("def ", "@pg.vectorize\ndef ")
-        file_name, names = "<random program>", dict(self.names)
-        linecache.cache[file_name] = len(text), None, text.splitlines(True), file_name
-        exec(compile(text, file_name, "exec"), names)
-        results = names[name](*self.operands)
+        results = vectorized(text, self.names)[name](*self.operands)
         return results if isinstance(results, tuple) else (results,)
 
     def check(self, text, name, outcome, call=None):

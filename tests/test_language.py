@@ -216,7 +216,7 @@ def test_min_max_clip_and_round_equal_the_functions(dtype):
     [
         ("erfcx(x)", ""),
         ("arccot(x)", ""),
-        ("sinc(x)", "It is not part of the language"),
+        ("unwrap(x)", "It is not part of the language"),
         ("math.remainder(x, x)", "It is not part of the language"),
         ("rsqrt(x)", "Write 1 / sqrt(x)"),
         ("rsqrtf(x)", "Write 1 / sqrt(x)"),

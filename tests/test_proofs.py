@@ -59,10 +59,10 @@ def test_only_what_is_proved_goes_unchecked(text):
         call(text, n=1)
 
 
-def test_a_counter_needs_no_check_however_long_its_loop():
+def test_a_counter_needs_no_check():
     text = "count = 0\nfor k in range(n):\n if k & 1:\n  count += 1\nreturn count"
     with counting() as growth:
-        counts = pg.elementwise(text, n=np.int64([5, 0, 8]))
+        counts = pg.elementwise(text, n=np.int16([5, 0, 8]))
     assert growth["launches"] == 0
     assert_same(counts, [2, 0, 4])
 

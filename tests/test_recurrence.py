@@ -1,5 +1,7 @@
 """linear_recurrence, beside the plain loop."""
 
+import itertools
+
 import numpy as np
 import pytest
 import scipy.signal
@@ -13,7 +15,7 @@ def plain_loop(a, b, axis=-1, initial=0, reverse=False, offsets=None, dtype=None
     y = np.zeros(b.shape, dtype or np.result_type(a, b))
     offsets = [0, len(b)] if offsets is None else offsets
     with np.errstate(all="ignore"):
-        for begin, end in zip(offsets[:-1], offsets[1:], strict=True):
+        for begin, end in itertools.pairwise(offsets):
             state = y.dtype.type(initial)
             for i in range(begin, end)[:: -1 if reverse else 1]:
                 state = y[i] = a[i] * state + b[i]

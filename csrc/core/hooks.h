@@ -19,6 +19,7 @@
     X(from_bytes)                                                                                  \
     X(from_container)                                                                              \
     X(from_interface)                                                                              \
+    X(Generator)                                                                                   \
     X(get_advanced)                                                                                \
     X(matmul)                                                                                      \
     X(nonzero)                                                                                     \
@@ -28,6 +29,7 @@
     X(show)                                                                                        \
     X(sum)                                                                                         \
     X(to_gpu)                                                                                      \
+    X(Updater)                                                                                     \
     X(yield_ufunc)                                                                                 \
     /* lang */                                                                                     \
     X(compute_on_host)                                                                             \

@@ -131,6 +131,7 @@ typedef enum {
     X(random_long,        3, 24,  0)                                                               \
     X(random_up_to,       3, 8,   0)                                                               \
     X(random_poisson,     2, 200, 0)                                                               \
+    X(limb,               3, 30,  0)                                                               \
     X(join_halves,        2, 0,   0)                                                               \
     X(second_half,        1, 0,   0)                                                               \
     X(gather,             3, 4,   OP_READS_TABLE)                                                  \

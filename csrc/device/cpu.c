@@ -4,12 +4,16 @@
 #include "device/workers.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
 
 enum { ALIGNMENT = 64, HUGE_PAGE = 2 * MIB, WORK_PER_CHUNK = 1 << 17, BYTES_PER_CHUNK = MIB };
 
-enum { SLICES = 64 }; // of a launch that a signal can stop
+enum { WATCH_NANOSECONDS = 20000000 }; // between looks at signals, in a launch that they can stop
+
+enum { BLOCKS_PER_LOOK = 16, CHUNKS_PER_WORKER = 8 };
 
 // Sums are split by this figure and not by the count of cores, so their bits do not depend on it.
 enum { UNITS = 16 };
@@ -24,6 +28,11 @@ static bool allocate(i64 bytes, void **data) {
     if (posix_memalign(data, huge ? HUGE_PAGE : ALIGNMENT, bytes)) *data = NULL;
     else if (huge) madvise(*data, bytes, MADV_HUGEPAGE);
     return true;
+}
+
+static bool map_host(i64 bytes, void **memory) {
+    *memory = malloc(bytes);
+    return *memory || PyErr_NoMemory();
 }
 
 static bool nothing_to_do(void) { return true; }
@@ -67,31 +76,61 @@ static void unload(Kernel kernel) { dlclose(kernel.module); }
 
 typedef struct {
     const Launch *launch;
-    i64 first;
-} Slice;
+    atomic_bool is_stopped;
+} Job;
 
 static void run_blocks(void *context, int Py_UNUSED(worker), i64 first, i64 end) {
-    const Slice *slice = context;
-    const Launch *launch = slice->launch;
+    Job *job = context;
+    const Launch *launch = job->launch;
     CpuKernel *kernel = (CpuKernel *)launch->kernel.function;
-    kernel(launch->params, slice->first + first, slice->first + end);
+    const i64 step = launch->can_stop ? BLOCKS_PER_LOOK : end - first;
+    for (; first < end && !job->is_stopped; first += step)
+        kernel(launch->params, first, least(first + step, end));
+}
+
+static void *run_job(void *context) {
+    const Launch *launch = ((Job *)context)->launch;
+    const i64 chunk =
+        least(divide_up(launch->blocks, launch->work / WORK_PER_CHUNK + 1),
+              divide_up(launch->blocks,
+                        workers_available() * (launch->can_stop ? CHUNKS_PER_WORKER : 1)));
+    workers_run(run_blocks, context, launch->blocks, chunk, MAX_WORKERS);
+    return NULL;
+}
+
+static bool ends_soon(pthread_t thread) {
+    enum { SECOND = 1000000000 };
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_nsec += WATCH_NANOSECONDS;
+    deadline.tv_sec += deadline.tv_nsec / SECOND;
+    deadline.tv_nsec %= SECOND;
+    int error = 0;
+    WITHOUT_GIL(error = pthread_timedjoin_np(thread, NULL, &deadline));
+    return !error;
+}
+
+// The job runs on a thread of its own, so that this one can handle signals.
+static bool run_watched(Job *job) {
+    pthread_t thread = 0;
+    errno = pthread_create(&thread, NULL, run_job, job);
+    if (errno) return PyErr_SetFromErrno(PyExc_OSError);
+    while (!ends_soon(thread)) {
+        if (PyErr_CheckSignals() == 0) continue;
+        job->is_stopped = true;
+        stop_request(&job->launch->stop);
+        WITHOUT_GIL(pthread_join(thread, NULL));
+        return false;
+    }
+    return true;
 }
 
 static bool launch(const Launch *launch) {
-    Slice slice = {launch, 0};
-    if (launch->work < 2LL * WORK_PER_CHUNK && !launch->can_stop) {
-        run_blocks(&slice, 0, 0, launch->blocks);
-        return true;
-    }
-    const i64 step =
-        launch->can_stop ? greatest(launch->blocks / SLICES, workers_available()) : launch->blocks;
-    const i64 chunk = least(divide_up(launch->blocks, launch->work / WORK_PER_CHUNK + 1),
-                            divide_up(step, workers_available()));
-    for (; slice.first < launch->blocks; slice.first += step) {
-        if (slice.first && PyErr_CheckSignals() < 0) return false;
-        WITHOUT_GIL(workers_run(run_blocks, &slice, least(step, launch->blocks - slice.first),
-                                chunk, MAX_WORKERS));
-    }
+    Job job = {launch, false};
+    const bool is_small = launch->work < 2LL * WORK_PER_CHUNK;
+    if (launch->stop.word || (launch->can_stop && !is_small)) return run_watched(&job);
+    if (is_small && !launch->can_stop) run_blocks(&job, 0, 0, launch->blocks);
+    else WITHOUT_GIL(run_job(&job));
     return true;
 }
 
@@ -99,6 +138,7 @@ void cpu_open(void) {
     static const Backend BACKEND = {
         .allocate = allocate,
         .free = free,
+        .map_host = map_host,
         .trim = nothing_to_do,
         .clear = clear,
         .upload = copy,

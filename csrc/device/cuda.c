@@ -27,6 +27,11 @@ static void release(void *data) {
     else if (context.usable) UNCHECKED(cuMemFree_v2((CUdeviceptr)data));
 }
 
+static bool map_host(i64 bytes, void **memory) {
+    SCOPED_CONTEXT const ContextScope context = driver_enter_context();
+    return context.usable ? CALL(cuMemHostAlloc, memory, bytes, 0) : driver_refuse();
+}
+
 static bool trim(void) {
     SCOPED_CONTEXT const ContextScope context = driver_enter_context();
     if (!context.usable) return driver_refuse();
@@ -115,6 +120,7 @@ bool cuda_open(int ordinal, const char **absent) {
     static const Backend BACKEND = {
         .allocate = allocate,
         .free = release,
+        .map_host = map_host,
         .trim = trim,
         .clear = clear,
         .upload = transfer_up,

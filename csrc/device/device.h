@@ -2,7 +2,7 @@
 #ifndef PYGPURED_DEVICE_H
 #define PYGPURED_DEVICE_H
 
-#include "core/base.h"
+#include "device/stop.h"
 
 typedef struct {
     void *module, *function;
@@ -14,6 +14,7 @@ typedef struct {
     void *params;
     i64 work;      // roughly, instructions in all
     bool can_stop; // a signal may end it halfway
+    Stop stop;     // where its loops poll
 } Launch;
 
 enum { UPLOAD_WAITS_FROM = 2 * MIB }; // bytes, from which an upload first waits for earlier work
@@ -23,7 +24,8 @@ typedef struct {
     // Running out of memory is no error here: it leaves *data NULL.
     bool (*allocate)(i64 bytes, void **data);
     void (*free)(void *data);
-    bool (*trim)(void); // gives freed memory back to the system
+    bool (*map_host)(i64 bytes, void **memory); // that kernels can reach too, and that stays
+    bool (*trim)(void);                         // gives freed memory back to the system
     bool (*clear)(void *data, i64 bytes);
     // Both copies have finished with the host's memory when they return.
     bool (*upload)(void *data, const void *host, i64 bytes);

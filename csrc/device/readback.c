@@ -6,7 +6,7 @@
 // libraries write unseen, so the engine discards the post before it reads memory shared with them.
 #include "device/readback.h"
 
-#include "device/driver.h"
+#include "device/device.h"
 
 enum {
     MOST_WORDS = 4,
@@ -25,20 +25,12 @@ typedef struct {
 
 static Item latest;
 
-static bool make_slots(void) {
-    SCOPED_CONTEXT const ContextScope context = driver_enter_context();
-    if (!context.usable) return driver_refuse();
-    void *memory = NULL;
-    if (!CALL(cuMemHostAlloc, &memory, MOST_WORDS * sizeof *slots, 0)) return false;
-    slots = memory;
-    return true;
-}
-
 // Posting slows a kernel, so it is done only if the number before was asked for.
 bool readback_expect(const void *data, i64 bytes, GridScratch *post) {
     const bool posts = latest.asked_for && bytes <= MOST_WORDS * (i64)sizeof epoch;
     if (posts) {
-        if (!slots && !make_slots()) return false;
+        if (!slots && !device.backend->map_host(MOST_WORDS * sizeof *slots, (void **)&slots))
+            return false;
         epoch++;
         *post = (GridScratch){.slots = slots, .epoch = epoch};
         for (int w = 0; w < MOST_WORDS; w++)

@@ -112,18 +112,22 @@ bool engine_fill(const Argument *value, View *result) {
     return engine_defer(&step, value, result);
 }
 
-// All the nodes come first, so that the one that is stored can bring the others along.
-bool engine_defer_routine(PyObject *routine, const Argument *arguments, int arity, View *results,
-                          int count) {
+bool defer_call(PyObject *routine, const Argument *arguments, int arity, View *results, int count) {
     static u64 calls;
-    SCOPED_LOCK const bool locked = engine_enter();
-    if (!locked) return false;
     const Routine *code = routine_of(routine);
     Work work = {NODE_CALL, arity, code->weight, code->loops, .routine = routine, .call = ++calls};
     for (int k = 0; k < count; k++) {
         work.field = count > 1 ? k : -1;
         if (!begin_elementwise(&work, arguments, &results[k])) return false;
     }
+    return true;
+}
+
+// All the nodes come first, so that the one that is stored can bring the others along.
+bool engine_defer_routine(PyObject *routine, const Argument *arguments, int arity, View *results,
+                          int count) {
+    SCOPED_LOCK const bool locked = engine_enter();
+    if (!locked || !defer_call(routine, arguments, arity, results, count)) return false;
     for (int k = 0; k < count; k++) {
         Buffer *buffer = results[k].buffer;
         // Writing one result to shared memory could change what the others read.

@@ -12,6 +12,9 @@ bool defer_begin(const Work *work, const Argument *arguments, int ndim, View *re
 // shared memory.
 bool defer_finish(Buffer *buffer);
 
+// The nodes of a routine's results, which are not finished.
+bool defer_call(PyObject *routine, const Argument *arguments, int arity, View *results, int count);
+
 // A copy of a view, in the dtype and the layout of `result`. It stays pending even so.
 bool defer_copy(const View *source, View *result);
 

@@ -7,6 +7,7 @@ void lower_begin(Lowering *lowering) {
     static u64 passes;
     lowering->pass = ++passes;
     lowering->program.sources = NULL;
+    lowering->program.stop = (Stop){0};
 }
 
 Goal lower_storing(Buffer *buffer, View *whole) {

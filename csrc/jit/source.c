@@ -8,7 +8,7 @@ static const char *const FAMILY_NAMES[] = {
     [FAMILY_ROWS] = "rows",         [FAMILY_REDUCE] = "reduce",
     [FAMILY_SCAN] = "scan",         [FAMILY_PARTITION] = "partition",
     [FAMILY_SEGMENTS] = "segments", [FAMILY_RAGGED] = "ragged",
-    [FAMILY_SCATTER] = "scatter",
+    [FAMILY_SCATTER] = "scatter",   [FAMILY_EACH] = "each",
 };
 static const char *const WALK_NAMES[] = {[WALK_FIXED] = "FIXED",
                                          [WALK_UNIT] = "UNIT",
@@ -152,6 +152,7 @@ static void write_source(FILE *text, const Spec *spec, const Routine *const *rou
     if (spec->geometry.calls_costly)
         fputs("#define CALLS_COSTLY 1 // long functions are called, and not inlined\n", text);
     fputs("\n#include \"block/fragment.cuh\"\n#include \"math/routine.cuh\"\n", text);
+    if (family == FAMILY_EACH) fputs("#include \"block/updates.cuh\"\n", text);
     if (spec->fold_count || has_fold_list) fputs("#include \"folds/tree.cuh\"\n", text);
     write_family_types(text, &spec->geometry);
     write_routines(text, spec, routines);

@@ -75,6 +75,7 @@ static inline int operand_read_size(const OperandSpec *operand) {
 // Each is a file in kernels/families.
 typedef enum __attribute__((packed)) {
     FAMILY_MAP,
+    FAMILY_EACH,
     FAMILY_TRANSPOSE,
     FAMILY_ROWS,
     FAMILY_REDUCE,

@@ -1,58 +1,20 @@
 #include "lang/emit.h"
 
-#include "lang/spell.h"
+#include "lang/emit_memory.h"
+#include "lang/monoid.h"
+#include "lang/slots.h"
 
-enum { INLINED_WEIGHT = 2000 };
-
-typedef struct {
-    const Call *call;
-    const Code *code;
-    const Types *types;
-    FILE *file;
-    int indent;
-} Writer;
-
-__attribute__((format(printf, 2, 3))) static void write_line(Writer *writer, const char *format,
-                                                             ...) {
-    fprintf(writer->file, "\n%*s", 4 * writer->indent, "");
-    va_list values;
-    va_start(values, format);
-    vfprintf(writer->file, format, values);
-    va_end(values);
-}
-
-static void open_braces(Writer *writer, const char *head) {
-    write_line(writer, "%s%s{", head, *head ? " " : "");
-    writer->indent++;
-}
-
-static void close_braces(Writer *writer) {
-    writer->indent--;
-    write_line(writer, "}");
-}
-
-static const char *type_of(const Writer *writer, int value) {
-    return spell_kind(writer->types->values[value].kind);
-}
+enum { INLINED_WEIGHT = 2000, LONG_TURN_WEIGHT = 64 };
 
 static const char *return_type(const Writer *writer) {
+    if (call_is_direct(writer->call)) return "bool";
     if (ir_result(writer->code)->use_count > 1) return "Results";
     return DTYPES[writer->types->uses[ir_result(writer->code)->first_use].dtype].name;
 }
 
-static Text table_extent(const Writer *writer, int table, int axis) {
-    const int known = signature_extent(&writer->types->signatures[table], axis);
-    return known ? spell("%d", known) : spell("table%d_extent%d", table, axis);
-}
-
-static Text table_stride(const Writer *writer, int table, int axis) {
-    const int known = signature_stride(&writer->types->signatures[table], axis);
-    return known ? spell("%d", known) : spell("table%d_stride%d", table, axis);
-}
-
 static void write_check(Writer *writer, Text condition, int site, const char *value) {
-    write_line(writer, "if (%s) return fail<%s>(report, %d, %s);", condition.chars,
-               return_type(writer), site, value);
+    writer_line(writer, "if (%s) return fail<%s>(report, %d, %s);", condition.chars,
+                return_type(writer), site, value);
 }
 
 // The condition under which a use's rule refuses its value.
@@ -60,7 +22,6 @@ static Text refusal(const Writer *writer, int use) {
     const UseType *type = &writer->types->uses[use];
     const Text given = spell_given(writer->call, use);
     const Text misfit = spell("!fits<%s>(%s)", DTYPES[type->dtype].name, given.chars);
-    const Instruction *user = &writer->code->instructions[writer->code->uses[use].user];
     switch (type->rule) {
     case RULE_LOWER_BOUND: return spell("%s > 0 && %s", given.chars, misfit.chars);
     case RULE_UPPER_BOUND: return spell("%s < 0 && %s", given.chars, misfit.chars);
@@ -69,8 +30,7 @@ static Text refusal(const Writer *writer, int use) {
     case RULE_SUBSCRIPT:
         return spell(writer->call->marks[use] & MARK_FROM_END ? "!is_subscript(%s, %s)"
                                                               : "%s >= %s",
-                     spell_use(writer->call, use).chars,
-                     table_extent(writer, user->parameter, use - user->first_use).chars);
+                     spell_use(writer->call, use).chars, emit_subscript_extent(writer, use).chars);
     default: return misfit;
     }
 }
@@ -88,60 +48,50 @@ static void write_checks(Writer *writer, int index) {
     }
     const int site = site_of_instruction(writer->code, index);
     if (call->marks[site] & MARK_FAILS) write_check(writer, spell("true"), site, "0");
-    if (call->marks[site] & MARK_CHECK)
+    if (call->marks[site] & MARK_CHECK && instruction->opcode == IR_REQUIRE)
+        write_check(writer, spell("!%s", spell_use(call, instruction->first_use).chars), site, "0");
+    else if (call->marks[site] & MARK_CHECK)
         write_check(
             writer,
             spell("%s_fails(%s)", OPS[instruction->op].name, spell_operands(call, index).chars),
             site, "0");
 }
 
-static void write_read(Writer *writer, int index) {
-    const Instruction *read = &writer->code->instructions[index];
-    const int table = read->parameter;
-    const Signature *signature = &writer->types->signatures[table];
-    write_line(writer, "const %s t%d = table%d.at(", type_of(writer, index), index, table);
-    if (signature->is_reversed) fprintf(writer->file, "table%d_origin + ", table);
-    for (int axis = 0; axis < read->use_count; axis++) {
-        const int use = read->first_use + axis;
-        Text subscript = spell_use(writer->call, use);
-        if (writer->call->marks[use] & MARK_FROM_END)
-            subscript = spell("from_start<%s>(%s, %s)", signature->is_long ? "u64" : "u32",
-                              subscript.chars, table_extent(writer, table, axis).chars);
-        fprintf(writer->file, "%s%s", axis ? " + " : "", subscript.chars);
-        if (signature_stride(signature, axis) != 1)
-            fprintf(writer->file, " * %s", table_stride(writer, table, axis).chars);
-    }
-    fputs(");", writer->file);
-}
-
+// Arrays are declared at the start of the routine.
 static void declare_phis(Writer *writer, int join) {
-    EACH_PHI(phi, writer->code, join) write_line(writer, "%s v%d{};", type_of(writer, phi), phi);
+    EACH_PHI(phi, writer->code, join)
+    if (!writer->code->instructions[phi].size)
+        writer_line(writer, "%s v%d{};", writer_type(writer, phi), phi);
 }
 
-// Whether a jump reads a PHI that it has already assigned, as in `a, b = b, a`.
-static bool overwrites_source(const Code *code, int jump) {
+// With `takes_copies`, it assigns the PHI's stand-in.
+static void assign_phi(Writer *writer, int jump, int phi, bool takes_copies) {
+    const Code *code = writer->code;
+    const int use = ir_incoming(code, jump, phi), source = code->uses[use].value;
     const int target = code->instructions[jump].link;
-    EACH_PHI(phi, code, target) {
-        const int value = code->uses[ir_incoming(code, jump, phi)].value;
-        if (value > target && value < phi) return true;
-    }
-    return false;
+    const bool enters_loop = target == jump + 1 && code->instructions[target].opcode == IR_LOOP;
+    const Text name = spell(takes_copies ? "next%d" : "v%d", phi);
+    if (source == phi) return;
+    if (code->instructions[phi].size)
+        writer_line(writer, "%s_items(%s, %s);", code->uses[use].moves ? "move" : "copy",
+                    name.chars, spell_name(writer->call, source).chars);
+    else if (enters_loop || takes_copies)
+        writer_line(writer, "%s %s = %s;", writer_type(writer, phi), name.chars,
+                    spell_use(writer->call, use).chars);
+    else writer_line(writer, "%s = %s;", name.chars, spell_use(writer->call, use).chars);
 }
 
 static void assign_phis(Writer *writer, int jump) {
     const Code *code = writer->code;
     const int target = code->instructions[jump].link;
-    const bool enters_loop = target == jump + 1 && code->instructions[target].opcode == IR_LOOP;
-    const bool takes_copies = overwrites_source(code, jump);
+    const bool takes_copies = ir_overwrites_source(code, jump);
+    EACH_PHI(phi, code, target) assign_phi(writer, jump, phi, takes_copies);
     EACH_PHI(phi, code, target) {
-        const int use = ir_incoming(code, jump, phi);
-        const Text value = spell_use(writer->call, use);
-        if (enters_loop) write_line(writer, "%s v%d = %s;", type_of(writer, phi), phi, value.chars);
-        else if (takes_copies)
-            write_line(writer, "const %s next%d = %s;", type_of(writer, phi), phi, value.chars);
-        else if (code->uses[use].value != phi) write_line(writer, "v%d = %s;", phi, value.chars);
+        if (!takes_copies || code->uses[ir_incoming(code, jump, phi)].value == phi) continue;
+        writer_line(writer,
+                    code->instructions[phi].size ? "move_items(v%d, next%d);" : "v%d = next%d;",
+                    phi, phi);
     }
-    if (takes_copies) EACH_PHI(phi, code, target) write_line(writer, "v%d = next%d;", phi, phi);
 }
 
 // A `break` would run into the assignments for a loop that runs out, so with PHIs it is a `goto`.
@@ -158,19 +108,19 @@ static void write_jump(Writer *writer, int jump) {
     const Instruction *arrival = &code->instructions[target];
     assign_phis(writer, jump);
     if (target == jump + 1) return;
-    if (is_goto(code, jump)) write_line(writer, "goto done%d;", target);
+    if (is_goto(code, jump)) writer_line(writer, "goto done%d;", target);
     else if (arrival->opcode == IR_LOOP && arrival->link != jump + 1)
-        write_line(writer, "continue;");
+        writer_line(writer, "continue;");
     else if (arrival->opcode == IR_JOIN && code->instructions[arrival->opener].is_loop)
-        write_line(writer, "break;");
+        writer_line(writer, "break;");
 }
 
 static void write_join(Writer *writer, int join) {
     const Code *code = writer->code;
-    if (!code->instructions[code->instructions[join].opener].is_loop) close_braces(writer);
+    if (!code->instructions[code->instructions[join].opener].is_loop) writer_close_braces(writer);
     EACH_JUMP(jump, code, join) {
         if (!is_goto(code, jump)) continue;
-        write_line(writer, "done%d:;", join);
+        writer_line(writer, "done%d:;", join);
         return;
     }
 }
@@ -182,39 +132,58 @@ static void write_else(Writer *writer, int index) {
         next->opcode == IR_JUMP && next->link == join && ir_next_phi(writer->code, join) == NONE;
     if (is_empty) return;
     writer->indent--;
-    open_braces(writer, "} else");
+    writer_open_braces(writer, "} else");
+}
+
+static void write_range(Writer *writer, int header) {
+    const Call *call = writer->call;
+    const Instruction *loop = &writer->code->instructions[header];
+    const int counter = header + 1 + loop->phi_count, first = loop->first_use;
+    const bool is_narrow = call->marks[site_of_instruction(writer->code, header)] & MARK_NARROW;
+    const bool has_fixed_step = types_of_use(writer->types, first + 2)->stage == STAGE_CONSTANT;
+    const i64 fixed_step = has_fixed_step ? call->host.passed[first + 2].scalar.integer : 0;
+    if (fixed_step == 1 || (fixed_step && is_narrow)) {
+        Text (*spell_bound)(const Call *, int) = is_narrow ? spell_narrow : spell_use;
+        writer_open_braces(writer,
+                           spell("for (%s k = %s; k %c %s; k += %lld)", is_narrow ? "i32" : "i64",
+                                 spell_bound(call, first).chars, fixed_step > 0 ? '<' : '>',
+                                 spell_bound(call, first + 1).chars, fixed_step)
+                               .chars);
+        writer_line(writer, "const i64 k%d = k;", counter);
+        return;
+    }
+    const Text start = spell_use(call, first), stop = spell_use(call, first + 1),
+               step = spell_use(call, first + 2);
+    writer_open_braces(writer,
+                       spell("for (u64 turn = 0, turns = range_length(%s, %s, %s); turn < turns; "
+                             "turn++)",
+                             start.chars, stop.chars, step.chars)
+                           .chars);
+    writer_line(writer, "const i64 k%d = i64(%s + turn * %s);", counter, start.chars, step.chars);
 }
 
 static void write_loop(Writer *writer, int header) {
-    const Call *call = writer->call;
-    const Instruction *loop = &writer->code->instructions[header];
-    const int counter = header + 1 + loop->phi_count, step_use = loop->first_use + 2;
-    const Text start = spell_use(call, loop->first_use);
-    const Text stop = spell_use(call, loop->first_use + 1), step = spell_use(call, step_use);
-    if (types_of_use(writer->types, step_use)->stage == STAGE_CONSTANT &&
-        call->host.passed[step_use].scalar.integer == 1) {
-        open_braces(writer, spell("for (i64 k%d = %s; k%d < %s; k%d++)", counter, start.chars,
-                                  counter, stop.chars, counter)
-                                .chars);
-        return;
-    }
-    open_braces(writer, spell("for (u64 turn = 0, turns = range_length(%s, %s, %s); turn < turns; "
-                              "turn++)",
-                              start.chars, stop.chars, step.chars)
-                            .chars);
-    write_line(writer, "const i64 k%d = i64(%s + turn * %s);", counter, start.chars, step.chars);
+    const int mark = writer->call->marks[site_of_instruction(writer->code, header)];
+    if (writer->code->instructions[header].use_count) write_range(writer, header);
+    else writer_open_braces(writer, "for (;;)");
+    if (mark & MARK_POLL)
+        writer_line(writer, "if (watch.stops(%d)) return false;",
+                    mark & MARK_LONG_TURN ? LONG_TURN_WEIGHT : 1);
 }
 
 static void write_result(Writer *writer, const Instruction *result) {
-    if (result->use_count == 1) {
-        write_line(writer, "return %s;", spell_use(writer->call, result->first_use).chars);
+    const bool is_direct = call_is_direct(writer->call);
+    if (result->use_count == 1 && !is_direct) {
+        writer_line(writer, "return %s;", spell_use(writer->call, result->first_use).chars);
         return;
     }
-    write_line(writer, "Results results;");
+    if (!is_direct) writer_line(writer, "Results results;");
     for (int k = 0; k < result->use_count; k++)
-        write_line(writer, "results.r%d = %s;", k,
-                   spell_use(writer->call, result->first_use + k).chars);
-    write_line(writer, "return results;");
+        if (!writer->code->shapes[k])
+            writer_line(writer, is_direct ? "out%d.put(position, %s);" : "results.r%d = %s;", k,
+                        spell_use(writer->call, result->first_use + k).chars);
+    emit_closings(writer);
+    writer_line(writer, is_direct ? "return true;" : "return results;");
 }
 
 static void write_instruction(Writer *writer, int index) {
@@ -224,68 +193,109 @@ static void write_instruction(Writer *writer, int index) {
     switch (instruction->opcode) {
     case IR_OPERATION:
     case IR_CAST:
-        write_line(writer, "const %s t%d = %s;", type_of(writer, index), index,
-                   spell_operation(writer->call, index).chars);
+        writer_line(writer, "const %s t%d = %s;", writer_type(writer, index), index,
+                    spell_operation(writer->call, index).chars);
         break;
-    case IR_READ: write_read(writer, index); break;
+    case IR_READ:
+    case IR_DRAW:
+    case IR_LOAD:
+    case IR_SUBSCRIPT:
+    case IR_STORE:
+    case IR_UPDATE:
+    case IR_OUTPUT: emit_access(writer, index); break;
     case IR_IF:
         declare_phis(writer, writer->code->instructions[instruction->link].link);
-        open_braces(writer,
-                    spell("if (%s)", spell_use(writer->call, instruction->first_use).chars).chars);
+        writer_open_braces(
+            writer, spell("if (%s)", spell_use(writer->call, instruction->first_use).chars).chars);
         break;
     case IR_ELSE: write_else(writer, index); break;
     case IR_BLOCK:
         declare_phis(writer, instruction->link);
-        if (!instruction->is_loop) open_braces(writer, "");
+        if (!instruction->is_loop) writer_open_braces(writer, "");
         break;
     case IR_JOIN: write_join(writer, index); break;
     case IR_LOOP: write_loop(writer, index); break;
-    case IR_END: close_braces(writer); break;
+    case IR_END: writer_close_braces(writer); break;
     case IR_JUMP: write_jump(writer, index); break;
     case IR_RESULT: write_result(writer, instruction); break;
     default: break;
     }
 }
 
-static Text declare_slot(const Writer *writer, int k) {
-    const Slot *slot = &writer->call->typed->slots[k];
-    if (slot->role == SLOT_SCALAR)
-        return spell("%s s%d", DTYPES[types_passed_dtype(writer->types, slot->index)].name, k);
-    const char *type = spell_kind(writer->types->signatures[slot->index].kind);
+static Text declare_parameter_slot(const Writer *writer, const Slot *slot) {
+    const int k = slot->index;
+    const DType dtype = kind_dtype(writer->types->signatures[k].kind);
+    const bool adds = writer->code->parameters[k].update == OP_add;
     switch (slot->role) {
-    case SLOT_ELEMENT: return spell("%s in%d", type, slot->index);
-    case SLOT_TABLE: return spell("Table<%s> table%d", type, slot->index);
-    case SLOT_ORIGIN: return spell("i64 table%d_origin", slot->index);
-    case SLOT_STRIDE: return spell("i64 %s", table_stride(writer, slot->index, slot->axis).chars);
-    default: return spell("i64 %s", table_extent(writer, slot->index, slot->axis).chars);
+    case SLOT_ELEMENT: return spell("%s in%d", DTYPES[dtype].name, k);
+    case SLOT_TABLE: return spell("Table<%s> table%d", DTYPES[dtype].name, k);
+    case SLOT_ORIGIN: return spell("i64 table%d_origin", k);
+    case SLOT_STRIDE: return spell("i64 %s", writer_stride(writer, k, slot->axis).chars);
+    case SLOT_EXTENT: return spell("i64 %s", writer_extent(writer, k, slot->axis).chars);
+    case SLOT_KEY: return spell("i64 key%d", k);
+    case SLOT_SALT: return spell("i64 salt%d", k);
+    case SLOT_TOTALS: return spell("Table<%s> totals%d", DTYPES[adds ? I64 : dtype].name, k);
+    case SLOT_COPIES: return spell("i64 copies%d", k);
+    case SLOT_COPY_SIZE: return spell("i64 copy_size%d", k);
+    case SLOT_TOPS:
+        return spell("Table<%s> tops%d", dtype == F64 || dtype == C128 ? "f64" : "f32", k);
+    case SLOT_LIMBS: return spell("i64 limbs%d", k);
+    default: return spell("i64 width%d", k);
     }
 }
 
+static Text declare_slot(const Writer *writer, const Slot *slot, int number) {
+    static const char *const OF_THE_CALL[] = {
+        [SLOT_NUMBER] = "i64 element",      [SLOT_POSITION] = "i64 position",
+        [SLOT_SIZE] = "i64 size",           [SLOT_WORKSPACE] = "Table<u8> workspace",
+        [SLOT_THREADS] = "i64 threads",     [SLOT_REPORT] = "Table<i64> report",
+        [SLOT_STOP_WORD] = "i64 stop_word", [SLOT_STOP_TICKET] = "i64 stop_ticket",
+    };
+    const Types *types = writer->types;
+    if (slot->role == SLOT_SCALAR)
+        return spell("%s s%d", DTYPES[types_passed_dtype(types, slot->index)].name, number);
+    if (slot->role == SLOT_OUTPUT)
+        return spell(
+            "Table<%s> out%d",
+            DTYPES[types->uses[ir_result(writer->code)->first_use + slot->index].dtype].name,
+            slot->index);
+    return slot->role < SLOT_NUMBER ? declare_parameter_slot(writer, slot)
+                                    : spell("%s", OF_THE_CALL[slot->role]);
+}
+
 static void write_head(Writer *writer, int weight) {
+    const Call *call = writer->call;
     const Instruction *result = ir_result(writer->code);
     FILE *file = writer->file;
-    if (result->use_count > 1) {
+    if (result->use_count > 1 && !call_is_direct(call)) {
         fputs("struct Results {\n", file);
         for (int k = 0; k < result->use_count; k++)
             fprintf(file, "    %s r%d;\n",
                     DTYPES[writer->types->uses[result->first_use + k].dtype].name, k);
         fputs("};\n", file);
     }
-    fprintf(file, "static %s %s run(int", weight > INLINED_WEIGHT ? "OUTLINE" : "INLINE",
-            return_type(writer));
-    for (int k = 0; k < writer->call->typed->slot_count; k++)
-        fprintf(file, ", %s", declare_slot(writer, k).chars);
-    if (call_can_fail(writer->call)) fputs(", Table<i64> report", file);
+    const bool is_inlined = weight <= INLINED_WEIGHT || call_is_direct(call);
+    fprintf(file, "static %s %s run(int", is_inlined ? "INLINE" : "OUTLINE", return_type(writer));
+    Slot extras[MAX_EXTRA_SLOTS];
+    for (int k = 0; k < call->typed->slot_count; k++)
+        fprintf(file, ", %s", declare_slot(writer, &call->typed->slots[k], k).chars);
+    for (int k = 0, count = slots_list_extras(call, extras); k < count; k++)
+        fprintf(file, ", %s", declare_slot(writer, &extras[k], NONE).chars);
     fputs(") {", file);
+    if (call_is_long(call))
+        writer_line(writer, "Watch watch(report, stop_word, stop_ticket, position);");
+    emit_declarations(writer);
 }
 
 bool emit_routine(const Call *call, Routine *routine) {
     const Code *code = call->code;
     routine->loops = code->has_loops;
-    for (int index = 0; index < code->count; index++)
-        if (code->instructions[index].opcode == IR_OPERATION &&
-            call->types->values[index].stage == STAGE_VARYING)
+    for (int index = 0; index < code->count; index++) {
+        const Opcode opcode = code->instructions[index].opcode;
+        if (opcode == IR_DRAW) routine->weight += OPS[OP_random_long].weight;
+        if (opcode == IR_OPERATION && call->types->values[index].stage == STAGE_VARYING)
             routine->weight += OPS[call->ops[index]].weight;
+    }
 
     FREED char *bytes = NULL;
     size_t size = 0;
@@ -293,7 +303,9 @@ bool emit_routine(const Call *call, Routine *routine) {
     if (!writer.file) return PyErr_NoMemory();
     write_head(&writer, routine->weight);
     for (int index = 0; index < code->count; index++) write_instruction(&writer, index);
-    fputs("\n}\n", writer.file);
+    writer_close_braces(&writer);
+    if (call->monoid) monoid_write(&writer);
+    fputc('\n', writer.file);
     const bool failed = ferror(writer.file);
     if (fclose(writer.file) || failed) return PyErr_NoMemory();
     routine->text = PyBytes_FromStringAndSize(bytes, (Py_ssize_t)size);

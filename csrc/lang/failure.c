@@ -29,7 +29,7 @@ bool failure_of_use(const Call *call, int use, PyObject *number, bool or_beyond)
                     dtype_descr(type->dtype));
     const int axis = use - instruction->first_use;
     return FAIL(PyExc_IndexError, "index%U is out of bounds for axis %d with size %lld", shown,
-                axis, call->operands[instruction->parameter].view->dims[axis].extent);
+                axis, call_subscript_extent(call, use));
 }
 
 bool failure_of_operation(int kind) {
@@ -49,7 +49,10 @@ bool failure_raise(const Call *call, i64 report) {
     const int index = site < code->use_count ? code->uses[site].user : site - code->use_count;
     OWNED PyObject *number = PyLong_FromLongLong(value);
     if (!number) return false;
+    PyObject *error = code->instructions[index].number;
     if (site < code->use_count) failure_of_use(call, site, number, llabs(value) + 1 >= half);
+    else if (code->instructions[index].opcode == IR_REQUIRE)
+        PyErr_SetObject(PyTuple_GET_ITEM(error, 0), PyTuple_GET_ITEM(error, 1));
     else failure_of_operation(call->types->values[index].kind);
     return ir_locate_error(code->instructions[index].location);
 }

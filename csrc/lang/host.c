@@ -35,8 +35,7 @@ static PyObject *python_extreme(PyObject *a, PyObject *b, int comparison) {
     return Py_NewRef(PyObject_RichCompareBool(a, b, comparison) ? a : b);
 }
 
-// With no exception set, NULL means that Python has no such operation.
-static PyObject *python_operation(Op op, PyObject *a, PyObject *b) {
+PyObject *host_python_operation(Op op, PyObject *a, PyObject *b) {
     switch (op) {
     case OP_positive: return PyNumber_Positive(a);
     case OP_negative: return PyNumber_Negative(a);
@@ -72,7 +71,7 @@ static PyObject *operand_of(const Call *call, int use) {
     return call->host.numbers[call->code->uses[use].value];
 }
 
-// Like python_operation. NULL with no exception also leaves division by zero, and a float that
+// Like host_python_operation. NULL with no exception also leaves division by zero, and a float that
 // overflows, to NumPy.
 static PyObject *compute_in_python(const Call *call, int index) {
     const Instruction *instruction = &call->code->instructions[index];
@@ -83,7 +82,7 @@ static PyObject *compute_in_python(const Call *call, int index) {
         failure_of_use(call, last, b, false);
         return NULL;
     }
-    OWNED PyObject *result = python_operation(type->op, a, b);
+    OWNED PyObject *result = host_python_operation(type->op, a, b);
     if (!result) {
         if (PyErr_ExceptionMatches(PyExc_ZeroDivisionError) ||
             (type->kind != WEAK_INT && PyErr_ExceptionMatches(PyExc_OverflowError)))
@@ -120,6 +119,8 @@ static PyObject *compute_in_numpy(const Call *call, int index, PyObject *functio
 static PyObject *compute_cast(const Call *call, int index) {
     PyObject *number = operand_of(call, call->code->instructions[index].first_use);
     const int kind = call->types->values[index].kind;
+    if (call->code->instructions[index].kind == KIND_WORKING && kind_is_weak(kind))
+        return Py_NewRef(number);
     if (kind == WEAK_BOOL) return PyBool_FromLong(PyObject_IsTrue(number));
     if (kind == WEAK_INT) {
         const bool is_finite = PyLong_Check(number) || isfinite(PyFloat_AsDouble(number));
@@ -152,8 +153,7 @@ static PyObject *compute(const Call *call, int index) {
         return Py_NewRef(call->operands[instruction->parameter].number);
     if (instruction->opcode == IR_EXTENT) {
         const View *table = call->operands[instruction->parameter].view;
-        const int axis = instruction->axis + (instruction->axis < 0 ? table->ndim : 0);
-        return PyLong_FromLongLong(table->dims[axis].extent);
+        return PyLong_FromLongLong(table->dims[instruction->axis].extent);
     }
     for (int k = 0; k < instruction->use_count; k++)
         if (!operand_of(call, instruction->first_use + k)) return NULL;

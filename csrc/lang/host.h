@@ -8,6 +8,9 @@
 // its branch may never be taken.
 bool host_evaluate(const Call *call, Stage stage);
 
+// Python's own operation. With no exception set, NULL means that it has none.
+PyObject *host_python_operation(Op op, PyObject *a, PyObject *b);
+
 // Raises the error that host_evaluate met at a site.
 bool host_raise(const Call *call, int site);
 

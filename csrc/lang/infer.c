@@ -100,39 +100,13 @@ static bool type_phi(Inference *inference, int phi) {
     return true;
 }
 
-static bool infer_extent(Types *types, int index) {
-    const Instruction *extent = &types->code->instructions[index];
-    const Signature *table = &types->signatures[extent->parameter];
-    if (extent->ndim && extent->ndim != table->ndim)
-        return FAIL(PyExc_ValueError, "this array has %d axes", table->ndim);
-    if (extent->axis < -table->ndim || extent->axis >= table->ndim)
-        return FAIL(PyExc_IndexError, "this array has %d axes", table->ndim);
-    const bool is_width = signature_extent(table, (extent->axis + table->ndim) % table->ndim);
-    types->values[index] =
-        (ValueType){.kind = WEAK_INT, .stage = is_width ? STAGE_CONSTANT : STAGE_UNIFORM};
-    return true;
-}
-
-static bool infer_read(Types *types, int index) {
-    const Instruction *read = &types->code->instructions[index];
-    const Signature *table = &types->signatures[read->parameter];
-    for (int use = read->first_use; use < read->first_use + read->use_count; use++) {
-        if (!infer_check_integer(types_of_use(types, use)->kind, "a subscript")) return false;
-        types->uses[use] = (UseType){I64, RULE_SUBSCRIPT};
-    }
-    types->values[index].kind = table->kind;
-    return read->use_count == table->ndim ||
-           FAIL(PyExc_IndexError, "this array takes %d subscript(s), one for each axis",
-                table->ndim);
-}
-
 static bool infer_range(Types *types, const Instruction *loop) {
     for (int use = loop->first_use; use < loop->first_use + loop->use_count; use++) {
         const int kind = types_of_use(types, use)->kind;
         if (kind != WEAK_BOOL && !infer_check_integer(kind, "a bound of range()")) return false;
         types->uses[use] = use_as_int(kind);
     }
-    types->uses[loop->first_use + 2].rule = RULE_STEP;
+    if (loop->use_count) types->uses[loop->first_use + 2].rule = RULE_STEP;
     return true;
 }
 
@@ -149,11 +123,19 @@ static bool infer_instruction(Types *types, int index) {
         type->kind = types->signatures[instruction->parameter].kind;
         type->stage = types->signatures[instruction->parameter].stage;
         return true;
-    case IR_EXTENT: return infer_extent(types, index);
     case IR_OPERATION:
     case IR_CAST: return infer_operation(types, index);
-    case IR_READ: return infer_read(types, index);
+    case IR_EXTENT:
+    case IR_READ:
+    case IR_ARRAY:
+    case IR_LOAD:
+    case IR_SUBSCRIPT:
+    case IR_STORE:
+    case IR_UPDATE:
+    case IR_OUTPUT: return infer_access(types, index);
+    case IR_DRAW: type->kind = instruction->axis == DRAW_WORD ? U32 : U64; return true;
     case IR_COUNTER: type->kind = WEAK_INT; return true;
+    case IR_REQUIRE:
     case IR_IF: types->uses[instruction->first_use] = (UseType){BOOL, RULE_WRAP}; return true;
     case IR_LOOP: return infer_range(types, instruction);
     case IR_RESULT:

@@ -21,7 +21,7 @@ typedef struct {
     uint8_t ndim;
     uint8_t width;    // of its rows, where they are short and follow each other; else 0
     bool unit_stride; // along its last axis
-    bool is_long;     // some axis has 2^31 elements or more
+    bool is_long;     // an index or an offset can reach 2^31
     bool is_reversed; // some stride is negative
 } Signature;
 
@@ -78,6 +78,12 @@ bool infer_types(Types *types);
 // For infer.c: types an OPERATION or a CAST, and its uses.
 bool infer_operation(Types *types, int index);
 
+// The same for an instruction on a table or a local array.
+bool infer_access(Types *types, int index);
+
+// How a cast from this kind takes its value. It raises where Python would for the kind alone.
+bool infer_cast(int from, DType dtype, UseType *use);
+
 static inline const ValueType *types_of_use(const Types *types, int use) {
     return &types->values[types->code->uses[use].value];
 }
@@ -91,6 +97,13 @@ static inline bool types_compares_integers(const Types *types, const Instruction
 static inline bool kind_is_weak(int kind) { return kind >= WEAK_INT; }
 static inline bool kind_is_integer(int kind) { return dtype_is_integer(kind_dtype(kind)); }
 static inline bool kind_is_inexact(int kind) { return dtype_is_inexact(kind_dtype(kind)); }
+
+// Whether a parameter is a table of floats that the code adds into.
+static inline bool types_sums_floats(const Types *types, int parameter) {
+    const Parameter *table = &types->code->parameters[parameter];
+    return table->is_updated && table->update == OP_add &&
+           kind_is_inexact(types->signatures[parameter].kind);
+}
 
 // A Python int must fit an integer that it meets. Anything else is cast.
 static inline UseType use_as(int kind, DType dtype) {

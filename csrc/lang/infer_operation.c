@@ -2,6 +2,8 @@
 // have been adjusted for the manner in which it is called.
 #include "lang/infer.h"
 
+#include "core/reducers.h"
+
 typedef struct {
     Op op;
     Manner manner;
@@ -135,7 +137,7 @@ static bool type_math_of_integers(Operation *operation) {
 
 static bool type_math(Operation *operation) {
     const Op op = operation->op;
-    if (op == OP_gcd || op == OP_lcm) return type_math_of_integers(operation);
+    if (op == OP_gcd || op == OP_lcm || op == OP_isqrt) return type_math_of_integers(operation);
     const bool rounds = op == OP_floor || op == OP_ceil || op == OP_trunc;
     if (rounds && !kind_is_inexact(operation->kinds[0])) return keep_integer(operation);
     int given[MAX_ARITY] = {0};
@@ -158,10 +160,21 @@ static bool type_math(Operation *operation) {
     return true;
 }
 
+// The language's own functions give these operands of the right kinds.
+static bool type_draw(Operation *operation) {
+    const DType last = operation->op == OP_random_poisson ? F64 : U64;
+    for (int k = 0; k < operation->count; k++)
+        operation->uses[k] = use_as(operation->kinds[k], k ? last : U64);
+    operation->kind = last;
+    return true;
+}
+
 static bool type_operation(Operation *operation) {
     const int first = operation->kinds[0];
     if (operation->manner == MANNER_MATH) return type_math(operation);
     if (op_is_comparison(operation->op)) return type_comparison(operation);
+    if (operation->op == OP_random_poisson || operation->op == OP_random_up_to)
+        return type_draw(operation);
     if (operation->op == OP_clip) return type_clip(operation);
     if (operation->op == OP_round) return type_round(operation);
     if (operation->op == OP_from_parts) return type_complex(operation);
@@ -173,16 +186,22 @@ static bool type_operation(Operation *operation) {
 
 // NumPy's types refuse a Python number that they cannot hold, but int(x) is a plain cast of a
 // float.
-static bool type_cast(Operation *cast, int kind) {
-    const int from = cast->kinds[0];
-    const DType dtype = kind_dtype(kind);
+bool infer_cast(int from, DType dtype, UseType *use) {
     if (from == WEAK_COMPLEX && dtype != BOOL && !dtype_is_complex(dtype))
         return FAIL(PyExc_TypeError, "a complex number is not real: write real(z) or abs(z)");
-    cast->kind = kind;
-    cast->uses[0] = use_as(from, dtype);
-    if (kind == WEAK_INT || (from == WEAK_FLOAT && dtype_is_integer(dtype) && dtype != I64))
-        cast->uses[0].rule = RULE_FIT;
+    *use = use_as(from, dtype);
+    if (from == WEAK_FLOAT && dtype_is_integer(dtype) && dtype != I64) use->rule = RULE_FIT;
     return warn_if_discarding(kind_dtype(from), dtype);
+}
+
+static bool type_cast(Operation *cast, int kind) {
+    const int from = cast->kinds[0];
+    if (kind == KIND_WORKING) kind = from == F16 ? F32 : from;
+    else if (kind == KIND_SUMMED) kind = reducer_default_dtype(REDUCER_add, kind_dtype(from));
+    cast->kind = kind;
+    if (!infer_cast(from, kind_dtype(kind), cast->uses)) return false;
+    if (kind == WEAK_INT) cast->uses[0].rule = RULE_FIT;
+    return true;
 }
 
 // The host has only Python's operators and NumPy's ufuncs, and the latter would let an int wrap.

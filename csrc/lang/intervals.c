@@ -5,9 +5,12 @@
 // plus the number of turns times what one turn adds. Each walk marks the sites anew, and the last
 // is made with intervals that hold for every turn. So a site with no mark cannot fail, and the
 // kernel reads memory on the strength of that.
+//
+// The same walk counts the turns of loops. A call that may take long has its loops poll.
 #include "lang/intervals.h"
 
 #include "core/number.h"
+#include "device/device.h"
 #include "graph/facts.h"
 #include "lang/flow.h"
 #include "lang/host.h"
@@ -18,12 +21,31 @@
 // walked once, knowing nothing of its PHIs.
 enum { WALK_BUDGET = 1 << 15 };
 
+// A call is long from these turns: of an element, and of all on a GPU and on the CPU.
+static const Wide LONG_ELEMENT = 1 << 24, LONG_ON_GPU = 1LL << 38, LONG_ON_CPU = 1 << 30;
+
+// No `while` lives to make more turns, so what it counts in small steps cannot overflow.
+static const Wide ENDLESS = 1LL << 56;
+
+enum { MOST_UNPOLLED = 1024, LONG_TURN = 16 };
+
+// Values within this can be computed in int32, and so can a range's step beyond its stop.
+static const Interval NARROW = {-(1 << 30), 1 << 30};
+
+// The most turns of all loops in some code, and of those that do not poll.
+typedef struct {
+    Wide all, unpolled;
+} Turns;
+
 typedef struct {
     Knowledge known;
     Call *call;
     const Code *code;
     const Types *types;
     Interval *totals, *offsets; // see flow.h. Only code with loops has room for them
+    Turns turns;
+    int longest_loop; // or NONE
+    Wide longest_turns;
     int budget;
     int depth;        // of branches and loops around this point
     int failing_site; // one that fails for every element that has not failed before, or NONE
@@ -63,9 +85,7 @@ static Interval apply_rule(Walk *walk, int use, Interval given) {
     if (type->rule == RULE_COUNT) allowed.low = 0;
     if (type->rule == RULE_STEP && interval_within(interval_at(0), given)) *mark |= MARK_CHECK;
     if (type->rule == RULE_SUBSCRIPT) {
-        const Instruction *read = &walk->code->instructions[walk->code->uses[use].user];
-        const i64 extent =
-            walk->call->operands[read->parameter].view->dims[use - read->first_use].extent;
+        const i64 extent = call_subscript_extent(walk->call, use);
         allowed = (Interval){-extent, extent - 1};
         if (given.low < 0) *mark |= MARK_FROM_END;
     }
@@ -129,7 +149,7 @@ static Interval compare_integers(Walk *walk, int index) {
     return truth;
 }
 
-static Interval walk_operation(Walk *walk, int index) {
+static Interval bound_operation(Walk *walk, int index) {
     const Instruction *operation = &walk->code->instructions[index];
     const ValueType *type = &walk->types->values[index];
     const int site = site_of_instruction(walk->code, index);
@@ -148,6 +168,29 @@ static Interval walk_operation(Walk *walk, int index) {
         interval_of_operation(type->op, dtypes, &walk->known.uses[operation->first_use]);
     if (type->kind == WEAK_INT) return check_within(walk, site, exact, interval_of_dtype(I64));
     return interval_cast(exact, kind_dtype(type->kind));
+}
+
+static bool has_narrow_uses(const Walk *walk, const Instruction *instruction) {
+    for (int use = instruction->first_use; use < instruction->first_use + instruction->use_count;
+         use++)
+        if (walk->types->uses[use].dtype != I64 || !interval_within(walk->known.uses[use], NARROW))
+            return false;
+    return instruction->use_count > 0;
+}
+
+static bool can_narrow(Op op) {
+    return op == OP_add || op == OP_subtract || op == OP_multiply || op == OP_floor_divide ||
+           op == OP_remainder || op == OP_minimum || op == OP_maximum || op_is_comparison(op);
+}
+
+// Straight code is bound by memory, so it is not worth a variant.
+static Interval walk_operation(Walk *walk, int index) {
+    const Instruction *operation = &walk->code->instructions[index];
+    const Interval result = bound_operation(walk, index);
+    if (!walk->code->is_straight && can_narrow(walk->call->ops[index]) &&
+        interval_within(result, NARROW) && has_narrow_uses(walk, operation))
+        walk->call->marks[site_of_instruction(walk->code, index)] |= MARK_NARROW;
+    return result;
 }
 
 // What the jumps bring to a PHI.
@@ -234,6 +277,10 @@ static Interval counted_up(Interval start, Interval stop, Interval step, Wide *t
 static Range range_of(const Walk *walk, int header) {
     Range range = {.header = header, .entries = INTERVAL_EMPTY};
     if (!walk->known.is_reached) return range;
+    if (!walk->code->instructions[header].use_count) {
+        range.turns = ENDLESS;
+        return range;
+    }
     const Interval *bounds = &walk->known.uses[walk->code->instructions[header].first_use];
     const Interval up = counted_up(bounds[0], bounds[1], bounds[2], &range.turns);
     const Interval down = counted_up(interval_negated(bounds[0]), interval_negated(bounds[1]),
@@ -250,8 +297,9 @@ static void walk_turn(Walk *walk, const Range *range) {
     const Instruction *loop = &walk->code->instructions[range->header];
     const int counter = range->header + 1 + loop->phi_count, count = walk->known.narrowed_count;
     walk->known.is_reached = range->turns > 0;
-    walk->known.values[counter] = range->counter;
-    walk_span(walk, counter + 1, loop->link);
+    walk->turns = (Turns){0};
+    if (loop->use_count) walk->known.values[counter] = range->counter;
+    walk_span(walk, counter, loop->link);
     knowledge_forget(&walk->known, count);
 }
 
@@ -306,10 +354,35 @@ static bool narrow_phis(Walk *walk, const Range *range) {
     return shrank;
 }
 
+static Wide times_turns(Wide turns, Wide inner) {
+    return interval_product(interval_at(turns), interval_at(1 + inner)).high;
+}
+
+// walk->turns comes with those of one turn's inner loops. Polls are taken back if the call is
+// short.
+static void count_turns(Walk *walk, const Range *range, Turns before) {
+    const Turns inner = walk->turns;
+    Turns own = {times_turns(range->turns, inner.all), times_turns(range->turns, inner.unpolled)};
+    if (own.unpolled > MOST_UNPOLLED) {
+        walk->call->marks[site_of_instruction(walk->code, range->header)] |=
+            MARK_POLL | (inner.unpolled >= LONG_TURN ? MARK_LONG_TURN : 0);
+        own.unpolled = 0;
+    }
+    if (own.all > walk->longest_turns) {
+        walk->longest_loop = range->header;
+        walk->longest_turns = own.all;
+    }
+    walk->turns =
+        (Turns){wide_least(before.all + own.all, WIDE_LIMIT), before.unpolled + own.unpolled};
+}
+
 static int walk_loop(Walk *walk, int header) {
     Knowledge *known = &walk->known;
     const bool is_reached = known->is_reached, is_hurried = walk->budget < 0;
+    const Turns before = walk->turns;
     Range range = range_of(walk, header);
+    if (has_narrow_uses(walk, &walk->code->instructions[header]))
+        walk->call->marks[site_of_instruction(walk->code, header)] |= MARK_NARROW;
     EACH_PHI(phi, walk->code, header) {
         walk->totals[phi] = is_hurried ? INTERVAL_ANY : interval_at(0);
         known->values[phi] = is_hurried ? limits_of(walk, phi) : entry_of(walk, phi);
@@ -323,6 +396,7 @@ static int walk_loop(Walk *walk, int header) {
         if (round > 2 && narrow_phis(walk, &range)) walk_turn(walk, &range);
     }
     EACH_PHI(phi, walk->code, header) known->values[phi] = incoming(walk, phi);
+    count_turns(walk, &range, before);
     known->is_reached = is_reached;
     return walk->code->instructions[header].link;
 }
@@ -346,6 +420,18 @@ static int walk_instruction(Walk *walk, int index) {
         return index;
     case IR_READ:
         known->values[index] = facts_bounds(walk->call->operands[instruction->parameter].view);
+        return index;
+    case IR_DRAW:
+    case IR_LOAD: known->values[index] = limits_of(walk, index); return index;
+    case IR_SUBSCRIPT:
+        known->values[index] = known->uses[instruction->first_use];
+        if (walk->call->marks[instruction->first_use] & MARK_FROM_END)
+            known->values[index] = (Interval){0, instruction->size - 1};
+        return index;
+    case IR_REQUIRE:
+        if (known->is_reached && known->uses[instruction->first_use].low == 0)
+            walk->call->marks[site] = MARK_CHECK;
+        knowledge_assume(known, ir_operand(walk->code, instruction, 0), true);
         return index;
     case IR_JUMP:
         known->values[index] = known->is_reached ? INTERVAL_ANY : INTERVAL_EMPTY;
@@ -375,6 +461,18 @@ static void start_values(Walk *walk) {
     }
 }
 
+static void settle_polls(const Walk *walk) {
+    Call *call = walk->call;
+    const Wide in_all =
+        interval_product(interval_at(walk->turns.all), interval_at(call->size)).high;
+    if (walk->turns.all >= LONG_ELEMENT || in_all >= (device.is_gpu ? LONG_ON_GPU : LONG_ON_CPU)) {
+        call->marks[site_of_instruction(call->code, walk->longest_loop)] |= MARK_POLL;
+        return;
+    }
+    for (int index = 0; index < call->code->count; index++)
+        call->marks[site_of_instruction(call->code, index)] &= ~(MARK_POLL | MARK_LONG_TURN);
+}
+
 bool intervals_mark(Call *call) {
     const Code *code = call->code;
     const size_t count = code->count;
@@ -393,9 +491,12 @@ bool intervals_mark(Call *call) {
     walk.totals = walk.known.values + count;
     walk.offsets = walk.totals + (code->has_loops ? count : 0);
     walk.budget = WALK_BUDGET + 8 * code->count;
-    walk.failing_site = NONE;
+    walk.failing_site = walk.longest_loop = NONE;
+    walk.turns = (Turns){0};
+    walk.longest_turns = 0;
     start_values(&walk);
     walk_span(&walk, 0, code->count);
+    if (code->has_loops) settle_polls(&walk);
 
     int failures = 0;
     for (int site = 0; site < site_count(code); site++) {

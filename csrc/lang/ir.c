@@ -17,6 +17,15 @@ static bool fail_as_too_long(Location location) {
                    "with the functions that it calls, this code is too long");
 }
 
+bool ir_overwrites_source(const Code *code, int jump) {
+    const int target = code->instructions[jump].link;
+    EACH_PHI(phi, code, target) {
+        const int value = code->uses[ir_incoming(code, jump, phi)].value;
+        if (value > target && value < phi) return true;
+    }
+    return false;
+}
+
 int ir_append(Code *code, Instruction instruction) {
     if (code->count == MAX_INSTRUCTIONS) {
         fail_as_too_long(instruction.location);
@@ -24,6 +33,8 @@ int ir_append(Code *code, Instruction instruction) {
     }
     if (!make_room((void **)&code->instructions, code->count, sizeof instruction)) return NONE;
     instruction.next_jump = NONE;
+    const Opcode opcode = instruction.opcode;
+    code->effect_count += opcode == IR_STORE || opcode == IR_UPDATE || opcode == IR_DRAW;
     code->instructions[code->count] = instruction;
     return code->count++;
 }
@@ -52,6 +63,25 @@ int ir_parameter(Code *code, PyObject *name) {
     return code->parameter_count++;
 }
 
+bool ir_add_guard(Code *code, Guard guard) {
+    for (const Guard *known = code->guards; known < code->guards + code->guard_count; known++)
+        if (known->name == guard.name && known->fact == guard.fact && known->axis == guard.axis &&
+            known->value == guard.value)
+            return true;
+    if (!make_room((void **)&code->guards, code->guard_count, sizeof guard)) return false;
+    code->guards[code->guard_count++] = guard;
+    return true;
+}
+
+bool ir_add_compound(Code *code, Compound *compound) {
+    if (!make_room((void **)&code->compounds, code->compound_count, sizeof(Compound *))) {
+        PyMem_Free(compound);
+        return false;
+    }
+    code->compounds[code->compound_count++] = compound;
+    return true;
+}
+
 PyObject *ir_keep(Code *code, PyObject *object) {
     OWNED PyObject *owned = object;
     return owned && PyList_Append(code->kept, owned) == 0 ? object : NULL;
@@ -64,6 +94,9 @@ void ir_free(Code *code) {
     PyMem_Free(code->instructions);
     PyMem_Free(code->uses);
     PyMem_Free(code->parameters);
+    PyMem_Free(code->guards);
+    for (int k = 0; k < code->compound_count; k++) PyMem_Free(code->compounds[k]);
+    PyMem_Free((void *)code->compounds);
     PyMem_Free(code);
 }
 
@@ -80,6 +113,25 @@ bool ir_fail(Location location, PyObject *type, const char *format, ...) {
     va_end(values);
     return message && ir_raise(PyObject_CallMethod(location.source, "error", "OOO", type, message,
                                                    location.node));
+}
+
+bool ir_fail_as_too_large(Location location) {
+    return ir_fail(location, PyExc_ValueError,
+                   "a local array may take 512 KiB: give each element a smaller part of the work");
+}
+
+bool ir_fail_as_empty(Location location) {
+    return ir_fail(location, PyExc_ValueError,
+                   "a local array or a row must have at least one item");
+}
+
+bool ir_fail_as_unknown(Location location, LangOperands operands) {
+    OWNED PyObject *names = PyTuple_New(operands.count);
+    if (!names) return false;
+    for (int k = 0; k < operands.count; k++)
+        PyTuple_SET_ITEM(names, k, Py_NewRef(operands.items[k].name));
+    return ir_raise(
+        PyObject_CallMethod(location.source, "unknown_name", "OO", location.node, names));
 }
 
 bool ir_locate_error(Location location) {

@@ -4,10 +4,14 @@
 #include "lang/host.h"
 #include "lang/intervals.h"
 #include "lang/lower.h"
+#include "lang/monoid.h"
 #include "lang/routine.h"
 #include "lang/scratch.h"
+#include "lang/slots.h"
 #include "lang/steps.h"
+#include "lang/storage.h"
 
+enum { MOST_VARIANTS = 32 };
 enum { SHORT_ROW = 8 }; // a loop over such a row is unrolled, and its subscripts are literals
 
 static void free_typed(Typed *typed) {
@@ -30,18 +34,43 @@ static void free_code(PyObject *capsule) {
     ir_free(code);
 }
 
-PyObject *lang_lower(PyObject *source) {
+static PyObject *lower(PyObject *source, LangOperands given) {
     Code *code = PyMem_Calloc(1, sizeof *code);
     if (!code) return PyErr_NoMemory();
     OWNED PyObject *capsule = PyCapsule_New(code, NULL, free_code);
-    if (!capsule) PyMem_Free(code);
-    return capsule && lower_source(code, source) ? Py_NewRef(capsule) : NULL;
+    if (!capsule) {
+        PyMem_Free(code);
+        return NULL;
+    }
+    code->given = given;
+    const bool lowered = lower_source(code, source);
+    code->given = (LangOperands){0};
+    return lowered ? Py_NewRef(capsule) : NULL;
+}
+
+static bool serves(const Code *code, LangOperands given) {
+    for (int k = 0; k < code->guard_count; k++)
+        if (!operands_meet(given, &code->guards[k])) return false;
+    return true;
+}
+
+PyObject *lang_select(PyObject *variants, LangOperands given) {
+    for (Py_ssize_t k = 1; k < PyList_GET_SIZE(variants); k++)
+        if (serves(PyCapsule_GetPointer(PyList_GET_ITEM(variants, k), NULL), given))
+            return Py_NewRef(PyList_GET_ITEM(variants, k));
+    OWNED PyObject *capsule = lower(PyList_GET_ITEM(variants, 0), given);
+    const bool kept = capsule && PyList_Insert(variants, 1, capsule) == 0 &&
+                      PyList_SetSlice(variants, 1 + MOST_VARIANTS, PY_SSIZE_T_MAX, NULL) == 0;
+    return kept ? Py_NewRef(capsule) : NULL;
 }
 
 static void describe_table(const View *view, Signature *signature) {
     const Dim *last = &view->dims[view->ndim - 1];
     signature->ndim = view->ndim;
     signature->unit_stride = last->stride == 1;
+    i64 low = 0, high = 0;
+    view_reach(view, &low, &high);
+    signature->is_long = high - low > INT32_MAX;
     for (const Dim *dim = view->dims; dim <= last; dim++) {
         signature->is_long |= dim->extent > INT32_MAX;
         signature->is_reversed |= dim->stride < 0;
@@ -53,26 +82,29 @@ static void describe_table(const View *view, Signature *signature) {
 
 static bool describe(const Parameter *parameter, const LangOperand *operand, Signature *signature) {
     *signature = (Signature){.stage = STAGE_VARYING};
-    if (parameter->is_table && !(operand->view && operand->view->ndim))
+    if (parameter->is_generator != operand->is_generator)
         return ir_fail(parameter->location, PyExc_TypeError,
-                       "this is a scalar, so it has no subscripts or length");
+                       parameter->is_generator
+                           ? "only a generator from pg.random.default_rng() can draw here"
+                           : "a generator is no number: call a method of it");
     if (parameter->is_table) describe_table(operand->view, signature);
     if (operand->view) signature->kind = operand->view->dtype;
     if (!operand->number) return true;
     int kind = 0;
     if (!number_kind(operand->number, &kind)) return ir_locate_error(parameter->location);
     signature->kind = kind;
-    signature->stage = operand->number == parameter->fallback ? STAGE_CONSTANT : STAGE_UNIFORM;
+    const bool is_constant = parameter->is_fixed || operand->number == parameter->fallback;
+    signature->stage = is_constant ? STAGE_CONSTANT : STAGE_UNIFORM;
     return true;
 }
 
 // Steps fuse best. But a long function is one kernel only as a routine.
 static bool prefers_steps(const Typed *typed) {
     const Code *code = typed->types.code;
-    if (!code->is_straight || ir_result(code)->use_count > 1) return false;
+    if (!code->is_straight || ir_result(code)->use_count > 1 || typed->is_direct) return false;
     int steps = 0;
     for (int index = 0; index < code->count; index++) steps += steps_includes(&typed->types, index);
-    return code->is_expression || steps <= MAX_STEPS || !routine_has_room(typed);
+    return code->is_expression || steps <= MAX_STEPS || !slots_have_room(typed);
 }
 
 static bool specialize(Typed *typed, const LangOperand *operands) {
@@ -87,13 +119,15 @@ static bool specialize(Typed *typed, const LangOperand *operands) {
         !typed->routines)
         return PyErr_NoMemory();
     types->hoists = true;
-    if (!infer_types(types)) return false;
-    routine_list_slots(typed);
+    if (!infer_types(types) || !storage_measure(types, &typed->workspace_bytes)) return false;
+    typed->is_direct = code->has_updates || typed->workspace_bytes;
+    for (int k = 0; k < MAX_RESULTS; k++) typed->is_direct |= code->shapes[k] != NULL;
+    slots_list(typed);
     typed->prefers_steps = prefers_steps(typed);
-    if (!typed->prefers_steps && !routine_has_room(typed)) {
+    if (!typed->prefers_steps && !slots_have_room(typed)) {
         types->hoists = false; // which passes each operand once, and not all that it gives
         if (!infer_types(types)) return false;
-        routine_list_slots(typed);
+        slots_list(typed);
     }
     const Call call = {code, typed, types, operands, .host = typed->constants};
     return host_evaluate(&call, STAGE_CONSTANT);
@@ -119,14 +153,28 @@ static const Typed *find_typed(Code *code, const LangOperand *operands, Signatur
     return typed;
 }
 
-static bool run(Call *call, const View *shape, View *results) {
+// What is done with a call once it has its marks: running it, or making it a monoid.
+typedef struct {
+    const View *shape;
+    View *results;
+    const LangMonoid *monoid;
+    PyObject *routine; // borrowed
+} Purpose;
+
+static bool serve(Call *call, Purpose *purpose) {
+    call->size = purpose->shape ? view_size(purpose->shape) : 0;
+    call->monoid = purpose->monoid;
     if (!host_evaluate(call, STAGE_UNIFORM) || !intervals_mark(call)) return false;
+    if (call->monoid) {
+        purpose->routine = monoid_can_fold(call) ? routine_find(call) : Py_None;
+        return purpose->routine;
+    }
     if (call->typed->prefers_steps && !(call->all_marks & ~(MARK_FALSE | MARK_TRUE)))
-        return steps_defer(call, shape, results);
-    return routine_run(call, shape, results);
+        return steps_defer(call, purpose->shape, purpose->results);
+    return routine_run(call, purpose->shape, purpose->results);
 }
 
-bool lang_call(Code *code, const LangOperand *operands, const View *shape, View *results) {
+static bool make_call(Code *code, const LangOperand *operands, Purpose *purpose) {
     const size_t passed_size = code->use_count * sizeof(Passed);
     const size_t numbers_size = code->count * sizeof(PyObject *);
     const size_t variant_size = site_count(code) + code->count * sizeof(Op);
@@ -145,8 +193,18 @@ bool lang_call(Code *code, const LangOperand *operands, const View *shape, View 
         (PyObject **)memcpy(memory + passed_size, (void *)typed->constants.numbers, numbers_size);
     call.marks = memset(variant, 0, variant_size);
     call.ops = (Op *)(variant + site_count(code));
-    const bool done = run(&call, shape, results);
+    const bool done = serve(&call, purpose);
     for (int index = 0; index < code->count; index++)
         if (typed->types.values[index].stage == STAGE_UNIFORM) Py_XDECREF(call.host.numbers[index]);
     return done;
+}
+
+bool lang_call(Code *code, const LangOperand *operands, const View *shape, View *results) {
+    return make_call(code, operands, &(Purpose){shape, .results = results});
+}
+
+PyObject *lang_monoid(Code *code, const LangOperand *operands, const LangMonoid *monoid) {
+    Purpose purpose = {.monoid = monoid};
+    if (code->has_updates) Py_RETURN_NONE;
+    return make_call(code, operands, &purpose) ? Py_NewRef(purpose.routine) : NULL;
 }

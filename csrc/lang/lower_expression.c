@@ -1,7 +1,8 @@
 #include "lang/lower.h"
 
 #include "core/number.h"
-#include "core/typing.h"
+#include "lang/known.h"
+#include "lang/local.h"
 
 static const struct {
     const char *node;
@@ -31,25 +32,55 @@ static const struct {
     {"GtE", OP_greater_equal},
 };
 
+static int lower_product(Scope *scope, PyObject *node, int left, int right) {
+    Values sides = {.count = 2, {left, right}};
+    for (int k = 0; k < 2; k++) {
+        sides.items[k] = local_computed(scope, node, sides.items[k]);
+        if (sides.items[k] == NONE) return NONE;
+    }
+    const Compound *a = scope_array(scope, sides.items[0]), *b = scope_array(scope, sides.items[1]);
+    if (!a || !b || a->ndim > 2 || b->ndim > 2 ||
+        a->axes[a->ndim - 1].extent != b->axes[0].extent) {
+        ir_fail(scope_locate(scope, node), PyExc_ValueError,
+                "@ takes vectors and matrices whose inner lengths agree, such as local arrays and "
+                "t[:]");
+        return NONE;
+    }
+    PyObject *source =
+        ir_keep(scope->code, PyObject_CallMethod(scope->source, "product", "ii", a->ndim, b->ndim));
+    Values results;
+    return source && lower_function(scope, node, source, node_field(source, "local_names"), &sides,
+                                    &results)
+               ? results.items[0]
+               : NONE;
+}
+
 int lower_operator(Scope *scope, PyObject *node, PyObject *symbol, int left, int right) {
     if (left == NONE || right == NONE) return NONE;
+    if (node_is(symbol, "MatMult")) return lower_product(scope, node, left, right);
     for (size_t k = 0; k < Py_ARRAY_LENGTH(OPERATORS); k++) {
         const Op op = OPERATORS[k].op;
         if (!node_is(symbol, OPERATORS[k].node)) continue;
         const Instruction operation = {.opcode = IR_OPERATION, .op = op, .manner = MANNER_PYTHON};
-        return scope_emit(scope, node, operation, (int[]){left, right}, OPS[op].arity);
+        return local_apply(scope, node, operation, (int[]){left, right}, OPS[op].arity);
     }
     scope_refuse(scope, node, "the operator %s is not element-wise arithmetic", node_class(symbol));
     return NONE;
 }
 
-static int emit_cast(Scope *scope, PyObject *node, int value, int kind) {
-    const Instruction cast = {.opcode = IR_CAST, .op = OP_positive, .kind = kind};
-    return scope_emit(scope, node, cast, &value, 1);
+static int emit_dtype(Scope *scope, PyObject *node, i64 dtype) {
+    const Compound type = {SORT_DTYPE, .base = NONE, .operation.kind = (int)dtype};
+    return scope_add_compound(scope, node, &type);
 }
 
 static int emit_constant(Scope *scope, PyObject *node, PyObject *number) {
+    DType dtype = F64;
     if (!number) return NONE;
+    if (PyArray_DescrCheck(number)) {
+        if (dtype_from_object(number, &dtype)) return emit_dtype(scope, node, dtype);
+        ir_locate_error(scope_locate(scope, node));
+        return NONE;
+    }
     if (number_is_pythons(number) || PyArray_IsScalar(number, Number) ||
         PyArray_IsScalar(number, Bool))
         return scope_emit(scope, node, (Instruction){.opcode = IR_CONSTANT, .number = number}, NULL,
@@ -73,7 +104,7 @@ static int lower_unary(Scope *scope, PyObject *node) {
     if (literal || PyErr_Occurred()) return emit_constant(scope, node, literal);
     PyObject *symbol = node_field(node, "op"), *operand = node_field(node, "operand");
     const int value = node_is(symbol, "Not")
-                          ? emit_cast(scope, node, lower_condition(scope, operand), WEAK_BOOL)
+                          ? scope_cast(scope, node, lower_condition(scope, operand), WEAK_BOOL)
                           : lower_value(scope, operand);
     return lower_operator(scope, node, symbol, value, value);
 }
@@ -90,53 +121,68 @@ static int read_operand(Scope *scope, PyObject *node) {
     Parameter *parameter = &code->parameters[code->instructions[value].parameter];
     if (!parameter->location.node) parameter->location = scope_locate(scope, node);
     parameter->fallback = constant == Py_None ? NULL : constant;
-    return value;
+    const bool fixes = node_field(code->source, "fixes_numbers") == Py_True;
+    return fixes && !known_fix_number(scope, code->instructions[value].parameter) ? NONE : value;
 }
 
 static int lower_name(Scope *scope, PyObject *node) {
-    const Binding *variable =
-        node_is(node, "Name") ? scope_variable(scope, node_field(node, "id")) : NULL;
+    const Binding *variable = scope_variable(scope, node_field(node, "id"));
     if (!variable) return read_operand(scope, node);
-    if (variable->is_set) return variable->value;
-    if (!scope->caller) return read_operand(scope, node) == NONE ? NONE : variable->value;
-    ir_raise(PyObject_CallMethod(scope->source, "unset", "O", node));
+    if (!variable->is_set && scope->caller) {
+        ir_raise(PyObject_CallMethod(scope->source, "unset", "O", node));
+        return NONE;
+    }
+    if (!variable->is_set && read_operand(scope, node) == NONE) return NONE;
+    const bool is_usable =
+        scope_is_compound(variable->value) || scope_check_number(scope, node, variable->value);
+    return is_usable ? variable->value : NONE;
+}
+
+static bool is_attribute(PyObject *node, const char *name) {
+    return node_is(node, "Attribute") &&
+           PyUnicode_CompareWithASCIIString(node_field(node, "attr"), name) == 0;
+}
+
+// An operand's dtype is asked for here, so that a table can give it too.
+static int lower_dtype(Scope *scope, PyObject *node) {
+    const int value = lower_value(scope, node_field(node, "value"));
+    if (value == NONE) return NONE;
+    if (scope_is_compound(value) || scope->code->instructions[value].opcode != IR_PARAMETER)
+        return local_dtype_of(scope, node, value);
+    const int parameter = scope->code->instructions[value].parameter;
+    i64 dtype = 0;
+    if (!scope_check_given(scope, parameter) ||
+        !known_fact(scope, parameter, FACT_DTYPE, 0, &dtype))
+        return NONE;
+    if (dtype >= 0) return emit_dtype(scope, node, dtype);
+    ir_fail(scope_locate(scope, node), PyExc_TypeError, "a Python number has no dtype");
     return NONE;
 }
 
-// Emits an EXTENT or a READ of the operand that `table` gives.
-static int emit_on_table(Scope *scope, PyObject *node, PyObject *table, Instruction instruction,
-                         const Values *subscripts) {
-    Code *code = scope->code;
-    const int value = lower_value(scope, table);
-    if (value == NONE) return NONE;
-    if (code->instructions[value].opcode != IR_PARAMETER) {
-        scope_refuse(scope, table, "only an operand can be subscripted or measured");
-        return NONE;
-    }
-    instruction.parameter = code->instructions[value].parameter;
-    code->parameters[instruction.parameter].is_table = true;
-    if (!subscripts) return scope_emit(scope, node, instruction, NULL, 0);
-    code->parameters[instruction.parameter].is_read = true;
-    code->is_straight = false;
-    return scope_emit(scope, node, instruction, subscripts->items, subscripts->count);
+static int lower_attribute(Scope *scope, PyObject *node) {
+    if (is_attribute(node, "dtype")) return lower_dtype(scope, node);
+    if (!is_attribute(node, "size") && !is_attribute(node, "T")) return read_operand(scope, node);
+    int value = lower_value(scope, node_field(node, "value"));
+    if (is_attribute(node, "T")) value = local_computed(scope, node, value);
+    const Compound *array = scope_array(scope, value);
+    if (value != NONE && !array)
+        scope_refuse(scope, node,
+                     "this takes a local array or a row: for all of a table, write t[:]");
+    if (!array) return NONE;
+    if (is_attribute(node, "size")) return scope_integer(scope, node, compound_size(array));
+    Compound transposed = *array;
+    for (int k = 0; k < array->ndim; k++) transposed.axes[k] = array->axes[array->ndim - 1 - k];
+    return scope_add_compound(scope, node, &transposed);
 }
 
-static int emit_extent(Scope *scope, PyObject *node, PyObject *table, int axis, int ndim) {
-    const Instruction extent = {.opcode = IR_EXTENT, .axis = axis, .ndim = ndim};
-    return emit_on_table(scope, node, table, extent, NULL);
-}
-
-static bool is_shape(PyObject *node) {
-    return node_is(node, "Attribute") &&
-           PyUnicode_CompareWithASCIIString(node_field(node, "attr"), "shape") == 0;
-}
-
+// A helper may change one item of a tuple while a later one is lowered, and so may an assignment.
 static bool lower_items(Scope *scope, PyObject *node, PyObject *items, Values *values) {
     if (PyList_GET_SIZE(items) > MAX_DIMS)
         return scope_refuse(scope, node, "there are over %d values here", MAX_DIMS);
     values->count = (int)PyList_GET_SIZE(items);
     for (int k = 0; k < values->count; k++) {
-        values->items[k] = lower_value(scope, PyList_GET_ITEM(items, k));
+        values->items[k] =
+            local_computed(scope, node, lower_value(scope, PyList_GET_ITEM(items, k)));
         if (values->items[k] == NONE) return false;
     }
     return true;
@@ -144,65 +190,13 @@ static bool lower_items(Scope *scope, PyObject *node, PyObject *items, Values *v
 
 static int lower_subscript(Scope *scope, PyObject *node) {
     PyObject *subscripted = node_field(node, "value"), *index = node_field(node, "slice");
-    if (is_shape(subscripted)) {
-        PyObject *literal = integer_literal(scope, index);
-        const Interval axis = literal ? number_bounds(literal) : INTERVAL_ANY;
-        if (interval_within(axis, (Interval){-MAX_DIMS, MAX_DIMS}))
-            return emit_extent(scope, node, node_field(subscripted, "value"), (int)axis.low, 0);
-        if (!PyErr_Occurred())
-            scope_refuse(scope, node, "write the axis as a number, as in a.shape[0]");
-        return NONE;
-    }
-    Values subscripts = {.count = 1};
-    if (!node_is(index, "Tuple")) subscripts.items[0] = lower_value(scope, index);
-    else if (!lower_items(scope, node, node_field(index, "elts"), &subscripts)) return NONE;
-    if (subscripts.items[0] == NONE) return NONE;
-    return emit_on_table(scope, node, subscripted, (Instruction){.opcode = IR_READ}, &subscripts);
-}
-
-// The forms of a call, which pygpured/_language/functions.py describes.
-typedef enum { FORM_OPERATION, FORM_CAST, FORM_LENGTH, FORM_INLINE } Form;
-
-static bool read_cast_kind(PyObject *type, int *kind) {
-    DType dtype = F64;
-    if (type == (PyObject *)&PyBool_Type) *kind = WEAK_BOOL;
-    else if (type == (PyObject *)&PyLong_Type) *kind = WEAK_INT;
-    else if (type == (PyObject *)&PyComplex_Type) *kind = WEAK_COMPLEX;
-    else if (dtype_from_object(type, &dtype)) *kind = dtype;
-    else return false;
-    return true;
-}
-
-static int lower_primitive(Scope *scope, PyObject *node, Form form, PyObject *what, Manner manner) {
-    PyObject *nodes = node_field(node, "args");
-    Instruction instruction = {.opcode = IR_CAST, .op = OP_positive};
-    int arity = 1;
-    if (form == FORM_OPERATION) {
-        const Op op = op_named(PyUnicode_AsUTF8(what));
-        instruction = (Instruction){.opcode = IR_OPERATION, .op = op, .manner = manner};
-        arity = OPS[op].arity;
-    } else if (form == FORM_CAST && !read_cast_kind(what, &instruction.kind)) return NONE;
-    if (PyList_GET_SIZE(nodes) != arity) {
-        ir_fail(scope_locate(scope, node), PyExc_TypeError,
-                "this takes %d argument(s), but %zd were given", arity, PyList_GET_SIZE(nodes));
-        return NONE;
-    }
-    if (form == FORM_LENGTH) return emit_extent(scope, node, PyList_GET_ITEM(nodes, 0), 0, 0);
-    Values arguments;
-    if (!lower_items(scope, node, nodes, &arguments)) return NONE;
-    return scope_emit(scope, node, instruction, arguments.items, arity);
-}
-
-static bool lower_call(Scope *scope, PyObject *node, Values *results) {
-    int form = 0;
-    PyObject *what = NULL, *detail = NULL, *name = NULL;
-    PyObject *found = ir_keep(scope->code, PyObject_CallMethod(scope->source, "callee", "O", node));
-    if (!found || !PyArg_ParseTuple(found, "iOOO", &form, &what, &detail, &name)) return false;
-    if (name != Py_None && !scope->caller && !PyDict_SetDefault(scope->code->called, name, node))
-        return false;
-    if (form == FORM_INLINE) return lower_inlined(scope, node, what, detail, results);
-    results->items[0] = lower_primitive(scope, node, form, what, (Manner)PyLong_AsLong(detail));
-    return results->items[0] != NONE;
+    i64 axis = 0;
+    Compound window;
+    if (!is_attribute(subscripted, "shape"))
+        return lower_window(scope, subscripted, index, &window) ? local_read(scope, node, &window)
+                                                                : NONE;
+    if (!known_integer(scope, index, lower_value(scope, index), "the axis", &axis)) return NONE;
+    return lower_extent(scope, node, node_field(subscripted, "value"), axis);
 }
 
 // A choice is an IF that gives one value. Its sides are lowered between these calls.
@@ -211,13 +205,14 @@ static bool begin_choice(Scope *scope, PyObject *node, int condition, Join *join
 }
 
 static bool end_first_side(Scope *scope, PyObject *node, int value, Join *join) {
+    value = local_own(scope, node, value);
     return value != NONE && join_add(scope, node, join, &(Binding){value, true}, 1) &&
            join_else(scope, node, join);
 }
 
 static int end_choice(Scope *scope, PyObject *node, int value, Join *join) {
-    Binding chosen = {value, true};
-    const bool closed = value != NONE && join_add(scope, node, join, &chosen, 1) &&
+    Binding chosen = {local_own(scope, node, value), true};
+    const bool closed = chosen.value != NONE && join_add(scope, node, join, &chosen, 1) &&
                         join_close(scope, node, join, &chosen);
     return closed ? chosen.value : NONE;
 }
@@ -250,7 +245,7 @@ static int lower_logic(Scope *scope, PyObject *node, int (*lower_side)(Scope *, 
 static int lower_truth(Scope *scope, PyObject *node) {
     const int value = lower_condition(scope, node);
     if (node_is(node, "Compare") || node_is(node, "BoolOp")) return value;
-    return emit_cast(scope, node, value, BOOL);
+    return scope_cast(scope, node, value, BOOL);
 }
 
 int lower_condition(Scope *scope, PyObject *node) {
@@ -293,7 +288,8 @@ static int lower_arithmetic(Scope *scope, PyObject *node) {
 }
 
 static int lower_single(Scope *scope, PyObject *node) {
-    if (node_is(node, "Name") || node_is(node, "Attribute")) return lower_name(scope, node);
+    if (node_is(node, "Name")) return lower_name(scope, node);
+    if (node_is(node, "Attribute")) return lower_attribute(scope, node);
     if (node_is(node, "Constant")) return emit_constant(scope, node, node_field(node, "value"));
     if (node_is(node, "BinOp")) return lower_arithmetic(scope, node);
     if (node_is(node, "UnaryOp")) return lower_unary(scope, node);
@@ -309,39 +305,33 @@ static int lower_single(Scope *scope, PyObject *node) {
     return NONE;
 }
 
-static bool lower_shape(Scope *scope, PyObject *node, int ndim, Values *extents) {
-    extents->is_tuple = true;
-    extents->count = (int)least(ndim, MAX_DIMS);
-    for (int axis = 0; axis < extents->count; axis++) {
-        extents->items[axis] = emit_extent(scope, node, node_field(node, "value"), axis, ndim);
-        if (extents->items[axis] == NONE) return false;
-    }
-    return true;
-}
-
-static bool lower_nested(Scope *scope, PyObject *node, int wanted, Values *values) {
+static bool lower_nested(Scope *scope, PyObject *node, Values *values) {
     PyObject *items = node_items(node);
     values->count = 1;
     values->is_tuple = items;
+    values->is_measured = false;
     if (items && !PyList_GET_SIZE(items)) return scope_refuse(scope, node, "this has no values");
     if (items) return lower_items(scope, node, items, values);
-    if (wanted && is_shape(node)) return lower_shape(scope, node, wanted, values);
+    if (is_attribute(node, "shape"))
+        return lower_shape(scope, node, node_field(node, "value"), values);
     if (node_is(node, "Call")) return lower_call(scope, node, values);
     values->items[0] = lower_single(scope, node);
     return values->items[0] != NONE;
 }
 
-bool lower_values(Scope *scope, PyObject *node, int wanted, Values *values) {
-    if (!scope_deepen(scope, node) || !lower_nested(scope, node, wanted, values)) return false;
+bool lower_values(Scope *scope, PyObject *node, Values *values) {
+    if (!scope_deepen(scope, node) || !lower_nested(scope, node, values)) return false;
     scope->depth--;
     return true;
 }
 
 int lower_value(Scope *scope, PyObject *node) {
     Values values;
-    if (!lower_values(scope, node, 0, &values)) return NONE;
-    if (!values.is_tuple) return values.items[0];
+    if (!lower_values(scope, node, &values)) return NONE;
+    if (values.count && !values.is_tuple) return values.items[0];
     scope_refuse(scope, node,
-                 "these are several values: assign them to as many names, or return them");
+                 values.count
+                     ? "these are several values: assign them to as many names, or return them"
+                     : "this returns no value");
     return NONE;
 }

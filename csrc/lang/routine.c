@@ -1,75 +1,12 @@
 #include "lang/routine.h"
 
 #include "engine/broadcast.h"
+#include "engine/direct.h"
 #include "graph/facts.h"
+#include "lang/compound.h"
 #include "lang/emit.h"
 #include "lang/failure.h"
-
-static void add_slot(Typed *typed, Slot slot) {
-    if (typed->slot_count < MAX_ROUTINE_ARITY) typed->slots[typed->slot_count] = slot;
-    typed->slot_count++;
-}
-
-static bool are_same_value(const Code *code, int a, int b) {
-    const Instruction *first = &code->instructions[a], *second = &code->instructions[b];
-    return a == b || (first->opcode == IR_EXTENT && second->opcode == IR_EXTENT &&
-                      first->parameter == second->parameter && first->axis == second->axis);
-}
-
-// Whether the host passes the same Scalar for both uses, if it passes any.
-static bool pass_the_same(const Types *types, int a, int b) {
-    const Code *code = types->code;
-    if (!are_same_value(code, code->uses[a].value, code->uses[b].value)) return false;
-    const bool is_extent = code->instructions[code->uses[a].value].opcode == IR_EXTENT;
-    const UseType *first = &types->uses[a], *second = &types->uses[b];
-    if (is_extent && first->dtype == I64 && second->dtype == I64)
-        return (first->rule == RULE_STEP) == (second->rule == RULE_STEP);
-    return first->dtype == second->dtype && first->rule == second->rule;
-}
-
-int routine_slot_of(const Typed *typed, int use) {
-    for (int k = 0; k < least(typed->slot_count, MAX_ROUTINE_ARITY); k++)
-        if (typed->slots[k].role == SLOT_SCALAR &&
-            pass_the_same(&typed->types, typed->slots[k].index, use))
-            return k;
-    return NONE;
-}
-
-// What the signature says of a table is compiled in, and takes no slot.
-static void add_table_slots(Typed *typed, int parameter) {
-    const Signature *table = &typed->types.signatures[parameter];
-    add_slot(typed, (Slot){SLOT_TABLE, parameter, 0});
-    if (table->is_reversed) add_slot(typed, (Slot){SLOT_ORIGIN, parameter, 0});
-    for (int axis = 0; axis < table->ndim; axis++) {
-        if (!signature_stride(table, axis)) add_slot(typed, (Slot){SLOT_STRIDE, parameter, axis});
-        if (!signature_extent(table, axis)) add_slot(typed, (Slot){SLOT_EXTENT, parameter, axis});
-    }
-}
-
-void routine_list_slots(Typed *typed) {
-    const Types *types = &typed->types;
-    const Code *code = types->code;
-    typed->slot_count = 0;
-    for (int k = 0; k < code->parameter_count; k++) {
-        const Parameter *parameter = &code->parameters[k];
-        if (parameter->is_read) add_table_slots(typed, k);
-        else if (code->instructions[parameter->value].readers &&
-                 types->signatures[k].stage == STAGE_VARYING)
-            add_slot(typed, (Slot){SLOT_ELEMENT, k, 0});
-    }
-    for (int use = 0; use < code->use_count; use++)
-        if (types_is_passed(types, use) && types_of_use(types, use)->stage == STAGE_UNIFORM &&
-            routine_slot_of(typed, use) == NONE)
-            add_slot(typed, (Slot){SLOT_SCALAR, use, 0});
-}
-
-bool routine_has_room(const Typed *typed) {
-    if (typed->slot_count > MAX_ROUTINE_ARITY) return false;
-    int arrays = 0;
-    for (int k = 0; k < typed->slot_count; k++)
-        arrays += typed->slots[k].role == SLOT_ELEMENT || typed->slots[k].role == SLOT_TABLE;
-    return arrays <= MAX_INPUTS && typed->slot_count - arrays <= MAX_SCALARS;
-}
+#include "lang/slots.h"
 
 static void free_routine(PyObject *capsule) {
     Routine *routine = PyCapsule_GetPointer(capsule, NULL);
@@ -77,8 +14,7 @@ static void free_routine(PyObject *capsule) {
     PyMem_Free(routine);
 }
 
-// A borrowed capsule.
-static PyObject *find_routine(const Call *call) {
+PyObject *routine_find(const Call *call) {
     static u64 serials;
     const Code *code = call->code;
     OWNED PyObject *variant = PyBytes_FromStringAndSize(
@@ -98,13 +34,21 @@ static PyObject *find_routine(const Call *call) {
     return PyDict_SetDefault(call->typed->routines, variant, capsule);
 }
 
+// One launch of a routine, and the memory that it needs meanwhile.
 typedef struct {
-    Argument items[MAX_ROUTINE_ARITY + 1];
+    Argument items[MAX_ROUTINE_ARITY + MAX_EXTRA_SLOTS];
     int count;
     View *forwards; // for each parameter, or NULL until one is needed
+    View *results;
+    View numbers, positions, report, workspace;
+    DirectRun direct;
 } Arguments;
 
-static void free_arguments(Arguments *arguments) { PyMem_Free(arguments->forwards); }
+static void free_arguments(Arguments *arguments) {
+    PyMem_Free(arguments->forwards);
+    engine_release(&arguments->report);
+    engine_release(&arguments->workspace);
+}
 
 static Argument integer_argument(i64 number) {
     return (Argument){.scalar = {.integer = number, .dtype = I64}};
@@ -129,71 +73,151 @@ static i64 origin_of(const View *table) {
     return -low;
 }
 
+static Argument whole_argument(const View *view) { return (Argument){.view = view, .whole = true}; }
+
+static Argument gathering_argument(const Gathering *gathering, SlotRole role) {
+    const View *totals = gathering->totals;
+    switch (role) {
+    case SLOT_TOTALS: return whole_argument(totals);
+    case SLOT_COPIES: return integer_argument(totals->dims[0].extent);
+    case SLOT_COPY_SIZE: return integer_argument(totals->dims[0].stride);
+    case SLOT_TOPS: return whole_argument(gathering->tops);
+    case SLOT_LIMBS: return integer_argument(totals->dims[2].extent);
+    default: return integer_argument(gathering->width);
+    }
+}
+
+static Argument call_argument(const Call *call, const Slot *slot, const Arguments *arguments) {
+    switch (slot->role) {
+    case SLOT_NUMBER: return (Argument){.view = &arguments->numbers};
+    case SLOT_POSITION: return (Argument){.view = &arguments->positions};
+    case SLOT_SIZE: return integer_argument(call->size);
+    case SLOT_OUTPUT: return whole_argument(&arguments->results[slot->index]);
+    case SLOT_WORKSPACE: return whole_argument(&arguments->workspace);
+    case SLOT_THREADS: return integer_argument(arguments->direct.threads);
+    case SLOT_REPORT: return whole_argument(&arguments->report);
+    case SLOT_STOP_WORD: return integer_argument((i64)arguments->direct.stop.word);
+    default: return integer_argument((i64)arguments->direct.stop.ticket);
+    }
+}
+
 static bool pass_slot(const Call *call, const Slot *slot, Arguments *arguments) {
     Argument *argument = &arguments->items[arguments->count++];
-    if (slot->role == SLOT_SCALAR) {
-        *argument = (Argument){.scalar = call->host.passed[slot->index].scalar};
+    if (slot->role == SLOT_SCALAR || slot->role >= SLOT_NUMBER) {
+        *argument = slot->role == SLOT_SCALAR
+                        ? (Argument){.scalar = call->host.passed[slot->index].scalar}
+                        : call_argument(call, slot, arguments);
         return true;
     }
-    const View *view = call->operands[slot->index].view;
+    const LangOperand *operand = &call->operands[slot->index];
+    const View *view = operand->view;
     switch (slot->role) {
     case SLOT_STRIDE: *argument = integer_argument(view->dims[slot->axis].stride); return true;
     case SLOT_EXTENT: *argument = integer_argument(view->dims[slot->axis].extent); return true;
     case SLOT_ORIGIN: *argument = integer_argument(origin_of(view)); return true;
-    default:
+    case SLOT_KEY: *argument = integer_argument((i64)operand->key); return true;
+    case SLOT_SALT: *argument = integer_argument((i64)operand->salt); return true;
+    case SLOT_ELEMENT:
+    case SLOT_TABLE:
         if (call->types->signatures[slot->index].is_reversed)
             view = turn_forwards(call, slot->index, arguments);
         *argument = (Argument){.view = view, .whole = slot->role == SLOT_TABLE};
         return view;
+    default: *argument = gathering_argument(operand->gathering, slot->role); return true;
     }
 }
 
-// All results have the layout of the first.
-static bool arrange_results(const Call *call, const Arguments *arguments, View *results) {
+// The offsets of the elements of a shape, whose axes lie as those of `model`, or in C order.
+static bool number_elements(const View *shape, const View *model, View *numbers) {
+    view_copy(numbers, shape);
+    numbers->dtype = I64;
+    if (!view_arrange(numbers, model)) return false;
+    engine_count(numbers);
+    return true;
+}
+
+// The axes of an array that is returned come last, but lie outermost in memory, so that
+// neighbouring threads write neighbouring items.
+static bool add_item_axes(const Compound *items, View *result) {
+    View model;
+    view_copy(&model, result);
+    if (result->ndim + items->ndim > MAX_DIMS)
+        return FAIL(PyExc_ValueError, "the result would have over %d axes", MAX_DIMS);
+    for (int k = 0; k < items->ndim; k++)
+        model.dims[model.ndim++] = (Dim){items->axes[k].extent, LLONG_MAX - k};
+    view_copy(result, &model);
+    return view_arrange(result, &model);
+}
+
+static bool arrange_results(const Call *call, const View *positions, View *results) {
     const Instruction *result = ir_result(call->code);
-    const View *model = broadcast_model(arguments->items, arguments->count, results);
     for (int k = 0; k < result->use_count; k++) {
-        view_copy(&results[k], &results[0]);
+        view_copy(&results[k], positions);
+        results[k].buffer = NULL;
         results[k].dtype = call->types->uses[result->first_use + k].dtype;
-        if (!view_arrange(&results[k], model)) return false;
+        if (call->code->shapes[k] && !add_item_axes(call->code->shapes[k], &results[k]))
+            return false;
+        if (call_is_direct(call) && !engine_allocate(&results[k])) return false;
     }
     return true;
 }
 
-static bool launch(const Call *call, Arguments *arguments, View *results) {
-    PyObject *routine = find_routine(call);
-    const bool can_fail = call_can_fail(call);
-    HELD View report;
-    report.buffer = NULL;
-    if (!routine) return false;
-    if (can_fail) {
-        report = (View){.dtype = I64};
-        if (!engine_zeros(&report)) return false;
-        arguments->items[arguments->count++] = (Argument){.view = &report, .whole = true};
-    }
-    if (arguments->count > MAX_ROUTINE_ARITY) return fail_for_room();
-    const int count = ir_result(call->code)->use_count;
-    if (!engine_defer_routine(routine, arguments->items, arguments->count, results, count))
+static bool pass_extras(const Call *call, Arguments *arguments) {
+    const i64 workspace_bytes = call->typed->workspace_bytes;
+    if (call_is_direct(call) && !direct_prepare(&arguments->direct, workspace_bytes,
+                                                &arguments->workspace, call_is_long(call)))
         return false;
-    if (can_fail && !engine_evaluate(results)) return false;
-    i64 failure = 0;
-    if (can_fail && view_size(results) && !engine_download(&report, &failure)) return false;
-    return !failure || failure_raise(call, failure);
+    if (call_can_fail(call) || call_is_long(call)) {
+        // A failure, and then the flag of kernels/math/watch.cuh.
+        arguments->report = (View){.dtype = I64, .ndim = 1, .dims = {{2, 1}}};
+        if (!engine_zeros(&arguments->report)) return false;
+    }
+    Slot extras[MAX_EXTRA_SLOTS];
+    for (int k = 0, count = slots_list_extras(call, extras); k < count; k++)
+        pass_slot(call, &extras[k], arguments);
+    return arguments->count <= MAX_ROUTINE_ARITY || fail_for_room();
+}
+
+static bool launch(const Call *call, Arguments *arguments) {
+    PyObject *routine = routine_find(call);
+    View *results = arguments->results;
+    arguments->direct = (DirectRun){routine, arguments->items, .shape = &arguments->positions};
+    if (!routine || !pass_extras(call, arguments)) return false;
+    arguments->direct.arity = arguments->count;
+    if (call_is_direct(call)) return !call->size || direct_launch(&arguments->direct);
+    return engine_defer_routine(routine, arguments->items, arguments->count, results,
+                                ir_result(call->code)->use_count) &&
+           (!call_can_fail(call) || engine_evaluate(results));
+}
+
+// If the wait is interrupted, the kernel is asked to end. It writes only memory that is dropped.
+static bool wait_for_report(const Call *call, const Arguments *arguments) {
+    i64 report[2] = {0};
+    if (!arguments->report.buffer || !call->size) return true;
+    if (engine_download(&arguments->report, report))
+        return !report[0] || failure_raise(call, report[0]);
+    stop_request(&arguments->direct.stop);
+    return false;
 }
 
 bool routine_run(const Call *call, const View *shape, View *results) {
     const Typed *typed = call->typed;
-    const Instruction *result = ir_result(call->code);
-    if (!routine_has_room(typed)) return fail_for_room();
+    if (!slots_have_room(typed)) return fail_for_room();
     __attribute__((cleanup(free_arguments))) Arguments arguments;
     arguments.count = 0;
     arguments.forwards = NULL;
+    arguments.results = results;
+    arguments.report.buffer = arguments.workspace.buffer = NULL;
+    if (!number_elements(shape, NULL, &arguments.numbers)) return false;
     for (int k = 0; k < typed->slot_count; k++)
         if (!pass_slot(call, &typed->slots[k], &arguments)) return false;
 
-    view_copy(results, shape);
-    if (!arrange_results(call, &arguments, results) || !launch(call, &arguments, results))
+    const View *model = broadcast_model(arguments.items, arguments.count, shape);
+    if (!number_elements(shape, model, &arguments.positions) ||
+        !arrange_results(call, &arguments.positions, results) || !launch(call, &arguments) ||
+        !wait_for_report(call, &arguments))
         return false;
-    for (int k = 0; k < result->use_count; k++) facts_know_bounds(&results[k], call->results[k]);
+    for (int k = 0; k < ir_result(call->code)->use_count; k++)
+        if (!call->code->shapes[k]) facts_know_bounds(&results[k], call->results[k]);
     return true;
 }

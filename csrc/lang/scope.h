@@ -1,11 +1,12 @@
-// The state of lowering, which lower_expression.c and lower_statement.c share. Whatever has no rule
-// in those two is refused. A call of another function is lowered in place, in a scope of its own.
+// The state of lowering, which the files lower_*.c share. Whatever has no rule
+// in those is refused. A call of another function is lowered in place, in a scope of its own.
 //
-// A function here that returns an int gives a value, or NONE with an exception set.
+// A function here that returns an int gives a value, or NONE with an exception set. A value
+// is the index of an instruction, or else it numbers a compound.
 #ifndef PYGPURED_LANG_SCOPE_H
 #define PYGPURED_LANG_SCOPE_H
 
-#include "lang/ir.h"
+#include "lang/compound.h"
 
 // What a variable holds at one point. Outside any called function, a variable starts as the operand
 // of its name, and is not set. In a called one it starts as NONE.
@@ -17,7 +18,9 @@ typedef struct {
 // The paths that are going to meet at a JOIN, each with `width` bindings.
 typedef struct {
     int opener;
-    int first_hidden; // values from this one on are not visible after the JOIN
+    int first_hidden;   // values from this one on are not visible after the JOIN
+    int first_compound; // nor are these, unless they go through a PHI
+    PyObject *rebound;  // a list of the variables that may hold another array, or NULL
     int width, path_count;
     int *jumps;
     Binding *bindings;
@@ -25,10 +28,11 @@ typedef struct {
 
 typedef struct Loop Loop;
 
-// One value, or the items of a tuple.
+// One value, or the items of a tuple, or nothing from a function that returns none.
 typedef struct {
     int count, items[MAX_DIMS];
     bool is_tuple;
+    bool is_measured; // how many there are depends on a shape
 } Values;
 
 typedef struct Scope {
@@ -40,9 +44,10 @@ typedef struct Scope {
     Binding *bindings;
     int variable_count, depth;
     bool is_reached; // some path leads here
-    Loop *loop;      // the innermost
-    Join *returns;   // or NULL, where the only `return` is the last statement
-    Values results;  // of the latest `return`
+    bool has_returned, calls_helpers;
+    Loop *loop;     // the innermost
+    Join *returns;  // or NULL, where the only `return` is the last statement
+    Values results; // of the latest `return`
 } Scope;
 
 // The name of a node's class.
@@ -67,6 +72,41 @@ bool scope_deepen(Scope *scope, PyObject *node);
 // Appends an instruction with these uses. If one of them is NONE, it only passes the error on.
 int scope_emit(Scope *scope, PyObject *node, Instruction instruction, const int *uses, int count);
 
+// A Python int, and Python's operator on two numbers.
+int scope_integer(Scope *scope, PyObject *node, i64 number);
+int scope_operation(Scope *scope, PyObject *node, Op op, int left, int right);
+
+int scope_cast(Scope *scope, PyObject *node, int value, int kind);
+
+// The code raises this error where the condition is false.
+bool scope_require(Scope *scope, PyObject *node, int condition, PyObject *type,
+                   const char *message);
+
+enum { FIRST_COMPOUND = 1 << 24 };
+static inline bool scope_is_compound(int value) { return value >= FIRST_COMPOUND; }
+
+// Each gives NULL for a value that is none. A compound stays where it is.
+const Compound *scope_compound(const Scope *scope, int value);
+const Compound *scope_array(const Scope *scope, int value);
+
+int scope_add_compound(Scope *scope, PyObject *node, const Compound *compound);
+
+// Raises an error for a compound or a CLASH.
+bool scope_check_number(const Scope *scope, PyObject *node, int value);
+
+// Raises a NameError for a parameter that has no operand.
+bool scope_check_given(const Scope *scope, int parameter);
+
+int scope_clash(Scope *scope, PyObject *node);
+bool scope_refuse_clash(Location location);
+
+// A PHI of a JOIN or a LOOP. If `model` is an array, so is the result.
+int scope_phi(Scope *scope, PyObject *node, int target, int model);
+
+// A copy of the bindings, to be freed.
+Binding *scope_save_bindings(const Scope *scope);
+void scope_restore_bindings(Scope *scope, const Binding *saved);
+
 // The binding of a variable, or NULL for any other name.
 Binding *scope_variable(const Scope *scope, PyObject *name);
 
@@ -83,7 +123,8 @@ bool join_open(Scope *scope, PyObject *node, Instruction opener, const int *cond
 // Ends the first branch of an IF.
 bool join_else(Scope *scope, PyObject *node, const Join *join);
 
-// Ends the current path with a jump to the join, unless no path leads here.
+// Ends the current path with a jump to the join, unless no path leads here. Arrays that differ
+// among the paths must be all of their storage (local_own).
 bool join_add(Scope *scope, PyObject *node, Join *join, const Binding *bindings, int width);
 
 // Emits the JOIN and its PHIs, and fills `merged` if any path leads there.

@@ -1,6 +1,6 @@
 #include "lang/spell.h"
 
-#include "lang/routine.h"
+#include "lang/slots.h"
 
 Text spell(const char *format, ...) {
     Text text;
@@ -45,7 +45,7 @@ static Text spell_integer(Wide value, DType dtype) {
     return spell("%s(%lld)", DTYPES[dtype].name, (i64)value);
 }
 
-static Text spell_scalar(const Scalar *scalar) {
+Text spell_scalar(const Scalar *scalar) {
     switch (scalar->dtype) {
     case F16: return spell("f16{%#x}", (uint16_t)scalar->integer);
     case F32: return spell_real(scalar->f32[0], F32);
@@ -70,7 +70,7 @@ Text spell_name(const Call *call, int value) {
 Text spell_given(const Call *call, int use) {
     switch (types_of_use(call->types, use)->stage) {
     case STAGE_CONSTANT: return spell_scalar(&call->host.passed[use].scalar);
-    case STAGE_UNIFORM: return spell("s%d", routine_slot_of(call->typed, use));
+    case STAGE_UNIFORM: return spell("s%d", slots_find(call->typed, use));
     default: return spell_name(call, call->code->uses[use].value);
     }
 }
@@ -88,6 +88,12 @@ Text spell_use(const Call *call, int use) {
     const DType from = types_is_passed(types, use) ? types_passed_dtype(types, use)
                                                    : kind_dtype(types_of_use(types, use)->kind);
     return cast_text(given, from, dtype);
+}
+
+Text spell_narrow(const Call *call, int use) {
+    if (types_of_use(call->types, use)->stage != STAGE_CONSTANT || call->marks[use])
+        return spell("i32(%s)", spell_use(call, use).chars);
+    return spell_integer(interval_of_scalar(&call->host.passed[use].scalar).low, I32);
 }
 
 // Arithmetic on float16 is done in float32.
@@ -159,9 +165,18 @@ static Text spell_working_value(const Call *call, int index) {
     return spell("op::%s(%s)", OPS[op].name, operands.chars);
 }
 
+static Text spell_narrow_value(const Call *call, int index) {
+    const int use = call->code->instructions[index].first_use;
+    const Text left = spell_narrow(call, use), right = spell_narrow(call, use + 1);
+    const char *symbol = symbol_of(call->ops[index], I32);
+    if (symbol) return spell("%s %s %s", left.chars, symbol, right.chars);
+    return spell("op::%s(%s, %s)", OPS[call->ops[index]].name, left.chars, right.chars);
+}
+
 Text spell_operation(const Call *call, int index) {
     const int mark = call->marks[site_of_instruction(call->code, index)];
     if (mark & (MARK_TRUE | MARK_FALSE)) return spell_integer(mark == MARK_TRUE, BOOL);
+    if (mark & MARK_NARROW) return spell_narrow_value(call, index);
     if (call->ops[index] == OP_positive)
         return spell_use(call, call->code->instructions[index].first_use);
     // Some functions give float16 and complex64 results in a wider type.

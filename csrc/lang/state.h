@@ -17,17 +17,48 @@ typedef struct {
     Passed *passed;     // for each use
 } HostValues;
 
-// One argument of a routine. Those for further results and for failures follow all of these.
+// What an argument of a routine is.
+typedef enum {
+    SLOT_SCALAR, // a value from the host
+    // Of a parameter.
+    SLOT_ELEMENT,
+    SLOT_TABLE,
+    SLOT_ORIGIN,
+    SLOT_STRIDE,
+    SLOT_EXTENT,
+    SLOT_KEY,
+    SLOT_SALT,
+    // Of its Gathering.
+    SLOT_TOTALS,
+    SLOT_COPIES,
+    SLOT_COPY_SIZE,
+    SLOT_TOPS,
+    SLOT_LIMBS,
+    SLOT_WIDTH,
+    // Of the call.
+    SLOT_NUMBER,   // of the element, in C order
+    SLOT_POSITION, // of the element, in the results' memory
+    SLOT_SIZE,
+    SLOT_OUTPUT,
+    SLOT_WORKSPACE,
+    SLOT_THREADS,
+    SLOT_REPORT,
+    SLOT_STOP_WORD,
+    SLOT_STOP_TICKET,
+} SlotRole;
+
 typedef struct {
-    enum { SLOT_ELEMENT, SLOT_SCALAR, SLOT_TABLE, SLOT_ORIGIN, SLOT_STRIDE, SLOT_EXTENT } role;
-    int index; // of the parameter; for a scalar, of its first use
+    SlotRole role;
+    int index; // of the parameter or the result; for a scalar, of its first use
     int axis;
 } Slot;
 
 struct Typed {
     Types types;
     HostValues constants;
-    bool prefers_steps; // where nothing is checked, it becomes steps of the graph
+    bool prefers_steps;  // where nothing is checked, it becomes steps of the graph
+    bool is_direct;      // it writes memory, so it runs as engine/direct.h describes
+    i64 workspace_bytes; // for each thread
     Slot slots[MAX_ROUTINE_ARITY];
     int slot_count;     // more than there is room for, if it has too many
     PyObject *routines; // a dict from the bytes of a variant to a capsule of a Routine
@@ -42,6 +73,9 @@ enum {
     MARK_FROM_END = 8, // a subscript that may be negative
     MARK_FALSE = 16,   // a comparison with a Python int that lies beyond its dtype
     MARK_TRUE = 32,
+    MARK_NARROW = 64,               // an operation or a range of int64 whose values all fit int32
+    MARK_POLL = 128,                // a loop that watches for a request to stop
+    MARK_LONG_TURN = MARK_FROM_END, // such a loop, with inner loops that do not
 };
 
 // A site is a use, or an instruction's index plus the number of uses.
@@ -61,10 +95,24 @@ typedef struct {
     Op *ops;           // for each instruction: its function, or a cheaper one for these values
     Interval *results; // the bounds of each
     int all_marks;     // taken together
+    i64 size;          // in elements
+    const LangMonoid *monoid; // or NULL
 } Call;
 
 static inline bool call_can_fail(const Call *call) {
     return call->all_marks & (MARK_CHECK | MARK_FAILS);
+}
+
+static inline bool call_is_long(const Call *call) { return call->all_marks & MARK_POLL; }
+static inline bool call_is_direct(const Call *call) {
+    return call->typed->is_direct || call_is_long(call);
+}
+
+// The extent that a subscript must lie within.
+static inline i64 call_subscript_extent(const Call *call, int use) {
+    const Instruction *user = &call->code->instructions[call->code->uses[use].user];
+    if (user->opcode == IR_SUBSCRIPT) return user->size;
+    return call->operands[user->parameter].view->dims[use - user->first_use].extent;
 }
 
 // Whether the host passes this use's value to the kernel.

@@ -5,6 +5,7 @@
 #include "plan/layout.h"
 
 bool plan_map(Program *program);
+bool plan_each(Program *program);
 bool plan_scan(Program *program);
 bool plan_select(Program *program);
 bool plan_segments(Program *program);

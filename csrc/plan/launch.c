@@ -134,6 +134,7 @@ bool launch_program(Program *program, const Layout *layout, const Grid *grid) {
                    .threads = (int)grid->threads,
                    .params = params.bytes,
                    .can_stop = program->loops && program->writes_new_memory,
+                   .stop = program->stop,
                    .work = estimate_work(program, layout, grid)};
     if (!jit_kernel(spec, program->routines, &call.kernel)) return false;
     if (!device.backend->launch(&call)) {

@@ -106,3 +106,18 @@ bool plan_map(Program *program) {
     }
     return plan_flat(program);
 }
+
+bool plan_each(Program *program) {
+    program->spec.geometry =
+        (Geometry){.family = FAMILY_EACH,
+                   .threads = tuning.threads,
+                   .pack = 1,
+                   .batch = 1,
+                   .resident = tuning_resident(tuning.threads, tuning.registers, 0)};
+    Layout layout;
+    layout_flat(&layout, program, 0);
+    const EachArgs args = {layout.minor.size, program->length};
+    const Grid grid = {divide_up(least(args.size, args.threads), tuning.threads),
+                       least(args.threads, tuning.threads), &args, sizeof args};
+    return launch_program(program, &layout, &grid);
+}

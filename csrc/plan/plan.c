@@ -10,6 +10,7 @@ bool plan_launch(Program *program) {
     program->spec.geometry = (Geometry){0};
     switch (program->kind) {
     case PROGRAM_MAP: return plan_map(program);
+    case PROGRAM_EACH: return plan_each(program);
     case PROGRAM_ROWS: return plan_rows(program);
     case PROGRAM_SCAN: return plan_scan(program);
     case PROGRAM_SEGMENTS: return plan_segments(program);

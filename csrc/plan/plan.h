@@ -4,11 +4,14 @@
 #ifndef PYGPURED_PLAN_H
 #define PYGPURED_PLAN_H
 
+#include "device/stop.h"
 #include "jit/spec.h"
 #include "plan/offsets.h"
 
 typedef enum {
     PROGRAM_MAP,
+    // A map that stores nothing, and runs once for each element, in at most `length` threads.
+    PROGRAM_EACH,
     // Reductions and short scans. The folded axes, in order, number the terms of a row.
     PROGRAM_ROWS,
     // One long or ragged scan. All the axes, in order, number stacks x `length` x `inner` elements.
@@ -47,6 +50,7 @@ typedef struct {
     bool loops;        // in a routine
     bool reads_tables; // in a routine or a short fold
     bool writes_new_memory;
+    Stop stop;         // of a routine that polls
     PyObject *sources; // if set, this list receives the kernel's source, and nothing is launched
     Spec spec;
 } Program;

@@ -21,6 +21,7 @@
     X(loop_turns,           64,        64)   /* a guess, for sharing work among CPU threads */     \
     /* map and transpose */                                                                        \
     X(map_in_flight,        64,        128)                                                        \
+    X(workspace_threads,    1024,      4)    /* on a unit, where each has local arrays there */    \
     X(heavy_weight,         100,       1 << 30) /* few elements this heavy get a thread each */    \
     X(transpose_in_flight,  64,        8192)                                                       \
     X(transpose_side,       64,        64)   /* elements of a tile along the crosswise axes */     \

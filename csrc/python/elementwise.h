@@ -8,8 +8,9 @@
 PyObject *elementwise_text(PyObject *self, PyObject *const *args, Py_ssize_t count,
                            PyObject *names);
 
-// For vectorize: _lower(source) gives the code, and _call(code, names, operands, out) runs it.
-PyObject *elementwise_lower(PyObject *module, PyObject *source);
+// _monoid(variants, names, operands, identity) and _call(variants, names, operands, out), where the
+// variants are as lang_select takes them.
+PyObject *elementwise_monoid(PyObject *module, PyObject *args);
 PyObject *elementwise_call(PyObject *module, PyObject *const *args, Py_ssize_t count);
 
 #endif

@@ -184,7 +184,7 @@ static PyMethodDef functions[] = {
     {"_scatter", indices_scatter, METH_VARARGS, NULL},
     {"_add_methods", add_methods, METH_VARARGS, NULL},
     {"_set_hooks", set_hooks, METH_O, NULL},
-    {"_lower", elementwise_lower, METH_O, NULL},
+    {"_monoid", elementwise_monoid, METH_VARARGS, NULL},
     {"_call", AS_METHOD(elementwise_call), METH_FASTCALL, NULL},
     {"_describe", describe, METH_NOARGS, NULL},
     {"_lock", lock, METH_NOARGS, NULL},
@@ -200,7 +200,8 @@ PyMODINIT_FUNC PyInit__core(void) {
         import_numpy() && protocols_start() ? PyModule_Create(&definition) : NULL;
     return module && PyModule_AddType(module, &ArrayType) == 0 && ufunc_add_all(module) &&
                    engine_install_lock() &&
-                   PyModule_AddIntConstant(module, "_SEARCH_NODE", SEARCH_NODE) == 0
+                   PyModule_AddIntConstant(module, "_SEARCH_NODE", SEARCH_NODE) == 0 &&
+                   PyModule_AddIntConstant(module, "_LIMB_PLACES", LIMB_PLACES) == 0
                ? Py_NewRef(module)
                : NULL;
 }

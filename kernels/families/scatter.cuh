@@ -3,6 +3,7 @@
 // Only folds whose result is the same in any order come here. With BINS, the output is small, so a
 // block gathers its terms in shared memory first, in several copies that share out the traffic.
 #pragma once
+#include "block/atomic.cuh"
 #include "folds/only_fold.cuh"
 
 constexpr bool ADDS = same<Reducer::Monoid, fold::add<Reducer::Term>>;
@@ -18,21 +19,8 @@ template <class T> INLINE bool same_bits(T a, T b) {
     else return reinterpret<Wrapping<T>>(a) == reinterpret<Wrapping<T>>(b);
 }
 
-// Swaps the aligned word that holds the item. `guess` is the item's value now or earlier.
 template <class T, class Term> INLINE void combine_by_swapping(T *item, T guess, Term term) {
-    using Word = Wrapping<T>;
-    using Bits = Pick<sizeof(T) == 1, u8, Pick<sizeof(T) == 2, u16, Word>>;
-    const int skew = int(u64(item) % sizeof(Word)), shift = 8 * skew;
-    for (Word seen = Word(reinterpret<Bits>(guess)) << shift;;) {
-        const Bits old = Bits(seen >> shift);
-        const Bits next =
-            reinterpret<Bits>(cast<T>(Reducer::merge(cast<Term>(reinterpret<T>(old)), term)));
-        if (next == old) return;
-        const Word found =
-            swap_if((Word *)((char *)item - skew), seen, seen ^ Word(Bits(old ^ next)) << shift);
-        if (found == seen) return;
-        seen = found;
-    }
+    merge_by_swapping(item, guess, [&](T old) { return Reducer::merge(cast<Term>(old), term); });
 }
 
 template <class T, class Term> INLINE void combine_into_output(T *item, Term term) {

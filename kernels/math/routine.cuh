@@ -1,9 +1,10 @@
 // What a routine needs, which is a function that was generated from code (csrc/lang/emit.c).
 #pragma once
 #include "math/checks.cuh"
+#include "math/local.cuh"
 #include "math/random.cuh"
 #include "math/record.cuh"
-#include "math/table.cuh"
+#include "math/watch.cuh"
 
 INLINE u64 range_length(i64 start, i64 stop, i64 step) {
     if (step > 0) return start < stop ? (u64(stop) - start - 1) / step + 1 : 0;
@@ -21,7 +22,7 @@ template <class Word> INLINE i64 from_start(i64 index, i64 extent) {
 // Of all failures, the host learns the greatest: at which site, and with what value.
 template <class Word> OUTLINE void report_failure(Table<Word> report, i64 site, i64 value) {
     constexpr i64 HALF = 1LL << (FAILURE_VALUE_BITS - 1);
-    raise_to((i64 *)report.items,
+    raise_to(report.writable(),
              ((site + 1) << FAILURE_VALUE_BITS) + least(greatest(value, -HALF), HALF - 1) + HALF);
 }
 

@@ -7,6 +7,10 @@ template <class T> struct Table {
 
     INLINE T at(i64 index) const { return cast<T>(items[index]); }
     INLINE Working<T> operator[](i64 index) const { return cast<Working<T>>(at(index)); }
+
+    // For a routine that writes its own results.
+    INLINE Stored<T> *writable() const { return const_cast<Stored<T> *>(items); }
+    INLINE void put(i64 index, T value) const { writable()[index] = value; }
 };
 
 namespace op {

@@ -17,7 +17,7 @@ INLINE unsigned shuffle(unsigned word, int lane) { return __shfl_sync(~0U, word,
 
 // Counts 0 to `last` over successive calls, and leaves the counter at zero.
 INLINE unsigned count_up(unsigned *counter, unsigned last) { return atomicInc(counter, last); }
-INLINE void raise_to(i64 *word, i64 value) { atomicMax(word, value); }
+template <class Word> INLINE void raise_to(Word *word, Word value) { atomicMax(word, value); }
 INLINE unsigned add_shared(unsigned *word, unsigned value) { return atomicAdd(word, value); }
 template <class Word> INLINE void add_to(Word *word, Word value) { atomicAdd(word, value); }
 template <class Word> INLINE Word swap_if(Word *word, Word expected, Word value) {
@@ -41,9 +41,15 @@ INLINE u64 read_slot(const u64 *slot) {
 INLINE void write_slot(u64 *slot, u64 word) {
     asm volatile("st." SLOT_ORDER ".global.u64 [%0], %1;" : : "l"(slot), "l"(word));
 }
-// For pinned memory that the host reads while the kernel runs, which takes the system's scope.
+// For pinned memory that the host reads or writes while the kernel runs, which takes the system's
+// scope.
 INLINE void write_host_slot(u64 *slot, u64 word) {
     asm volatile("st." HOST_SLOT_ORDER ".global.u64 [%0], %1;" : : "l"(slot), "l"(word));
+}
+INLINE u64 read_host_slot(const u64 *slot) {
+    u64 word = 0;
+    asm volatile("ld." HOST_SLOT_ORDER ".global.u64 %0, [%1];" : "=l"(word) : "l"(slot));
+    return word;
 }
 
 INLINE void prefetch(const void *address) {

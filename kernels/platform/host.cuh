@@ -19,8 +19,8 @@ INLINE unsigned count_up(unsigned *counter, unsigned last) {
     if (count == last) __atomic_store_n(counter, 0, __ATOMIC_RELAXED);
     return count;
 }
-INLINE void raise_to(i64 *word, i64 value) {
-    i64 seen = __atomic_load_n(word, __ATOMIC_RELAXED);
+template <class Word> INLINE void raise_to(Word *word, Word value) {
+    Word seen = __atomic_load_n(word, __ATOMIC_RELAXED);
     while (seen < value && !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED,
                                                         __ATOMIC_RELAXED)) {}
 }
@@ -38,6 +38,7 @@ template <class Word> INLINE Word swap_if(Word *word, Word expected, Word value)
 INLINE void set_shared_bits(unsigned *word, unsigned bits) { *word |= bits; }
 INLINE u64 read_slot(const u64 *slot) { return __atomic_load_n(slot, __ATOMIC_RELAXED); }
 INLINE void write_slot(u64 *slot, u64 word) { __atomic_store_n(slot, word, __ATOMIC_RELAXED); }
+INLINE u64 read_host_slot(const u64 *slot) { return read_slot(slot); }
 INLINE void write_host_slot(u64 *slot, u64 word) { write_slot(slot, word); }
 
 INLINE void prefetch(const void *address) { __builtin_prefetch(address); }

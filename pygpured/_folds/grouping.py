@@ -91,14 +91,25 @@ class BySegments:
             shape = terms.shape if self.keepdims else totals.shape
             return full(shape, _empty_result(reducer, totals.dtype))
         return (
-            self.spread(totals, _empty_result(reducer, totals.dtype)) if self.keepdims else totals
+            self._spread_with(totals, _empty_result(reducer, totals.dtype))
+            if self.keepdims
+            else totals
         )
 
-    def spread(self, totals: GPUArray, outside: Any) -> GPUArray:
+    def _spread_with(self, totals: GPUArray, outside: Any) -> GPUArray:
         """Each segment's result at each of its elements, and `outside` at the others."""
         if (is_outside := self._find_empty()) is None:
             return self._spread(totals, self.offsets)
         return where(is_outside, outside, self._spread(totals, self._derived(_stretched)))
+
+    def complete(self, totals: GPUArray, when_empty: Any) -> GPUArray:
+        """The result of a fold whose totals of empty segments are still to be filled in."""
+        if self.keepdims and not totals.size:
+            return full(self.like.shape, when_empty, totals.dtype)
+        if self.keepdims:
+            return self._spread_with(totals, when_empty)
+        is_empty = self._find_empty()
+        return totals if is_empty is None else where(is_empty, when_empty, totals)
 
     def count(self, terms: GPUArray) -> GPUArray:
         return self.reduce("add", full(terms.shape, True))

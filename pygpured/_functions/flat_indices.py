@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pygpured._core import (
+    _LIMB_PLACES,
     GPUArray,
     _bounds,
     _facts,
@@ -26,14 +27,6 @@ from pygpured._core import (
 MANY = 2**18  # elements, enough to pay for another launch or more work on the host
 _LEAST_TABLE_BITS = 13  # scratch that even a few keys may take, to save launches
 
-# One limb of a term: the whole part of its scaled value, less the limbs above. An entry with an
-# infinity counts the positive ones in its first limb, and the negative ones in the others.
-_LIMB = """
-    if not isfinite(top):
-        return int(term == (inf if limb == 0 else -inf))
-    scaled = ldexp(term, (int32(limb) + 1) * width - exponent)
-    return int(trunc(scaled) - trunc(scaled * fraction) * unit)
-"""
 _TOTAL = """
     if not isfinite(top):
         return nan if above and below else -top if below else top
@@ -133,23 +126,25 @@ def sums(indices: GPUArray, terms: GPUArray, size: int, dtype: np.dtype[Any]) ->
     tops = full(size, 0, terms.dtype)
     _scatter("maximum", tops, indices, abs(terms))
 
-    headroom = indices.size.bit_length()
-    width = min(62 - headroom, 40)
-    count = max(math.ceil((np.finfo(dtype).nmant + 3 + headroom) / width), 2)
+    width, count = fixed_point_layout(indices.size, dtype)
     limbs, limb, indices = full((size, count), 0, np.int64), _numbered(count), indices[..., None]
-    top, fraction = gather(tops, indices), 2.0**-width
-    bits = elementwise(
-        _LIMB,
-        term=terms[..., None],
-        top=top,
-        exponent=_exponent(top),
-        limb=limb,
-        width=width,
-        unit=2.0**width,
-        fraction=fraction,
+    bits = _step(
+        "limb", np.int64, terms[..., None], gather(tops, indices), limb * _LIMB_PLACES + width
     )
     _scatter("add", limbs.ravel(), indices * count + limb, bits)
+    return fixed_point_total(tops, limbs, width)
 
+
+def fixed_point_layout(terms: int, dtype: np.dtype[Any]) -> tuple[int, int]:
+    """The bits in a limb, and the number of limbs, for sums of this many terms in all."""
+    headroom = terms.bit_length()
+    width = min(62 - headroom, 40)
+    return width, max(math.ceil((np.finfo(dtype).nmant + 3 + headroom) / width), 2)
+
+
+def fixed_point_total(tops: GPUArray, limbs: GPUArray, width: int) -> GPUArray:
+    """The float64 sums, from their largest terms and a row of limbs for each."""
+    count, fraction = limbs.shape[1], 2.0**-width
     rest = limbs[:, -1]
     for k in range(count - 2, 0, -1):
         rest = limbs[:, k] + rest * fraction
@@ -157,14 +152,10 @@ def sums(indices: GPUArray, terms: GPUArray, size: int, dtype: np.dtype[Any]) ->
         elementwise(
             _TOTAL,
             top=tops,
-            exponent=_exponent(tops),
+            exponent=_step("frexp_exponent", np.int32, tops),
             above=limbs[:, 0],
             below=limbs[:, 1],
             rest=rest,
             fraction=fraction,
         )
     )
-
-
-def _exponent(values: GPUArray) -> GPUArray:
-    return _step("frexp_exponent", np.int32, values)

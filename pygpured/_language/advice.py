@@ -9,6 +9,9 @@ import numpy as np
 
 CUDA_INDICES = {"threadIdx", "blockIdx", "blockDim", "gridDim"}
 INSTEAD_OF_INDEX = "pass i=pg.arange(n) as an operand"
+NUMPYS_GENERATOR = (
+    "NumPy's generators cannot draw on the device: make one with pg.random.default_rng()"
+)
 _INDEX_NAMES = {"i", "idx", "tid", *CUDA_INDICES}
 _C_CONSTANTS = {"M_PI": "pi", "M_E": "e", "INFINITY": "inf", "NAN": "nan"}
 _C_CONSTANTS |= {"true": "True", "false": "False"}

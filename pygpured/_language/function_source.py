@@ -4,6 +4,7 @@ import ast
 import builtins
 import inspect
 import math
+import sys
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -12,7 +13,6 @@ import numpy as np
 import pygpured as pg
 from pygpured._language import advice, functions
 from pygpured._language.definition import Definition, find_definition
-from pygpured._language.functions import Form
 from pygpured._language.source import Callee, Source
 
 UNBOUND = object()
@@ -23,6 +23,9 @@ _NAMESPACES = (
     (pg, functions.NUMPY),
     (math, functions.MATH),
 )
+
+# The attributes that an operand or a ufunc can have here.
+_ATTRIBUTES = {"shape", "dtype", "size", "T", "at", *functions.METHODS, *functions.DRAWS}
 
 # A name from outside the function, and then any attributes of it, as in `module.helper`.
 Path = tuple[str, ...]
@@ -38,7 +41,17 @@ def bare_copy(function: FunctionType) -> FunctionType:
 
 
 class FunctionSource(Source):
-    operand_types = int, float, complex, np.generic, np.ndarray, pg.GPUArray, list, tuple
+    operand_types = (
+        int,
+        float,
+        complex,
+        np.generic,
+        np.ndarray,
+        pg.GPUArray,
+        list,
+        tuple,
+        pg.random.Generator,
+    )
 
     def __init__(self, function: FunctionType, definition: Definition | None = None) -> None:
         self.function, self.code = function, function.__code__
@@ -77,12 +90,19 @@ class FunctionSource(Source):
         return (ast.unparse(node), *attributes) if is_outer else None
 
     def _find_paths(self) -> list[Path]:
-        """Each whole path in the body. That of `t.shape` is `t`."""
+        """Each whole path in the body, and the `t` of `t.shape` or the `rng` of `rng.random`."""
         nodes = [node for top in self.body for node in ast.walk(top)]
-        shapes = {node for node in nodes if type(node) is ast.Attribute and node.attr == "shape"}
-        stems = {node.value for node in nodes if type(node) is ast.Attribute and node not in shapes}
-        paths = (self._path(node) for node in nodes if node not in stems and node not in shapes)
+        stems = {
+            node.value
+            for node in nodes
+            if type(node) is ast.Attribute and node.attr not in _ATTRIBUTES
+        }
+        paths = (self._path(node) for node in nodes if node not in stems)
         return [path for path in paths if path]
+
+    @property
+    def calls_helpers(self) -> bool:  # type: ignore[override]
+        return any(isinstance(self.look_up(path), pg.vectorize) for path in self.outer_names)
 
     def is_current(self) -> bool:
         """Whether the function still has this code and these defaults. A reload changes them."""
@@ -116,6 +136,18 @@ class FunctionSource(Source):
         module = self._meaning(node)
         return np if module is pg else module if module is np or module is math else None
 
+    def named_type(self, node: ast.expr) -> Any:
+        return self._meaning(node)
+
+    def ufunc_name(self, node: ast.expr) -> str:
+        ufunc = self._meaning(node)
+        return ufunc.__name__ if isinstance(ufunc, np.ufunc | pg.ufunc) else ""
+
+    def is_operand(self, node: ast.AST, name: str) -> bool:
+        return self.outer_names.get(self._path(node) or ()) == name or super().is_operand(
+            node, name
+        )
+
     def is_range(self, node: ast.expr) -> bool:
         return self._meaning(node) is range
 
@@ -123,6 +155,8 @@ class FunctionSource(Source):
         path, value = self._path(node), self._meaning(node)
         if path in self.outer_names and isinstance(value, self.operand_types):
             return self.outer_names[path], None
+        if type(value).__module__.startswith("numpy.random"):
+            raise self.error(TypeError, advice.NUMPYS_GENERATOR, node)
         if value is not UNBOUND:
             what = f"'{ast.unparse(node)}' is a {type(value).__name__}"
             raise self.error(TypeError, f"{what}, not a number or an array", node)
@@ -135,11 +169,17 @@ class FunctionSource(Source):
     def callee(self, call: ast.Call) -> Callee:
         function = self._meaning(call.func)
         if isinstance(function, pg.vectorize):
-            return Form.INLINE, function.source, self._bind(call, function.source.signature), None
+            return self.call_of(function.source, call)
         name = getattr(function, "__name__", "")
-        for module, namespace in _NAMESPACES:
-            if vars(module).get(name) is function:
-                return *self._function(call, name, namespace), None
+        for module, namespace in (
+            *_NAMESPACES,
+            (sys.modules.get("scipy.special"), functions.SCIPY),
+        ):
+            if module and vars(module).get(name) is function:
+                return self._function(call, name, namespace)
+        owner = self._meaning(call.func.value) if isinstance(call.func, ast.Attribute) else np
+        if function is UNBOUND and not isinstance(owner, ModuleType):
+            return self._method(call)
         if function is UNBOUND:
             name = getattr(call.func, "attr", None) or ast.unparse(call.func)
             hint = f"Write np.{name}, after importing numpy as np"
@@ -148,16 +188,3 @@ class FunctionSource(Source):
             raise self._unknown("function", ast.unparse(call.func), hint, call.func)
         hint = "call NumPy's or math's functions, or decorate this one with @pg.vectorize"
         raise self.error(SyntaxError, f"this cannot run on the device: {hint}", call.func)
-
-    def _bind(self, call: ast.Call, signature: inspect.Signature) -> dict[str, ast.expr]:
-        try:
-            bound = signature.bind(*call.args, **{str(k.arg): k.value for k in call.keywords})
-        except TypeError as error:
-            raise self.error(TypeError, str(error), call) from None
-        bound.apply_defaults()
-        return {
-            name: node
-            if isinstance(node, ast.expr)
-            else ast.copy_location(ast.Constant(node), call)
-            for name, node in bound.arguments.items()
-        }

@@ -7,7 +7,9 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pygpured._core import _call, _lower
+from pygpured._core import _call
+from pygpured._functions.arguments import Data
+from pygpured.random import Generator
 
 if TYPE_CHECKING:
     from pygpured._language.definition import Definition
@@ -17,13 +19,14 @@ __all__ = ["vectorize"]
 
 class _Lowered(NamedTuple):
     meanings: list[Any]  # all that the code depends on
-    code: object
+    codes: dict[Any, list[Any]]  # as `_call` takes them: its own under None, and its folds'
 
 
 class vectorize:
     """Turn a function of numbers into one of arrays, which broadcast. It also takes `out=`.
 
     The function is read, and never run by Python. Its language is that of `elementwise`.
+    `associative=True`, with an `identity`, lets its `reduce` and `accumulate` run as a tree.
 
     >>> @pg.vectorize
     ... def relu(x):
@@ -32,10 +35,18 @@ class vectorize:
     GPUArray([0, 2])
     """
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __new__(cls, function: Callable[..., Any] | None = None, **options: Any) -> Any:
+        return functools.partial(cls, **options) if function is None else super().__new__(cls)
+
+    def __init__(
+        self, function: Callable[..., Any], *, associative: bool = False, identity: Any = None
+    ) -> None:
         if not isinstance(function, FunctionType) or function.__code__.co_name == "<lambda>":
             raise TypeError(f"vectorize takes a function that was made by `def`, not {function!r}")
+        if associative == (identity is None):
+            raise TypeError("`associative=True` and `identity` go together: give both, or neither")
         self._wrap(function)
+        self.identity = identity
 
     def _wrap(self, function: FunctionType, definition: "Definition | None" = None) -> None:
         from pygpured._language.function_source import FunctionSource
@@ -47,7 +58,7 @@ class vectorize:
         parameters = source.signature.parameters.values()
         is_positional = all(each.kind != each.KEYWORD_ONLY for each in parameters)
         self._positional_count = len(parameters) if is_positional else None
-        self._lowered = _Lowered([], None)
+        self._lowered = _Lowered([], {})
 
     def _gather(self, operands: dict[str, Any], meanings: list[Any]) -> None:
         """Collect the numbers and arrays that outer names now hold, and whatever else they mean."""
@@ -63,10 +74,19 @@ class vectorize:
             if isinstance(value, vectorize) and not any(value.source is seen for seen in meanings):
                 value._gather(operands, meanings)
 
-    def __call__(self, *args: Any, **keywords: Any) -> Any:
+    def bind_outer(self) -> tuple[dict[str, Any], dict[Any, list[Any]]]:
+        """The operands that outer names now hold, and the codes for what the others now mean."""
         outer: dict[str, Any] = {}
         meanings: list[Any] = []
         self._gather(outer, meanings)
+        known, codes = self._lowered
+        if len(known) != len(meanings) or not all(map(operator.is_, known, meanings)):
+            codes = {None: [self.source]}
+            self._lowered = _Lowered(meanings, codes)
+        return outer, codes
+
+    def __call__(self, *args: Any, **keywords: Any) -> Any:
+        outer, codes = self.bind_outer()
         source, names = self.source, self.source.parameters
         out = keywords.pop("out", None) if keywords and "out" not in names else None
         if keywords or len(args) != self._positional_count:
@@ -75,11 +95,44 @@ class vectorize:
             args = tuple(bound.arguments.values())
         if outer:
             names, args = (*names, *outer), (*args, *outer.values())
-        known, code = self._lowered
-        if len(known) != len(meanings) or not all(map(operator.is_, known, meanings)):
-            code = _lower(source)
-            self._lowered = _Lowered(meanings, code)
-        return _call(code, names, args, out)
+        return _call(codes[None], names, args, out)
+
+    def reduce(
+        self,
+        array: Any,
+        axis: int | None = 0,
+        keepdims: bool = False,
+        initial: Any = None,
+        *,
+        offsets: Data | None = None,
+        fill_value: Any = None,
+    ) -> Any:
+        """Fold from first to last along an axis, or in each segment of `offsets`.
+
+        A state of several values is a tuple: `f.reduce((a, b))` calls `f(a1, b1, a2, b2)`.
+
+        >>> @pg.vectorize
+        ... def digits(number, digit):
+        ...     return 10 * number + digit
+        >>> digits.reduce([4, 0, 7])
+        GPUArray(407)
+        """
+        from pygpured._language.folding import Fold, Options
+
+        return Fold(self, array, Options(axis, offsets, keepdims, initial, fill_value)).reduce()
+
+    def accumulate(self, array: Any, axis: int = 0, *, offsets: Data | None = None) -> Any:
+        """Each state that `reduce` goes through.
+
+        >>> @pg.vectorize(associative=True, identity=0)
+        ... def latest(held, new):
+        ...     return new if new else held
+        >>> latest.accumulate([3, 0, 5, 0])
+        GPUArray([3, 3, 5, 5])
+        """
+        from pygpured._language.folding import Fold, Options
+
+        return Fold(self, array, Options(axis, offsets)).accumulate()
 
     @functools.cached_property
     def _by_name(self) -> FunctionType:
@@ -99,10 +152,16 @@ class vectorize:
         """It is pickled as a function is: by its name, or by value where cloudpickle does that."""
         function = self.source.function
         found = _find_by_name(function)
+        if any(isinstance(each, Generator) for each in self.bind_outer()[0].values()):
+            raise TypeError(
+                f"{function.__name__} holds a random generator, so each copy of it would draw the "
+                "same numbers. Make the generator an argument, and pass each chunk or process one "
+                "of rng.spawn(n)"
+            )
         if found is self and function.__module__ != "__main__":
             return function.__qualname__
-        self._gather({}, [])
-        return _restore, (self._by_name if found is self else function, (*self.source.definition,))
+        by_value = self._by_name if found is self else function
+        return _restore, (by_value, (*self.source.definition,), self.identity)
 
 
 def _find_by_name(function: FunctionType) -> Any:
@@ -112,7 +171,7 @@ def _find_by_name(function: FunctionType) -> Any:
     return found
 
 
-def _restore(function: FunctionType, definition: tuple[str, int]) -> vectorize:
+def _restore(function: FunctionType, definition: tuple[str, int], identity: Any) -> vectorize:
     """The text comes along, since the process that loads a function may not have its file."""
     from pygpured._language.definition import Definition
 
@@ -122,4 +181,5 @@ def _restore(function: FunctionType, definition: tuple[str, int]) -> vectorize:
     function.__qualname__ = function.__qualname__.removesuffix("._by_name")
     restored = object.__new__(vectorize)
     restored._wrap(function, Definition(*definition))
+    restored.identity = identity
     return restored

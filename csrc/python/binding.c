@@ -1,0 +1,100 @@
+#include "python/binding.h"
+
+#include "core/hooks.h"
+#include "core/number.h"
+#include "python/apply.h"
+#include "python/array.h"
+
+bool binding_begin(Binding *binding, PyObject *variants, Py_ssize_t most) {
+    memset(binding, 0, offsetof(Binding, shape.dims));
+    binding->variants = variants;
+    binding->given.items = PyMem_Malloc(most * (sizeof(LangOperand) + sizeof(PyObject *)));
+    binding->objects = (PyObject **)(binding->given.items + most);
+    return binding->given.items || PyErr_NoMemory();
+}
+
+void binding_end(Binding *binding) {
+    for (int k = 0; k < binding->given.count; k++) Py_DECREF(binding->objects[k]);
+    Py_XDECREF(binding->capsule);
+    PyMem_Free(binding->given.items);
+    PyMem_Free(binding->operands);
+}
+
+// The call takes its draws here, so that deferring it changes none.
+static PyObject *read_generator(PyObject *generator, LangOperand *operand) {
+    OWNED PyObject *stream = PyObject_CallMethod(generator, "_reserve", NULL);
+    operand->is_generator = true;
+    return stream && PyArg_ParseTuple(stream, "KK", &operand->key, &operand->salt)
+               ? Py_NewRef(generator)
+               : NULL;
+}
+
+static PyObject *read_operand(PyObject *given, LangOperand *operand) {
+    if (is_array(given) || number_is_pythons(given)) return Py_NewRef(given);
+    OWNED PyObject *generator_type = hook_function(HOOK_Generator);
+    if (!generator_type) return NULL;
+    if (PyObject_TypeCheck(given, (PyTypeObject *)generator_type))
+        return read_generator(given, operand);
+    operand->is_converted = true;
+    PyObject *object = operand_from(given);
+    return object && PyArray_Check(object) ? PyArray_Return((PyArrayObject *)object) : object;
+}
+
+static bool locate_error(const Binding *binding, PyObject *name, PyObject *given) {
+    OWNED PyObject *type = NULL;
+    OWNED PyObject *error = NULL;
+    OWNED PyObject *traceback = NULL;
+    PyErr_Fetch(&type, &error, &traceback);
+    PyErr_NormalizeException(&type, &error, &traceback);
+    return ir_raise(PyObject_CallMethod(PyList_GET_ITEM(binding->variants, 0), "locate_operand",
+                                        "OOO", error, name, given));
+}
+
+bool binding_add(Binding *binding, PyObject *name, PyObject *given) {
+    LangOperand *operand = &binding->given.items[binding->given.count];
+    *operand = (LangOperand){.name = name};
+    PyObject *object = read_operand(given, operand);
+    if (!object) return locate_error(binding, name, given);
+    binding->objects[binding->given.count++] = object;
+    if (is_array(object)) operand->view = view_of(object);
+    else if (!operand->is_generator) operand->number = object;
+    return true;
+}
+
+// Every array but the tables is broadcast, whether it is used or not.
+static bool match_operand(Binding *binding, const LangOperand *operand) {
+    const Code *code = binding->code;
+    PyObject *name = operand->name;
+    PyObject *hidden = PyDict_GET_SIZE(code->called) ? PyDict_GetItem(code->called, name) : NULL;
+    if (hidden)
+        return ir_fail((Location){code->source, hidden}, PyExc_TypeError,
+                       "%R is an operand here, so write np.%U for the function", name, name);
+    PyObject *found = PyDict_GetItem(code->parameter_indices, name);
+    const long index = found ? PyLong_AsLong(found) : NONE;
+    const bool is_read = found && code->parameters[index].location.node;
+    if (is_read) binding->operands[index] = *operand;
+    return !operand->view || (is_read && code->parameters[index].is_table) ||
+           view_broadcast_with(&binding->shape, operand->view);
+}
+
+bool binding_match(Binding *binding) {
+    binding->capsule = lang_select(binding->variants, binding->given);
+    if (!binding->capsule) return false;
+    const Code *code = binding->code = PyCapsule_GetPointer(binding->capsule, NULL);
+    binding->operands = PyMem_Calloc(code->parameter_count, sizeof(LangOperand));
+    if (!binding->operands) return PyErr_NoMemory();
+    for (int k = 0; k < binding->given.count; k++)
+        if (!match_operand(binding, &binding->given.items[k])) return false;
+    for (int k = 0; k < code->parameter_count; k++) {
+        const Parameter *parameter = &code->parameters[k];
+        if (!parameter->location.node || binding->operands[k].name) continue;
+        if (!parameter->fallback) return ir_fail_as_unknown(parameter->location, binding->given);
+        binding->operands[k].number = parameter->fallback;
+    }
+    return true;
+}
+
+PyObject *binding_object(const Binding *binding, int parameter) {
+    return binding->objects[operands_find(binding->given, binding->operands[parameter].name) -
+                            binding->given.items];
+}
