@@ -47,7 +47,7 @@ class Generator:
     A vectorized function can also draw from it, and each element then has a stream of its own.
 
     >>> pg.random.default_rng(1).integers(6, size=3)
-    GPUArray([0, 0, 0])
+    GPUArray([2, 4, 2])
     """
 
     def __init__(self, seeds: "np.random.SeedSequence", calls: int = 0) -> None:

@@ -164,7 +164,7 @@ class Fold:
         )
         if any(each.shape != (0,) for each in nothing):
             raise TypeError(
-                "a fold's state is made of numbers, and its function reads no other array but tables"
+                "a fold's state is made of numbers, and its function reads no arrays but tables"
             )
         return [each.dtype for each in nothing]
 
