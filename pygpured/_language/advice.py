@@ -27,7 +27,8 @@ _CUDA_FUNCTIONS = {
     "lrint": "int(rint(x))",
     "nearbyint": "rint(x)",
     "norm3d": "hypot(hypot(x, y), z)",
-    "normcdf": "erfc(-x * 0.5**0.5) / 2",
+    "normcdf": "ndtr(x)",
+    "normcdfinv": "ndtri(x)",
     "popc": "bitwise_count(uint32(x))",
     "popcll": "bitwise_count(uint64(x))",
     "rcbrt": "1 / cbrt(x)",
@@ -39,6 +40,7 @@ _CUDA_FUNCTIONS = {
     "scalbn": "ldexp(x, n)",
     "sincos": "sin(x), cos(x)",
     "sinpi": "sin(pi * x)",
+    "tgamma": "gamma(x)",
 }
 _SHORTEST_WITH_GAP = 6  # a shorter name that lacks a letter is likely to be another function
 
