@@ -213,6 +213,16 @@ def _describe() -> tuple[str, int, str]: ...
 def _call(
     variants: list[Any], names: tuple[str, ...], operands: tuple[Any, ...], out: object, /
 ) -> Any: ...
+def _look_up(function: object, path: tuple[str, ...], /) -> Any:
+    """What a name and its attributes mean to a function, or `...`. It follows only modules."""
+
+def _outer_operands(assumptions: tuple[tuple[Any, Any, Any], ...], /) -> tuple[Any, ...] | None:
+    """The operands among the assumptions, or None if any assumption no longer holds.
+
+    One is `(object, attribute, value)`, `(function, path, value)`, or for an operand,
+    `(function, path, tuple of types)`.
+    """
+
 def _monoid(
     variants: list[Any],
     names: tuple[str, ...],

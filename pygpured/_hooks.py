@@ -14,9 +14,9 @@ _FUNCTIONS = {
     "pygpured._interop.exchange": ["from_bytes", "from_interface"],
     "pygpured._interop.turns": ["yield_ufunc"],
     "pygpured._language.functions": ["compute_on_host"],
+    "pygpured._language.generator": ["Generator"],
     "pygpured._language.source": ["Source"],
     "pygpured._language.updates": ["Updater"],
-    "pygpured.random": ["Generator"],
     "pygpured._toolchain": [
         "compile_for_host",
         "describe_host_compiler",

@@ -8,6 +8,7 @@ import pytest
 import scipy.stats
 
 import pygpured as pg
+from pygpured._language import generator
 from tests.helpers import assert_same, counting
 from tests.philox import Call, ElementStream, philox
 
@@ -39,7 +40,7 @@ def test_philox_gives_its_published_vectors(counter, key, wanted):
     """They are from the Random123 library. The next tests hold the kernels to this model."""
     assert philox(number(counter), number(key)) == wanted
     if not any(counter):
-        assert pg.random._bits(pg.arange(4), 0, 0, is_long=False).tolist() == wanted
+        assert generator._bits(pg.arange(4), 0, 0, is_long=False).tolist() == wanted
 
 
 def test_arrays_follow_the_manuals_streams():

@@ -152,7 +152,7 @@ static void write_source(FILE *text, const Spec *spec, const Routine *const *rou
     if (spec->geometry.calls_costly)
         fputs("#define CALLS_COSTLY 1 // long functions are called, and not inlined\n", text);
     fputs("\n#include \"block/fragment.cuh\"\n#include \"math/routine.cuh\"\n", text);
-    if (family == FAMILY_EACH) fputs("#include \"block/updates.cuh\"\n", text);
+    if (family == FAMILY_EACH) fputs("#include \"folds/updates.cuh\"\n", text);
     if (spec->fold_count || has_fold_list) fputs("#include \"folds/tree.cuh\"\n", text);
     write_family_types(text, &spec->geometry);
     write_routines(text, spec, routines);

@@ -13,6 +13,7 @@
 #include "python/folds.h"
 #include "python/import.h"
 #include "python/indices.h"
+#include "python/outer.h"
 #include "python/protocols.h"
 #include "python/ufunc.h"
 
@@ -186,6 +187,8 @@ static PyMethodDef functions[] = {
     {"_set_hooks", set_hooks, METH_O, NULL},
     {"_monoid", elementwise_monoid, METH_VARARGS, NULL},
     {"_call", AS_METHOD(elementwise_call), METH_FASTCALL, NULL},
+    {"_look_up", outer_look_up, METH_VARARGS, NULL},
+    {"_outer_operands", outer_operands, METH_O, NULL},
     {"_describe", describe, METH_NOARGS, NULL},
     {"_lock", lock, METH_NOARGS, NULL},
     {"_unlock", unlock, METH_NOARGS, NULL},

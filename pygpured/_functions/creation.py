@@ -123,6 +123,8 @@ def arange(start: Any = 0, stop: Any = None, step: Any = 1, dtype: DType = None)
     >>> pg.arange(1, 7, 2)
     GPUArray([1, 3, 5])
     """
+    if stop is dtype is None and type(start) is type(step) is int and step == 1:
+        return _numbered(max(start, 0))  # a kernel's index, which is made for each call
     start, stop = (0, start) if stop is None else (start, stop)
     start, stop, step = map(on_host, (start, stop, 1 if step is None else step))
     if dtype is None:

@@ -7,7 +7,8 @@ instead, in the dtypes that the loop would have, unless it needs what only that 
 
 import ast
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
@@ -26,7 +27,7 @@ from pygpured._core import (
 from pygpured._folds.grouping import BySegments
 from pygpured._functions.arguments import along, as_result, assigned, operand
 from pygpured._functions.flat_indices import know_bounds
-from pygpured._functions.shapes import broadcast_to
+from pygpured._functions.shapes import broadcast_arrays
 from pygpured._language.source import BuiltIn, Callee
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 
 MOST_FIELDS = 4
 Fields = tuple[GPUArray, ...]
+Found = TypeVar("Found")
 
 # In these, `{s}` stands for `s0, s1, ...`, and so on, with one for each field.
 _CODES = {
@@ -104,15 +106,16 @@ class Fold:
 
     def __init__(self, function: "vectorize", terms: Any, options: Options) -> None:
         self.function, self.options = function, options
-        self.outer, self.loops = function.bind_outer()
+        lowered, outer = function.bind_outer()
+        self.outer, self.kept = dict(zip(lowered.names, outer, strict=True)), lowered.folds
         self.count, odd = divmod(len(function.source.parameters), 2)
         if odd or not 1 <= self.count <= MOST_FIELDS:
             raise TypeError(
                 f"a fold takes a function of two states, each of 1 to {MOST_FIELDS} values"
             )
         fields = [_read(each) for each in self._per_field(terms, "the input")]
-        self.given_shape = np.broadcast_shapes(*(each.shape for each in fields))
-        self.fields = tuple(broadcast_to(each, self.given_shape) for each in fields)
+        self.fields = (*(broadcast_arrays(*fields) if self.count > 1 else fields),)
+        self.given_shape = self.fields[0].shape
         self.is_flat = options.axis is None and options.offsets is None
         if self.is_flat:
             self.fields = tuple(each.reshape(-1) for each in self.fields)
@@ -130,7 +133,7 @@ class Fold:
             self.initial = tuple(map(operand, self._per_field(options.initial, "`initial`")))
             if any(map(np.shape, self.initial)):
                 raise ValueError("`initial` has one number for each value of the state")
-        self.dtypes = self._find_dtypes()
+        self.dtypes = self._remember(self._find_dtypes, *(each.dtype for each in fields))
 
     def _per_field(self, values: Any, what: str) -> tuple[Any, ...]:
         if self.count == 1:
@@ -141,12 +144,21 @@ class Fold:
             )
         return values
 
+    def _remember(self, find: Callable[[], Found], *dtypes: np.dtype[Any]) -> Found:
+        """What `find` gives, which is kept where nothing but these dtypes decides it."""
+        if self.outer or self.initial:
+            return find()
+        key = find.__name__, dtypes
+        if key not in self.kept:
+            self.kept[key] = find()
+        found: Found = self.kept[key]
+        return found
+
     def _code(self, name: str, fixes_numbers: bool = False) -> list[Any]:
-        if (name, fixes_numbers) not in self.loops:
-            self.loops[name, fixes_numbers] = [
-                _Loop(name, self.count, self.function, fixes_numbers)
-            ]
-        return self.loops[name, fixes_numbers]
+        if (name, fixes_numbers) not in self.kept:
+            self.kept[name, fixes_numbers] = [_Loop(name, self.count, self.function, fixes_numbers)]
+        code: list[Any] = self.kept[name, fixes_numbers]
+        return code
 
     def _run(self, name: str, operands: dict[str, Any]) -> Any:
         operands |= self.outer
@@ -189,7 +201,7 @@ class Fold:
         offsets = know_bounds(self.segments.offsets.astype(np.int64), 0, self.length)
         return operands | {"begin": offsets[:-1, None], "end": offsets[1:, None]}
 
-    def _fold_as_tree(self, is_running: bool) -> Fields | None:
+    def _find_monoid(self) -> object:
         if self.function.identity is None:
             return None
         identity = self._per_field(self.function.identity, "`identity`")
@@ -198,7 +210,10 @@ class Fold:
             _named("s", states[: self.count]) | _named("t", states[self.count :]) | self.outer
         )
         scalars = tuple(dtype.type(each) for dtype, each in zip(self.dtypes, identity, strict=True))
-        routine = _monoid(self._code("combine", True), (*operands,), (*operands.values(),), scalars)
+        return _monoid(self._code("combine", True), (*operands,), (*operands.values(),), scalars)
+
+    def _fold_as_tree(self, is_running: bool) -> Fields | None:
+        routine = self._remember(self._find_monoid, *self.dtypes)
         if routine is None:
             return None
         offsets = self.segments.offsets if self.segments else None
@@ -249,7 +264,8 @@ class Fold:
         return tuple(map(_read, totals, self.dtypes))
 
     def reduce(self) -> Any:
-        segments, when_empty = self.segments, self._empty_results()
+        segments = self.segments
+        when_empty = self._empty_results() if segments or not self.length else None
         if when_empty is None and segments:
             segments.refuse_empty("fold", "`initial` or `fill_value`")
         elif when_empty is None and not self.length:

@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 
 import pygpured as pg
+from pygpured._core import _look_up
 from pygpured._language import advice, functions
 from pygpured._language.definition import Definition, find_definition
+from pygpured._language.generator import Generator
 from pygpured._language.source import Callee, Source
 
-UNBOUND = object()
+UNBOUND = ...  # as `_look_up` gives it
 
 _NAMESPACES = (
     (builtins, functions.BUILT_IN),
@@ -50,12 +52,16 @@ class FunctionSource(Source):
         pg.GPUArray,
         list,
         tuple,
-        pg.random.Generator,
+        Generator,
     )
 
     def __init__(self, function: FunctionType, definition: Definition | None = None) -> None:
         self.function, self.code = function, function.__code__
-        self.defaults, self.keyword_defaults = function.__defaults__, function.__kwdefaults__
+        # What makes it this function, as `_outer_operands` checks it. A reload changes these.
+        self.assumptions = tuple(
+            (function, name, getattr(function, name))
+            for name in ("__code__", "__defaults__", "__kwdefaults__")
+        )
         self.signature = inspect.signature(bare_copy(function))
         self.parameters = tuple(self.signature.parameters)
         self.file_name = self.code.co_filename
@@ -104,30 +110,8 @@ class FunctionSource(Source):
     def calls_helpers(self) -> bool:  # type: ignore[override]
         return any(isinstance(self.look_up(path), pg.vectorize) for path in self.outer_names)
 
-    def is_current(self) -> bool:
-        """Whether the function still has this code and these defaults. A reload changes them."""
-        function = self.function
-        return (
-            function.__code__ is self.code
-            and function.__defaults__ is self.defaults
-            and function.__kwdefaults__ is self.keyword_defaults
-        )
-
     def look_up(self, path: Path) -> Any:
-        """What a path means now. Only modules' attributes are followed."""
-        function, name = self.function, path[0]
-        if function.__closure__ and name in self.code.co_freevars:
-            try:
-                value = function.__closure__[self.code.co_freevars.index(name)].cell_contents
-            except ValueError:
-                return UNBOUND
-        elif (value := function.__globals__.get(name, UNBOUND)) is UNBOUND:
-            value = builtins.__dict__.get(name, UNBOUND)
-        for attribute in path[1:]:
-            if not isinstance(value, ModuleType):
-                return UNBOUND
-            value = value.__dict__.get(attribute, UNBOUND)
-        return value
+        return _look_up(self.function, path)
 
     def _meaning(self, node: ast.expr) -> Any:
         return self.look_up(path) if (path := self._path(node)) else UNBOUND

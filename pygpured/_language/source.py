@@ -12,7 +12,7 @@ import numpy as np
 
 from pygpured._language import advice, built_in, distributions, functions
 from pygpured._language.functions import Form, Function, Manner, Namespace
-from pygpured.random import Generator
+from pygpured._language.generator import Generator
 
 if TYPE_CHECKING:
     from pygpured._language.function_source import FunctionSource

@@ -1,6 +1,6 @@
 """The scratch into which a kernel gathers its `np.add.at`, and how that reaches the table.
 
-csrc/python/updates.c calls this, and kernels/block/updates.cuh is the other side.
+csrc/python/updates.c calls this, and kernels/folds/updates.cuh is the other side.
 """
 
 import numpy as np

@@ -1,15 +1,14 @@
 """The decorator that runs a function for each element."""
 
 import functools
-import operator
 import sys
 from collections.abc import Callable
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pygpured._core import _call
+from pygpured._core import _call, _outer_operands
 from pygpured._functions.arguments import Data
-from pygpured.random import Generator
+from pygpured._language.generator import Generator
 
 if TYPE_CHECKING:
     from pygpured._language.definition import Definition
@@ -17,9 +16,13 @@ if TYPE_CHECKING:
 __all__ = ["vectorize"]
 
 
-class _Lowered(NamedTuple):
-    meanings: list[Any]  # all that the code depends on
-    codes: dict[Any, list[Any]]  # as `_call` takes them: its own under None, and its folds'
+class Lowered(NamedTuple):
+    """A function's code, for as long as its outer names mean what they meant."""
+
+    assumptions: tuple[tuple[Any, Any, Any], ...]  # as `_outer_operands` takes them
+    names: tuple[str, ...]  # of the operands among those
+    code: list[Any]  # as `_call` takes it
+    folds: dict[Any, Any]  # what folding.py keeps
 
 
 class vectorize:
@@ -58,44 +61,46 @@ class vectorize:
         parameters = source.signature.parameters.values()
         is_positional = all(each.kind != each.KEYWORD_ONLY for each in parameters)
         self._positional_count = len(parameters) if is_positional else None
-        self._lowered = _Lowered([], {})
+        self._lowered: Lowered | None = None
 
-    def _gather(self, operands: dict[str, Any], meanings: list[Any]) -> None:
-        """Collect the numbers and arrays that outer names now hold, and whatever else they mean."""
-        if not self.source.is_current():
+    def _gather(self, assumptions: list[Any], names: list[str], seen: set["vectorize"]) -> None:
+        """Note what each outer name now means, here and in the functions that this one calls."""
+        seen.add(self)
+        if _outer_operands(self.source.assumptions) is None:
             self._wrap(self.source.function)
         source = self.source
-        meanings.append(source)
+        assumptions += source.assumptions
         for path, name in source.outer_names.items():
             value = source.look_up(path)
-            if isinstance(value, source.operand_types):
-                operands[name], value = value, name
-            meanings.append(value)
-            if isinstance(value, vectorize) and not any(value.source is seen for seen in meanings):
-                value._gather(operands, meanings)
+            is_operand = isinstance(value, source.operand_types)
+            assumptions.append(
+                (source.function, path, source.operand_types if is_operand else value)
+            )
+            if is_operand:
+                names.append(name)
+            elif isinstance(value, vectorize) and value not in seen:
+                value._gather(assumptions, names, seen)
+                assumptions.append((value, "source", value.source))
 
-    def bind_outer(self) -> tuple[dict[str, Any], dict[Any, list[Any]]]:
-        """The operands that outer names now hold, and the codes for what the others now mean."""
-        outer: dict[str, Any] = {}
-        meanings: list[Any] = []
-        self._gather(outer, meanings)
-        known, codes = self._lowered
-        if len(known) != len(meanings) or not all(map(operator.is_, known, meanings)):
-            codes = {None: [self.source]}
-            self._lowered = _Lowered(meanings, codes)
-        return outer, codes
+    def bind_outer(self) -> tuple[Lowered, tuple[Any, ...]]:
+        """The code for what outer names now mean, and the operands that they hold."""
+        lowered = self._lowered
+        while not lowered or (operands := _outer_operands(lowered.assumptions)) is None:
+            assumptions: list[Any] = []
+            names: list[str] = []
+            self._gather(assumptions, names, set())
+            self._lowered = lowered = Lowered((*assumptions,), (*names,), [self.source], {})
+        return lowered, operands
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
-        outer, codes = self.bind_outer()
+        lowered, outer = self.bind_outer()
         source, names = self.source, self.source.parameters
         out = keywords.pop("out", None) if keywords and "out" not in names else None
         if keywords or len(args) != self._positional_count:
             bound = source.signature.bind(*args, **keywords)
             bound.apply_defaults()
             args = tuple(bound.arguments.values())
-        if outer:
-            names, args = (*names, *outer), (*args, *outer.values())
-        return _call(codes[None], names, args, out)
+        return _call(lowered.code, names + lowered.names, args + outer, out)
 
     def reduce(
         self,
@@ -152,7 +157,7 @@ class vectorize:
         """It is pickled as a function is: by its name, or by value where cloudpickle does that."""
         function = self.source.function
         found = _find_by_name(function)
-        if any(isinstance(each, Generator) for each in self.bind_outer()[0].values()):
+        if any(isinstance(each, Generator) for each in self.bind_outer()[1]):
             raise TypeError(
                 f"{function.__name__} holds a random generator, so each copy of it would draw the "
                 "same numbers. Make the generator an argument, and pass each chunk or process one "
