@@ -22,8 +22,8 @@ from benchmarks.timing import LIBRARIES, copy_case
 
 def installed_peers() -> list[str]:
     if pg.device() == "cpu":
-        return ["numpy"]
-    names = ["cupy", "torch", "compile", "jax"]
+        return ["built-in", "numpy"]
+    names = ["built-in", "cupy", "torch", "compile", "jax"]
     if shutil.which("nvcc"):
         names += ["hand", "hand+fma", *["cub"] * bool(find_spec("cuda.cccl"))]
     return [name for name in names if find_spec(LIBRARIES[name].module_name.partition(".")[0])]

@@ -1,5 +1,5 @@
 // Straightforward kernels with the formulas, dtypes and bounds checks of the examples that loop.
-// Each launcher takes its arrays, inputs first, and the length of each.
+// ByHand in native.py says what a launcher takes.
 #include <cuda_runtime.h>
 
 __device__ int out_of_range;
@@ -91,7 +91,7 @@ static int any_out_of_range() {
 }
 
 #define LAUNCHER(name, count, checks, ...)                                                         \
-    extern "C" int run_##name(float **a, const long *n) {                                          \
+    extern "C" int run_##name(float **a, const long *n, const long * /*widths*/) {                 \
         name<<<unsigned(((count) + 255) / 256), 256>>>(__VA_ARGS__);                               \
         return (checks) ? any_out_of_range() : 0;                                                  \
     }

@@ -24,6 +24,15 @@ ROWS, COLUMNS = Independent(0), Independent(-1)
 
 
 @dataclass(frozen=True)
+class Kernel:
+    """A hand-written peer: `run_NAME` in a CUDA file of this folder, and the arrays it fills."""
+
+    file: str
+    name: str
+    results: tuple[Values, ...]  # of which only the shapes and dtypes count
+
+
+@dataclass(frozen=True)
 class Case:
     group: str
     name: str
@@ -31,7 +40,7 @@ class Case:
     inputs: tuple[Source, ...]
     independent: Independent | None = None  # lets the reference compute only a sample
     cub: str | None = None  # CUB's function for this case
-    kernel: str | None = None  # in by_hand.cu
+    kernel: Kernel | None = None
     peers: tuple[str, ...] | None = None  # those that can run it, if not all
     other_spellings: Mapping[str, Formula] = field(default_factory=dict)  # by library
     to_float: bool = False  # the result is brought to the host
@@ -42,6 +51,8 @@ class Case:
     reads: float = 1  # under 1 where only some of the inputs' 32-byte sectors are touched
     turns: int = 1
 
+    reference: Formula | None = None  # for the check, where NumPy would be slow on the formula
+    statistic: Callable[[Any], Any] | None = None  # is checked, in place of a random result
     tolerance: float = 1e-5
     magnitude: float | None = None  # errors are relative to this, if not to the mean result
     outliers: float = 0  # the share of results that may differ, where the problem is chaotic

@@ -1,4 +1,7 @@
-"""Compares evenly spaced entries of each result with NumPy's, computed in float64."""
+"""Compares evenly spaced entries of each result with NumPy's, computed in float64.
+
+Each library draws random numbers of its own, so there a statistic of the entries is compared.
+"""
 
 from typing import Any
 
@@ -35,12 +38,26 @@ def _entries(library: NumPy, array: Any) -> NDArray[Any]:
     return np.array(library.download(flat[:: len(flat) // CHECKED_ENTRIES + 1]))
 
 
+def _compared(case: Case, library: NumPy, arrays: tuple[Any, ...]) -> Sample:
+    entries = [_entries(library, array) for array in arrays]
+    return [np.atleast_1d(case.statistic(each)) for each in entries] if case.statistic else entries
+
+
+def deciles(entries: NDArray[Any]) -> NDArray[Any]:
+    return np.quantile(entries, np.arange(1, 10) / 10)
+
+
+def noise(count: int) -> float:
+    """The scale of a statistic's error, where a result has `count` independent entries."""
+    return min(count, CHECKED_ENTRIES) ** -0.5
+
+
 def sample(case: Case, library: NumPy, result: Any) -> Sample:
     arrays, step = parts(result), _step(case)
     if step > 1:
         slices = np.s_[::step] if case.independent.axis == 0 else np.s_[..., ::step]
         arrays = tuple(array[slices] for array in arrays)
-    return [_entries(library, array) for array in arrays]
+    return _compared(case, library, arrays)
 
 
 def reference(case: Case) -> Sample:
@@ -53,7 +70,7 @@ def reference(case: Case) -> Sample:
             inputs.append(shared.copy() if case.writes_input else shared)
         else:
             inputs.append(numpy.make_input(source))
-    return [_entries(numpy, array) for array in parts(case.formula(numpy, *inputs))]
+    return _compared(case, numpy, parts((case.reference or case.formula)(numpy, *inputs)))
 
 
 def _difference(case: Case, got: NDArray[Any], wanted: NDArray[Any]) -> str | None:

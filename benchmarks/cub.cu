@@ -2,6 +2,9 @@
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+#include <thrust/iterator/transform_output_iterator.h>
 
 // With the length of the longest segment, CUB gives short segments a thread or a warp each, and
 // not a block. Its Python interface takes that hint, and in C++ only the dispatcher does.
@@ -29,6 +32,28 @@ static cudaError_t sum_segments(void *scratch, size_t bytes, const T *x, T *out,
 
 EXPORT_ALL(float32, float)
 EXPORT_ALL(float64, double)
+
+// y = a * y + b is a scan of pairs (a, b), of which only the second halves are stored.
+struct ReadStep {
+    const float *a, *b;
+    __host__ __device__ float2 operator()(int i) const { return {a[i], b[i]}; }
+};
+struct JoinSteps {
+    __host__ __device__ float2 operator()(float2 first, float2 second) const {
+        return {first.x * second.x, second.x * first.y + second.y};
+    }
+};
+struct ValueOfStep {
+    __host__ __device__ float operator()(float2 step) const { return step.y; }
+};
+
+extern "C" int recurrence_float32(void *scratch, const float *a, float *out, const float *b,
+                                  size_t bytes, long count, size_t /*longest*/) {
+    const auto steps =
+        thrust::make_transform_iterator(thrust::make_counting_iterator(0), ReadStep{a, b});
+    const auto values = thrust::make_transform_output_iterator(out, ValueOfStep{});
+    return cub::DeviceScan::InclusiveScan(scratch, bytes, steps, values, JoinSteps{}, int(count));
+}
 
 extern "C" int cccl_version() { return CCCL_VERSION; }
 

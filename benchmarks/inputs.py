@@ -142,4 +142,9 @@ class Derived:
         return self.function(self.values.make())
 
 
-Source = Values | Indices | Knots | Offsets | Segments | Derived
+@dataclass(frozen=True)
+class Generator:
+    """Whatever a library draws its own random numbers from."""
+
+
+Source = Values | Indices | Knots | Offsets | Segments | Derived | Generator

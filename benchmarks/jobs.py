@@ -5,8 +5,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from benchmarks.cases import COLUMNS, ROWS, Case, Formula, Independent, M, floats, squared_distances
-from benchmarks.inputs import Offsets, Segments
+from benchmarks.check import CHECKED_ENTRIES, noise
+from benchmarks.inputs import Generator, Offsets, Segments
 
 Job = Callable[..., Case]  # a Case that already has its group
 WITHOUT_CUPY = "numpy", "torch", "compile", "jax"
@@ -168,6 +171,71 @@ def _pairs(job: Job, shrink: int) -> Iterator[Case]:
     )
 
 
+def _recurrences(job: Job, shrink: int) -> Iterator[Case]:
+    """Only CuPy's filters and the compilers have them. torch.compile takes 90 ms on a vector."""
+    length, side = 128 * M // shrink, math.isqrt(shrink)
+
+    def ewm(m: Any, x: Any) -> Any:
+        return m.moving_mean(x, 0.1, 0)
+
+    yield job(f"ewm {128 * M} axis=0", ewm, floats(length), peers=("numpy", "cupy", "jax"))
+    yield job(
+        f"y = a*y + b {128 * M} axis=0",
+        lambda m, a, b: m.recurrence(a, b, 0),
+        floats(length, length),
+        cub="recurrence",
+        peers=("numpy", "jax"),
+    )
+    yield job(
+        "y = a*y + b 65536x2048 axis=1",
+        lambda m, a, b: m.recurrence(a, b, 1),
+        floats(*[(65536 // shrink, 2048)] * 2),
+        Independent(0, inputs=2),
+        peers=("numpy", "compile", "jax"),
+    )
+    yield job(
+        "ewm 8192x16384 axis=0",
+        ewm,
+        floats((8192 // side, 16384 // side)),
+        COLUMNS,
+        peers=("numpy", "cupy", "compile", "jax"),
+    )
+
+
+def _points_in_circle(m: Any, rng: Any, count: int) -> Any:
+    for_u, for_v = m.split(rng)
+    u, v = m.uniform(for_u, (count,)), m.uniform(for_v, (count,))
+    return (u**2 + v**2 < 1).sum()
+
+
+def _asian_option(m: Any, rng: Any, paths: int) -> Any:
+    """A year of daily prices, at a rate of 5% and a volatility of 20%."""
+    drift, spread = (0.05 - 0.2**2 / 2) / 252, 0.2 / 252**0.5
+    prices = 100 * m.exp((drift + spread * m.normal(rng, (paths, 252))).cumsum(1))
+    return m.positive_part(prices.mean(1) - 100).mean()
+
+
+def _random(job: Job, shrink: int) -> Iterator[Case]:
+    """Each tolerance is about six standard errors."""
+    points, paths = 512 * M // shrink, M // shrink
+    yield job(
+        "fraction of 512M points in a circle",
+        lambda m, rng: _points_in_circle(m, rng, points),
+        (Generator(),),
+        has_limit=False,
+        reference=lambda m, rng: np.array(points * math.pi / 4),
+        tolerance=1.6 / math.sqrt(points),
+    )
+    yield job(
+        "Asian option, 1M paths of 252 steps",
+        lambda m, rng: _asian_option(m, rng, paths),
+        (Generator(),),
+        has_limit=False,
+        reference=lambda m, rng: _asian_option(m, rng, min(paths, CHECKED_ENTRIES)),
+        tolerance=6 * noise(paths),
+    )
+
+
 def _conjugate_gradient_step(m: Any, x: Any, r: Any, p: Any, diagonal: Any) -> Any:
     """The matrix is diagonal, so that the time is that of the method's own vector work."""
     product = diagonal * p
@@ -204,7 +272,14 @@ def _steps(job: Job, shrink: int) -> Iterator[Case]:
     )
 
 
-GROUPS = {"rows": _rows, "ragged": _ragged, "pairs": _pairs, "steps": _steps}
+GROUPS = {
+    "rows": _rows,
+    "ragged": _ragged,
+    "pairs": _pairs,
+    "recurrences": _recurrences,
+    "random": _random,
+    "steps": _steps,
+}
 
 
 def job_cases(shrink: int = 1) -> Iterator[Case]:

@@ -12,12 +12,27 @@ from numpy.typing import NDArray
 
 import pygpured as pg
 from benchmarks.cases import Case, Formula
-from benchmarks.inputs import PERIOD, Offsets, Segments, Source, Values
+from benchmarks.inputs import PERIOD, Generator, Offsets, Segments, Source, Values
 
 Call = Callable[[], Any]
 
 # A formula may call these through `m`. Every library has them under NumPy's names.
 COMMON_FUNCTIONS = "amax amin arcsin cos exp hypot log sin sqrt where"
+GENERATOR_SEED = 1000  # which no input has, or NumPy's draws would repeat that input
+
+
+def _then(first: tuple[Any, Any], second: tuple[Any, Any]) -> tuple[Any, Any]:
+    """Two steps `y = a * y + b` as one."""
+    return first[0] * second[0], second[0] * first[1] + second[1]
+
+
+def _recur_by_halving(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
+    """Pairs of steps give the odd elements, and one more step gives the even ones."""
+    y = b.copy("K")
+    if len(y) > 1:
+        y[1::2] = _recur_by_halving(*_then((a[:-1:2], b[:-1:2]), (a[1::2], b[1::2])))
+        y[2::2] += a[2::2] * y[1:-1:2]
+    return y
 
 
 class NumPy:
@@ -62,6 +77,8 @@ class NumPy:
         """Long inputs are repeated on the device, which is far quicker than an upload."""
         if isinstance(source, Segments):
             return self.make_segments(source.offsets)
+        if isinstance(source, Generator):
+            return self.make_generator()
         if not isinstance(source, Values) or source.size <= PERIOD:
             return self.upload(source.make())
         period = self.upload(source.period())
@@ -72,6 +89,10 @@ class NumPy:
     def make_segments(self, offsets: Offsets) -> Any:
         """What the `segment_*` methods take: here the offsets, and each value's segment."""
         return self.upload(offsets.make()), self.upload(offsets.make_ids(self.id_dtype))
+
+    def make_generator(self) -> Any:
+        """What `uniform`, `normal` and `split` take."""
+        return self.module.random.default_rng(GENERATOR_SEED)
 
     def prepare(self, case: Case, formula: Formula) -> Call:
         """The call to time, with its inputs on the device."""
@@ -134,11 +155,37 @@ class NumPy:
     def running_max(self, x: Any, axis: int) -> Any:
         return self.module.maximum.accumulate(x, axis=axis)
 
+    def positive_part(self, x: Any) -> Any:
+        return self.module.maximum(x, 0)
+
+    def recurrence(self, a: Any, b: Any, axis: int) -> Any:
+        """`y[i] = a[i] * y[i - 1] + b[i]`, where `a` and `b` have one shape."""
+        return _recur_by_halving(a.swapaxes(0, axis), b.swapaxes(0, axis)).swapaxes(0, axis)
+
+    def decaying_sum(self, a: float, b: Any, axis: int) -> Any:
+        """That recurrence, with one number for `a`."""
+        return self.recurrence(np.broadcast_to(a, b.shape), b, axis)
+
+    def moving_mean(self, x: Any, weight: float, axis: int) -> Any:
+        """Exponentially weighted, starting from zero."""
+        return self.decaying_sum(1 - weight, weight * x, axis)
+
+    def split(self, rng: Any) -> tuple[Any, Any]:
+        """A generator for each of two independent draws."""
+        return rng, rng
+
+    def uniform(self, rng: Any, shape: tuple[int, ...]) -> Any:
+        return rng.random(shape, dtype=np.float32)
+
+    def normal(self, rng: Any, shape: tuple[int, ...]) -> Any:
+        return rng.standard_normal(shape, dtype=np.float32)
+
 
 class Pygpured(NumPy):
     name = module_name = "pygpured"
     processes, compiles = 14, True
     segmented_sum = staticmethod(pg.segmented_sum)
+    recurrence = decaying_sum = staticmethod(pg.linear_recurrence)
 
     @classmethod
     def can_run(cls, case: Case) -> bool:
@@ -183,6 +230,17 @@ class Pygpured(NumPy):
         return call
 
 
+class BuiltIn(Pygpured):
+    """pygpured as its own peer: a built-in operation, beside a user's function for the same."""
+
+    name = "built-in"
+    processes = 6
+
+    @classmethod
+    def can_run(cls, case: Case) -> bool:
+        return cls.name in (case.peers or ())
+
+
 class CuPy(NumPy):
     name = module_name = "cupy"
     special_name = "cupyx.scipy.special"
@@ -206,6 +264,11 @@ class CuPy(NumPy):
         for step in (2**k for k in range((x.shape[axis] - 1).bit_length())):
             x[..., step:] = self.module.maximum(x[..., step:], x[..., :-step])
         return x
+
+    def moving_mean(self, x: Any, weight: float, axis: int) -> Any:
+        lfilter = importlib.import_module("cupyx.scipy.signal").lfilter
+        forward, feedback = (self.module.array(c, x.dtype) for c in ([weight], [1, weight - 1]))
+        return lfilter(forward, feedback, x, axis=axis)
 
 
 class Torch(NumPy):
@@ -250,6 +313,18 @@ class Torch(NumPy):
     def running_max(self, x: Any, axis: int) -> Any:
         return x.cummax(axis)[0]
 
+    def positive_part(self, x: Any) -> Any:
+        return x.relu()
+
+    def make_generator(self) -> None:
+        """The global one is used, since torch.compile fuses only its draws."""
+
+    def uniform(self, rng: None, shape: tuple[int, ...]) -> Any:
+        return self.module.rand(shape, device="cuda")
+
+    def normal(self, rng: None, shape: tuple[int, ...]) -> Any:
+        return self.module.randn(shape, device="cuda")
+
 
 class TorchCompile(Torch):
     name = "compile"
@@ -259,6 +334,7 @@ class TorchCompile(Torch):
         os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")  # the processes fill the cores
         super().__init__()
         self.compiled: dict[object, Formula] = {}
+        self.scans = importlib.import_module("torch._higher_order_ops.associative_scan")
 
     @classmethod
     def can_run(cls, case: Case) -> bool:
@@ -272,6 +348,12 @@ class TorchCompile(Torch):
             own = types.FunctionType(code, formula.__globals__, closure=formula.__closure__)
             self.compiled[key] = self.module.compile(own, dynamic=False)
         return super().prepare(case, self.compiled[key])
+
+    def recurrence(self, a: Any, b: Any, axis: int) -> Any:
+        return self.scans.associative_scan(_then, (a, b), axis)[1]
+
+    def decaying_sum(self, a: float, b: Any, axis: int) -> Any:
+        return self.recurrence(self.module.full_like(b, a), b, axis)
 
 
 class Jax(NumPy):
@@ -311,3 +393,22 @@ class Jax(NumPy):
 
     def running_max(self, x: Any, axis: int) -> Any:
         return self.jax.lax.cummax(x, axis)
+
+    def recurrence(self, a: Any, b: Any, axis: int) -> Any:
+        return self.jax.lax.associative_scan(_then, (a, b), axis=axis)[1]
+
+    def decaying_sum(self, a: float, b: Any, axis: int) -> Any:
+        return self.recurrence(self.module.full_like(b, a), b, axis)
+
+    def make_generator(self) -> Any:
+        return self.jax.random.key(GENERATOR_SEED)
+
+    def split(self, rng: Any) -> tuple[Any, Any]:
+        first, second = self.jax.random.split(rng)
+        return first, second
+
+    def uniform(self, rng: Any, shape: tuple[int, ...]) -> Any:
+        return self.jax.random.uniform(rng, shape, np.float32)
+
+    def normal(self, rng: Any, shape: tuple[int, ...]) -> Any:
+        return self.jax.random.normal(rng, shape, np.float32)

@@ -18,7 +18,7 @@ import numpy as np
 import pygpured as pg
 from benchmarks import check
 from benchmarks.cases import Case
-from benchmarks.inputs import Source, Values
+from benchmarks.inputs import Generator, Source, Values
 from benchmarks.results import BASELINE, OURS, Row
 from benchmarks.timing import LIBRARIES, FirstCall, Task, copy_case
 from benchmarks.worker import Worker, WorkerError, WorkerLost
@@ -92,7 +92,7 @@ class Team:
 def _input_bytes(source: Source) -> int:
     if isinstance(source, Values):
         return source.size * np.dtype(source.dtype).itemsize
-    return source.make().nbytes
+    return 0 if isinstance(source, Generator) else source.make().nbytes
 
 
 def _reference(case: Case) -> check.Sample | None:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.cases import Case, Formula
+from benchmarks.inputs import Generator
 from benchmarks.libraries import Call, Torch
 
 FLAGS = ["-O3", "-std=c++17", "-arch=native", "-shared", "-Xcompiler=-fPIC"]
@@ -51,16 +52,16 @@ class Cub(Torch):
 
     def prepare(self, case: Case, formula: Formula) -> Call:
         arrays = [self.make_input(source) for source in case.inputs]
-        x, offsets, scratch = arrays[0], arrays[-1], self.upload(np.empty(2**25, "u1"))
-        shape = {"sum": (), "cumsum": x.shape, "segments": (len(offsets) - 1,)}[str(case.cub)]
+        x, other, scratch = arrays[0], arrays[-1], self.upload(np.empty(2**25, "u1"))
+        shape = {"sum": (), "segments": (len(other) - 1,)}.get(str(case.cub), x.shape)
         count = shape[0] if shape else len(x)
-        longest = int(offsets.diff().max()) if case.cub == "segments" else 0
+        longest = int(other.diff().max()) if case.cub == "segments" else 0
         function = getattr(self.library, f"{case.cub}_{str(x.dtype).removeprefix('torch.')}")
         function.argtypes = [ctypes.c_int64] * 7
 
         def call() -> Any:
             out = x.new_empty(shape)
-            addresses = (array.data_ptr() for array in (scratch, x, out, offsets))
+            addresses = (array.data_ptr() for array in (scratch, x, out, other))
             if error := function(*addresses, len(scratch), count, longest):
                 raise RuntimeError(f"CUDA error {error}")
             return out
@@ -69,14 +70,14 @@ class Cub(Torch):
 
 
 class ByHand(Torch):
-    """Its results are allocated beforehand."""
+    """Its results are allocated beforehand.
+
+    A launcher takes the addresses of its arrays, inputs first, and the lengths of their first axes
+    and of their last.
+    """
 
     name = "hand"
     flags: tuple[str, ...] = ("--fmad=false",)
-
-    def __init__(self) -> None:
-        self.library = build("by_hand.cu", *self.flags)
-        super().__init__()
 
     @classmethod
     def can_run(cls, case: Case) -> bool:
@@ -86,21 +87,16 @@ class ByHand(Torch):
         return ""
 
     def prepare(self, case: Case, formula: Formula) -> Call:
-        arrays = [self.make_input(source) for source in case.inputs]
-        length = len(arrays[0]) - (len(arrays[1]) - 1 if case.kernel == "convolution" else 0)
-        dtype, count = {
-            "mandelbrot": ("i8", 1),
-            "n_body": ("f4", 3),
-            "optimiser_step": ("f4", 3),
-        }.get(case.kernel, ("f4", 1))
-        results = tuple(self.upload(np.empty(length, dtype)) for _ in range(count))
-        arrays += results
-        words = ctypes.c_int64 * len(arrays)
-        addresses, lengths = words(*(a.data_ptr() for a in arrays)), words(*map(len, arrays))
-        function = getattr(self.library, f"run_{case.kernel}")
+        kernel = case.kernel
+        results = tuple(self.upload(np.empty(each.shape, each.dtype)) for each in kernel.results)
+        inputs = [self.make_input(each) for each in case.inputs if not isinstance(each, Generator)]
+        arrays = [*inputs, *results]
+        columns = zip(*((a.data_ptr(), a.shape[0], a.shape[-1]) for a in arrays), strict=True)
+        arguments = [(ctypes.c_int64 * len(arrays))(*column) for column in columns]
+        function = getattr(build(kernel.file, *self.flags), f"run_{kernel.name}")
 
         def call(keep: Any = arrays) -> Any:
-            if error := function(addresses, lengths):
+            if error := function(*arguments):
                 raise RuntimeError(f"error {error}")
             return results
 
@@ -109,3 +105,6 @@ class ByHand(Torch):
 
 class ByHandWithFma(ByHand):
     name, flags = "hand+fma", ()
+
+
+NATIVE_PEERS = Cub, ByHand, ByHandWithFma

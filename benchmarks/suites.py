@@ -24,7 +24,7 @@ class Suite:
 
 SUITES = {
     "cases": Suite("cases.headline_cases", ("cupy", "torch", "compile", "jax", "cub")),
-    "jobs": Suite("jobs.job_cases", ("cupy", "torch", "compile", "jax")),
+    "jobs": Suite("jobs.job_cases", ("cupy", "torch", "compile", "jax", "cub")),
     "fused": Suite(
         "fused.fused_cases", ("compile",), is_seeded=True, low_share=0.55, peers_on_low_only=True
     ),
@@ -35,4 +35,5 @@ SUITES = {
     "ufuncs": Suite("functions.ufunc_cases", ("cupy", "torch")),
     "programs": Suite("programs.program_cases", ("cupy",)),
     "loops": Suite("loops.loop_cases", ("hand", "hand+fma")),
+    "language": Suite("language.language_cases", ("hand", "built-in", "cupy", "torch")),
 }

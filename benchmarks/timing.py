@@ -12,13 +12,13 @@ import numpy as np
 import pygpured as pg
 from benchmarks import check
 from benchmarks.cases import Case, floats
-from benchmarks.libraries import Call, CuPy, Jax, NumPy, Pygpured, Torch, TorchCompile
-from benchmarks.native import ByHand, ByHandWithFma, Cub
+from benchmarks.libraries import BuiltIn, Call, CuPy, Jax, NumPy, Pygpured, Torch, TorchCompile
+from benchmarks.native import NATIVE_PEERS
 from benchmarks.suites import SUITES
 
 LIBRARIES: dict[str, type[NumPy]] = {
     library.name: library
-    for library in (Pygpured, NumPy, CuPy, Torch, TorchCompile, Jax, Cub, ByHand, ByHandWithFma)
+    for library in (Pygpured, BuiltIn, NumPy, CuPy, Torch, TorchCompile, Jax, *NATIVE_PEERS)
 }
 LOOPS = 5
 LOOP_SECONDS = 0.01

@@ -4,8 +4,9 @@ import dataclasses
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 import pygpured as pg
 from benchmarks import check, fused, publish, report, results
@@ -31,6 +32,8 @@ def run_benchmark(folder, *options):
     [
         (["cases", "--match", "x617 axis=1"], 2),
         (["jobs", "--match", "^softmax 32768", "nearest|logistic"], 3),
+        (["jobs", "--groups", "recurrences", "random", "--match", "ewm 8192", "Asian"], 2),
+        (["language", "--match", "^normal", "^reduce .*:6$", "% len"], 3),
         (["fused", "--groups", "rows", "--match", r"^[^;]*max[^;]*, float32"], 2),
     ],
     ids=lambda value: value[0] if isinstance(value, list) else "",
@@ -63,6 +66,14 @@ def test_a_peer_that_dies_loses_only_one_case():
     assert [(list(row.seconds), row.wrong) for row in rows] == [([], []), (["numpy"], [])]
 
 
+def test_the_reference_for_recurrences_is_the_plain_loop():
+    a, b = np.random.default_rng(0).random((2, 3, 45))
+    wanted = b.copy()
+    for i in range(1, 45):
+        wanted[:, i] += a[:, i] * wanted[:, i - 1]
+    assert_allclose(NumPy().recurrence(a, b, 1), wanted, 1e-12)
+
+
 def test_long_inputs_are_the_same_on_the_host_on_the_device_and_sampled():
     values = Values((PERIOD // 300, 617))
     assert_array_equal(Pygpured().make_input(values).get(), values.make(), strict=True)
@@ -70,7 +81,7 @@ def test_long_inputs_are_the_same_on_the_host_on_the_device_and_sampled():
     assert_array_equal(values.make_every(7, -1), values.make(wide=True)[:, ::7], strict=True)
 
 
-@pytest.mark.parametrize("suite", ["cases", "jobs", "fused"])
+@pytest.mark.parametrize("suite", ["cases", "jobs", "fused", "language"])
 def test_the_check_passes_whole_results_and_catches_errors(suite):
     """A reference made from a sample of rows is sound only if the rows are independent."""
     numpy = NumPy()

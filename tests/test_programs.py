@@ -8,8 +8,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import pygpured as pg
+from benchmarks import check
 from benchmarks.libraries import NumPy, Pygpured
 from benchmarks.loops import loop_cases
+from benchmarks.ports import port_cases
 from benchmarks.programs import program_cases
 from tests.helpers import finish, start_python
 from tests.standin import ROOT
@@ -86,13 +88,20 @@ def test_programs_match_numpy(case):
     assert_allclose(got, case.formula(NumPy(), *hosts), 1e-4, 1e-5, strict=True)
 
 
-@pytest.mark.parametrize("case", list(loop_cases(shrink=256)), ids=lambda case: case.kernel)
+@pytest.mark.parametrize("case", list(loop_cases(shrink=256)), ids=lambda case: case.kernel.name)
 @pytest.mark.family
 def test_loops_match_numpy(case):
     hosts = [source.make() for source in case.inputs]
     got, wanted = case.formula(Pygpured(), *map(pg.to_gpu, hosts)), case.formula(NumPy(), *hosts)
     close = np.isclose(np.asarray(got), wanted, case.tolerance, case.tolerance)
     assert close.mean() >= 1 - case.outliers
+
+
+@pytest.mark.parametrize("case", list(port_cases(shrink=1024)), ids=lambda case: case.name)
+def test_ports_match_their_references(case):
+    ours = Pygpured()
+    got = check.sample(case, ours, ours.prepare(case, case.formula)())
+    assert check.find_error(case, got, check.reference(case)) is None
 
 
 @pytest.mark.once
