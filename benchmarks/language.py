@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -55,13 +56,17 @@ def plus(a, b):
     return a + b
 
 
+# A user's function rounds to float32 at every step, where a built-in sum may carry more.
+_fold_case = partial(_beside_built_in, "folds", tolerance=1e-4)
+
+
 def _axis_cases(size: str, values: Values, axis: int) -> Iterator[Case]:
     for name, own, built_in in [
         ("reduce", lambda x: plus.reduce(x, axis), lambda x: x.sum(axis)),
         ("accumulate", lambda x: plus.accumulate(x, axis), lambda x: x.cumsum(axis)),
     ]:
         label, independent = f"{name} {size} axis={axis}", across(values, axis)
-        yield _beside_built_in("folds", label, own, built_in, (values,), independent=independent)
+        yield _fold_case(label, own, built_in, (values,), independent=independent)
 
 
 def _segment_sums(x: Any, offsets: Any) -> Any:
@@ -75,16 +80,14 @@ def _running_segment_sums(x: Any, offsets: Any) -> Any:
 
 def _segment_cases(size: str, count: int, lengths: str) -> Iterator[Case]:
     inputs = *floats(count), Offsets(count, lengths)
-    yield _beside_built_in(
-        "folds",
+    yield _fold_case(
         f"reduce {size} {lengths}",
         lambda x, offsets: plus.reduce(x, offsets=offsets),
         lambda x, offsets: x.sum(offsets=offsets),
         inputs,
         with_numpy=_segment_sums,
     )
-    yield _beside_built_in(
-        "folds",
+    yield _fold_case(
         f"accumulate {size} {lengths}",
         lambda x, offsets: plus.accumulate(x, offsets=offsets),
         lambda x, offsets: x.cumsum(offsets=offsets),

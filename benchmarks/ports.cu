@@ -91,7 +91,7 @@ struct Lattice {
     float weights[SPEEDS];
 };
 
-static constexpr Lattice make_lattice() {
+static constexpr Lattice make_lattice() noexcept {
     Lattice made = {};
     constexpr double by_axis[] = {1.0 / 6, 2.0 / 3, 1.0 / 6};
     for (int q = 0; q < SPEEDS; q++) {
