@@ -42,8 +42,8 @@ static int lower_product(Scope *scope, PyObject *node, int left, int right) {
     if (!a || !b || a->ndim > 2 || b->ndim > 2 ||
         a->axes[a->ndim - 1].extent != b->axes[0].extent) {
         ir_fail(scope_locate(scope, node), PyExc_ValueError,
-                "@ takes vectors and matrices whose inner lengths agree, such as local arrays and "
-                "t[:]");
+                a && b ? "@ takes vectors and matrices whose inner lengths agree"
+                       : "@ takes local arrays and rows: for all of a table, write t[:]");
         return NONE;
     }
     PyObject *source =
