@@ -10,9 +10,14 @@ enum {
     LOOK_BACK_BITS = 4,     // a chain's tiles post their totals in a tree of radix 1 << this
     LOOK_BACK_COLUMNS = 64, // the widest tile that can look back, if it has four times as many runs
     LOOK_BACK_BYTES = 512,  // and the most in one of its rows
-    SCATTER_BIN_BYTES = 32768, // of shared memory, for a scatter into few bins
-    LIMB_PLACES = 64,          // more than the bits in a limb of a fixed-point sum
-    SEARCH_NODE = 16,          // items of a sorted table for each one in the table above it
+    SCATTER_BIN_BYTES = 32768,  // of shared memory, for a scatter into few bins
+    LIMB_PLACES = 64,           // more than the bits in a limb of a fixed-point sum
+    EXACT_LIMBS = 35,           // of an exact sum of float32
+    SCATTER_CACHE_SLOTS = 2048, // for the commonest indices of a scatter into many bins
+    RADIX_BITS = 8,             // in a digit of a radix sort
+    RADIX = 1 << RADIX_BITS,
+    WINDOW_PARTIALS = 256, // totals that a tile of windows gathers at once from other tiles
+    SEARCH_NODE = 16,      // items of a sorted table for each one in the table above it
 };
 
 // How an operand's offset depends on one of the two indices.
@@ -157,5 +162,53 @@ typedef struct {
     i64 length;     // of the output
     i64 copies;     // of each bin in shared memory
 } ScatterArgs;
+
+typedef struct {
+    i64 rows, inner; // of all the stacks together
+    Divisor length;  // of one stack
+    i64 window;
+    Divisor width, strips;
+    i64 tile_rows, tiles, blocks;
+    i64 span; // the rows of a window, less those of the gap
+    i64 gap_tiles, group_tiles;
+    GridScratch scratch;
+} WindowArgs;
+
+// Where a sort writes. Both arrays are contiguous, and either may be missing.
+typedef struct {
+    void *keys, *payloads;
+    i64 has_wide_payloads; // of 64 bits, and not 32
+} Sorted;
+
+typedef struct {
+    Sorted sorted;
+    i64 size, tile_items;
+    Divisor length;    // of a row, which may be cut into segments
+    i64 kept;          // of each row, from its start
+    Segments segments; // these two are for segments
+    Divisor tiles;     // of a row
+} MergeArgs;
+
+// The digits by which a radix sort goes, from the lowest.
+typedef struct {
+    i64 length; // of a row
+    i64 first_bit, passes;
+    u64 *counts; // for each row, pass and digit
+} Digits;
+
+typedef struct {
+    Digits digits;
+    i64 span;      // keys for each block
+    Divisor spans; // in a row
+} DigitArgs;
+
+typedef struct {
+    Digits digits;
+    Sorted sorted;
+    i64 pass, size, blocks;
+    Divisor tiles; // in a row
+    u64 *posts;    // for each tile and digit
+    unsigned *tickets;
+} RadixArgs;
 
 #endif

@@ -6,6 +6,7 @@ from pygpured import _core, _hooks, _pickles
 from pygpured import random as random
 from pygpured._core import *
 from pygpured._folds.binning import *
+from pygpured._folds.groups import *
 from pygpured._folds.recurrence import *
 from pygpured._folds.reductions import *
 from pygpured._folds.scans import *
@@ -17,8 +18,12 @@ from pygpured._functions.pointwise import *
 from pygpured._functions.products import *
 from pygpured._functions.pycuda import *
 from pygpured._functions.shapes import *
+from pygpured._functions.windows import *
 from pygpured._interop import dispatch as _dispatch
 from pygpured._language.vectorize import *
+from pygpured._order.quantiles import *
+from pygpured._order.sets import *
+from pygpured._order.sorts import *
 
 __version__ = "0.2.0.dev0"
 

@@ -279,6 +279,17 @@ def _offset_facts(offsets: ArrayLike, length: int, /) -> tuple[int, int, int]:
     """Checks offsets. Gives the first, the last, and the first empty segment or -1."""
 
 def _scatter(reducer: str, table: GPUArray, places: GPUArray, terms: GPUArray, /) -> None: ...
+def _sort(
+    keys: GPUArray,
+    payloads: GPUArray | None,
+    offsets: GPUArray | None,
+    descending: bool,
+    gives_keys: bool,
+    kept: int = ...,
+    is_coarse: bool = ...,
+    /,
+) -> tuple[Any, Any] | None:
+    """The sorted keys and payloads, or None for too long a segment. See csrc/engine/sort.h."""
 
 # Exports, after which the memory is shared; and an import of the memory that `owner` keeps alive.
 def _address(a: GPUArray, /) -> int: ...
@@ -303,7 +314,8 @@ def _is_scalar(a: object, /) -> bool: ...
 # The flat indices of a mask's `count` true elements.
 def _select(mask: GPUArray, count: int, /) -> GPUArray: ...
 
-_LIMB_PLACES: int  # these two are of kernels/args.h
+_LIMB_PLACES: int  # these three are of kernels/args.h
+_EXACT_LIMBS: int
 _SEARCH_NODE: int
 
 # One of the INNER_OPERATIONS of csrc/core/ops.h. A table's length is passed for it.
@@ -333,6 +345,9 @@ def _moveaxis(
 def _swapaxes(a: GPUArray, first: int, second: int, /) -> GPUArray: ...
 def _flip(a: GPUArray, axis: Axes, /) -> GPUArray: ...
 def _broadcast_to(a: GPUArray, shape: Shape, /) -> GPUArray: ...
+
+# A read-only view from the same first element. It must reach only elements of `a`.
+def _restride(a: GPUArray, shape: Shape, byte_strides: tuple[int, ...], /) -> GPUArray: ...
 
 # What is known about this view's values. A write to its buffer leaves the dict behind.
 def _facts(a: GPUArray, /) -> dict[str, Any]: ...

@@ -6,6 +6,7 @@ compute-sanitizer --tool racecheck python -m tests.families
 import sys
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 import pygpured as pg
 from tests.helpers import assert_same, pair, ragged_cumsum, segmented_reference
@@ -106,7 +107,12 @@ CASES = {
         else last_nonzero(v.reshape(-1, 300))
     ),
     "each": lambda v: counted(v[:3000].real),
+    "sort on chip": lambda v: np.argsort(v.real.reshape(-1, 600), kind="stable"),
+    "radix sort": lambda v: np.argsort(v.real[:20_000], kind="stable"),
+    "windows": lambda v: sliding_window_view(v.reshape(-1, 30), 40, 0).sum(-1),
+    "long windows": lambda v: sliding_window_view(v[:30_000], 9000).sum(-1),
     "scatter to few": lambda v: np.bincount(abs(v.real).astype(int), v.real),
+    "skewed scatter": lambda v: np.bincount(abs(v.real).astype(int) ** 8),
     "scatter to many": lambda v: assigned(v.copy(), np.arange(len(v)) * 7 % 50_000, v),
 }
 

@@ -33,6 +33,23 @@ def pair(shape, dtype="f4", seed=0):
     return host, pg.to_gpu(host)
 
 
+REAL_DTYPES = [dtype for dtype in DTYPES if dtype.kind != "c"]
+
+
+def awkward(shape, dtype, seed=0):
+    """Values from the dtype's whole range, with many ties, and its ends, NaNs and zeros."""
+    dtype, rng = np.dtype(dtype), np.random.default_rng(seed)
+    if dtype.kind == "b":
+        return rng.integers(0, 2, shape).astype(bool)
+    values = rng.integers(0, 256, (*np.atleast_1d(shape), dtype.itemsize), "u1").view(dtype)[..., 0]
+    if dtype.kind == "f":
+        values = np.where(np.isnan(values), 1, values).astype(dtype)  # which may be signalling
+        special = [np.nan, -np.nan, np.inf, -np.inf, 0.0, -0.0, 1.5, -1.5]
+    else:
+        special = [np.iinfo(dtype).min, np.iinfo(dtype).max, 0, 1]
+    return np.where(rng.random(shape) < 0.3, rng.choice(np.array(special, dtype), shape), values)
+
+
 def assert_same(got, wanted):
     assert isinstance(got, pg.GPUArray)
     np.testing.assert_array_equal(got.get(), np.asarray(wanted), strict=True)

@@ -68,7 +68,7 @@ def test_out_may_be_an_operand():
         ("x + {y}", SyntaxError, "(?s)Set.*column 5"),
         ("x.real", SyntaxError, "attributes"),
         ("x + 'a'", SyntaxError, "'a' is not a number"),
-        ("x @ y", ValueError, "vectors and matrices"),
+        ("x @ y", ValueError, "local arrays and rows"),
         ("x is y", SyntaxError, "Is"),
         ("(lambda: x)()", SyntaxError, "only NumPy's functions"),
         ("sin(x, out=x)", SyntaxError, "keywords"),

@@ -132,6 +132,10 @@ typedef enum {
     X(random_up_to,       3, 8,   0)                                                               \
     X(random_poisson,     2, 200, 0)                                                               \
     X(limb,               3, 30,  0)                                                               \
+    X(exact_limb,         1, 4,   0)                                                               \
+    X(exact_bits,         1, 8,   0)                                                               \
+    X(exact_value,        2, 8,   0)                                                               \
+    X(sort_key,           1, 5,   0)                                                               \
     X(join_halves,        2, 0,   0)                                                               \
     X(second_half,        1, 0,   0)                                                               \
     X(gather,             3, 4,   OP_READS_TABLE)                                                  \

@@ -14,28 +14,29 @@ typedef enum {
     REDUCER_DISPERSES = 64,   // its state is Moments, and it takes degrees of freedom
     REDUCER_OVERFLOWS = 128,  // even for integers, the order matters once it overflows
     REDUCER_RESCANS = 256,    // it folds records, and its scans combine as seldom as they can
+    REDUCER_SLIDES = 512,     // over sliding windows, it has an order and a kernel of its own
 } ReducerFlags;
 
 // X(name, weight, flags). A weight is roughly the instructions for one float32 term.
 // clang-format off
 #define REDUCERS(X)                                                                                \
-    X(add,         1,   REDUCER_IS_UFUNC | REDUCER_WIDENS | REDUCER_ADDS)                          \
+    X(add,         1,   REDUCER_IS_UFUNC | REDUCER_WIDENS | REDUCER_ADDS | REDUCER_SLIDES)         \
     X(multiply,    10,  REDUCER_IS_UFUNC | REDUCER_WIDENS)                                         \
-    X(minimum,     1,   REDUCER_IS_UFUNC | REDUCER_SELECTS)                                        \
-    X(maximum,     1,   REDUCER_IS_UFUNC | REDUCER_SELECTS)                                        \
-    X(fmin,        4,   REDUCER_IS_UFUNC | REDUCER_SELECTS)                                        \
-    X(fmax,        4,   REDUCER_IS_UFUNC | REDUCER_SELECTS)                                        \
-    X(bitwise_and, 1,   REDUCER_IS_UFUNC)                                                          \
-    X(bitwise_or,  1,   REDUCER_IS_UFUNC)                                                          \
+    X(minimum,     1,   REDUCER_IS_UFUNC | REDUCER_SELECTS | REDUCER_SLIDES)                       \
+    X(maximum,     1,   REDUCER_IS_UFUNC | REDUCER_SELECTS | REDUCER_SLIDES)                       \
+    X(fmin,        4,   REDUCER_IS_UFUNC | REDUCER_SELECTS | REDUCER_SLIDES)                       \
+    X(fmax,        4,   REDUCER_IS_UFUNC | REDUCER_SELECTS | REDUCER_SLIDES)                       \
+    X(bitwise_and, 1,   REDUCER_IS_UFUNC | REDUCER_SLIDES)                                         \
+    X(bitwise_or,  1,   REDUCER_IS_UFUNC | REDUCER_SLIDES)                                         \
     X(bitwise_xor, 1,   REDUCER_IS_UFUNC)                                                          \
     X(gcd,         200, REDUCER_IS_UFUNC)                                                          \
     X(lcm,         200, REDUCER_IS_UFUNC | REDUCER_OVERFLOWS)                                      \
     X(hypot,       25,  REDUCER_IS_UFUNC)                                                          \
     X(logaddexp,   40,  REDUCER_IS_UFUNC)                                                          \
     X(logaddexp2,  40,  REDUCER_IS_UFUNC)                                                          \
-    X(mean,        1,   REDUCER_AVERAGES | REDUCER_ADDS)                                           \
-    X(variance,    10,  REDUCER_AVERAGES | REDUCER_DISPERSES)                                      \
-    X(nanvariance, 20,  REDUCER_AVERAGES | REDUCER_DISPERSES)                                      \
+    X(mean,        1,   REDUCER_AVERAGES | REDUCER_ADDS | REDUCER_SLIDES)                          \
+    X(variance,    10,  REDUCER_AVERAGES | REDUCER_DISPERSES | REDUCER_SLIDES)                     \
+    X(nanvariance, 20,  REDUCER_AVERAGES | REDUCER_DISPERSES | REDUCER_SLIDES)                     \
     X(argmin,      8,   REDUCER_FINDS_INDEX)                                                       \
     X(argmax,      8,   REDUCER_FINDS_INDEX)                                                       \
     X(recurrence,  25,  REDUCER_RESCANS)                                                           \

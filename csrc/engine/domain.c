@@ -87,6 +87,7 @@ static void take_extents(Program *program, ProgramKind kind, const Node *node) {
     program->kind = kind;
     program->length = node->work.length;
     program->inner = node->work.inner;
+    program->window = node->work.window;
     if (node->work.offset_count) program->offsets = offsets_of(node);
 }
 
@@ -187,7 +188,7 @@ bool domain_follow(Lowering *lowering, const Node *node, const Place *place) {
 
 bool domain_has_segments(const Lowering *lowering, const Node *node) {
     const Program *program = &lowering->program;
-    if (program->kind != PROGRAM_RAGGED) return false;
+    if (program->kind != PROGRAM_RAGGED || !node->work.offset_count) return false;
     const Offsets own = offsets_of(node), *known = &program->offsets;
     return own.data == known->data && own.dtype == known->dtype && own.stride == known->stride &&
            own.count == known->count && node->work.length == program->length &&

@@ -15,13 +15,18 @@ typedef struct {
     Argument arguments[MOST_ARGUMENTS];
 } Draft;
 
-static bool check_offsets(const View *view, i64 length, OffsetFacts *facts) {
+bool folds_read_offsets(const View *view, i64 length, Offsets *offsets) {
     Buffer *buffer = view->buffer;
     if (!pressure_store(&buffer, 1)) return false;
     if (buffer->shared) buffer_forget(buffer);
-    Offsets offsets = {view_data(view), view->dtype, view->dims[0].stride, view->dims[0].extent,
-                       .known = &buffer->partitions};
-    if (!offsets_check(&offsets, length)) return false;
+    *offsets = (Offsets){view_data(view), view->dtype, view->dims[0].stride, view->dims[0].extent,
+                         .known = &buffer->partitions};
+    return offsets_check(offsets, length);
+}
+
+static bool check_offsets(const View *view, i64 length, OffsetFacts *facts) {
+    Offsets offsets;
+    if (!folds_read_offsets(view, length, &offsets)) return false;
     *facts = offsets.facts;
     return true;
 }
@@ -178,6 +183,31 @@ bool engine_scan(Folding *folding, int axis, View *result) {
     return defer_finish(result->buffer);
 }
 
+// Makes the node of a fold of segments or windows, whose result has its axes in this order.
+static bool defer_segments(Draft *draft, const View *source, int axis, const int *order,
+                           View *result) {
+    draft->work.inner = count_inner(source, order, axis);
+    if (!defer_begin(&draft->work, draft->arguments, 1 + source->ndim, result)) return false;
+    Node *node = result->buffer->node;
+    node_add_digit(node, result->buffer->size);
+    for (int k = 0; k < source->ndim; k++)
+        node_add_axis(node, draft->arguments, source, order[k], true, true);
+    return defer_finish(result->buffer);
+}
+
+bool engine_windows(Folding *folding, int axis, i64 window, View *result) {
+    const View *source = folding->source;
+    take_shape(result, source);
+    result->dims[axis].extent -= window - 1;
+    SCOPED_LOCK const bool locked = engine_enter();
+    int order[MAX_DIMS] = {0};
+    if (!locked || !arrange_along(folding, axis, result, order)) return false;
+    Draft draft;
+    draft_fold(&draft, NODE_SEGMENTS, folding, result->dtype, source->dims[axis].extent);
+    draft.work.window = window;
+    return defer_segments(&draft, source, axis, order, result);
+}
+
 bool engine_segments(Folding *folding, int axis, View *result) {
     const View *source = folding->source;
     take_shape(result, source);
@@ -190,14 +220,8 @@ bool engine_segments(Folding *folding, int axis, View *result) {
 
     Draft draft;
     draft_fold(&draft, NODE_SEGMENTS, folding, result->dtype, source->dims[axis].extent);
-    draft.work.inner = count_inner(source, order, axis);
     draft_offsets(&draft, folding);
-    if (!defer_begin(&draft.work, draft.arguments, 1 + source->ndim, result)) return false;
-    Node *node = result->buffer->node;
-    node_add_digit(node, result->buffer->size);
-    for (int k = 0; k < source->ndim; k++)
-        node_add_axis(node, draft.arguments, source, order[k], true, true);
-    return defer_finish(result->buffer);
+    return defer_segments(&draft, source, axis, order, result);
 }
 
 bool engine_spread(Folding *folding, i64 length, View *result) {

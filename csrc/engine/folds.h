@@ -29,11 +29,17 @@ bool engine_scan(Folding *folding, int axis, View *result);
 
 bool engine_segments(Folding *folding, int axis, View *result);
 
+// Reduces each stretch of `window` elements along an axis. The source has elements.
+bool engine_windows(Folding *folding, int axis, i64 window, View *result);
+
 // Gives each of `length` elements the source's item for its segment. The source is a vector with
 // one for each, and the offsets must run from 0 to `length`; if not, the result has no buffer.
 bool engine_spread(Folding *folding, i64 length, View *result);
 
 // Only the check of the offsets, for an axis of this length.
 bool engine_check_offsets(const View *offsets, i64 length, OffsetFacts *facts);
+
+// The same for a caller that holds the engine's lock, and gets them as a program takes them.
+bool folds_read_offsets(const View *view, i64 length, Offsets *offsets);
 
 #endif

@@ -44,7 +44,7 @@ static void clear_program(Lowering *lowering) {
     walk_begin();
 }
 
-// The family writes the output of these two by itself.
+// For a goal that is no map, whose family writes the output by itself.
 static bool add_fold_of_goal(Lowering *lowering, int terms, Reader reader) {
     const Goal *goal = lowering->goal;
     int operands[] = {terms, NO_VALUE, NO_VALUE};

@@ -56,6 +56,7 @@ typedef struct {
         struct {
             Fold fold;
             i64 length, inner;
+            i64 window;                      // where segments are sliding windows, their length
             i64 offset_count, offset_stride; // the count is zero where there are none
             OffsetFacts facts;
         };

@@ -9,6 +9,8 @@ static const char *const FAMILY_NAMES[] = {
     [FAMILY_SCAN] = "scan",         [FAMILY_PARTITION] = "partition",
     [FAMILY_SEGMENTS] = "segments", [FAMILY_RAGGED] = "ragged",
     [FAMILY_SCATTER] = "scatter",   [FAMILY_EACH] = "each",
+    [FAMILY_WINDOWS] = "windows",   [FAMILY_MERGE] = "merge",
+    [FAMILY_DIGITS] = "digits",     [FAMILY_RADIX] = "radix",
 };
 static const char *const WALK_NAMES[] = {[WALK_FIXED] = "FIXED",
                                          [WALK_UNIT] = "UNIT",
@@ -32,8 +34,14 @@ enum {
     IN_REDUCE = 1 << FAMILY_REDUCE,
     IN_SCAN = 1 << FAMILY_SCAN,
     IN_RAGGED = 1 << FAMILY_RAGGED,
+    IN_SCATTER = 1 << FAMILY_SCATTER,
+    IN_WINDOWS = 1 << FAMILY_WINDOWS,
+    IN_MERGE = 1 << FAMILY_MERGE,
+    IN_RADIX = 1 << FAMILY_RADIX,
     IN_TEAMS = IN_ROWS | IN_REDUCE,
     IN_TILES = IN_SCAN | 1 << FAMILY_SEGMENTS,
+    IN_RUNS = IN_TILES | IN_WINDOWS | IN_MERGE,
+    IN_SORTS = IN_MERGE | IN_RADIX | 1 << FAMILY_DIGITS,
 };
 
 static void write_constants(FILE *text, const Spec *spec) {
@@ -52,23 +60,28 @@ static void write_constants(FILE *text, const Spec *spec) {
         {"int INSIDE", geometry->inside, IN_ROWS, "packs of each thread that need no mask"},
         {"int LEVELS", geometry->levels, IN_REDUCE | IN_TILES, "of the tree of partial totals"},
         {"int GATHER", geometry->gather, IN_TEAMS, "other blocks' totals that a thread takes"},
-        {"int RUN", geometry->run, IN_TILES | IN_RAGGED, "rows that a thread combines in turn"},
-        {"int RUNS", geometry->runs, IN_TILES, "in a tile"},
+        {"int RUN", geometry->run, IN_RUNS | IN_RAGGED, "rows that a thread combines in turn"},
+        {"int RUNS", geometry->runs, IN_RUNS, "in a tile"},
         {"int FOLD_COUNT", spec->fold_count, IN_TEAMS, "in the program"},
         {"int STATE_BYTES", spec_state_size(spec), IN_TEAMS, "of the widest fold"},
         {"int MAJOR_RANK", geometry->major_rank, IN_ALL, "axes behind the major index"},
         {"int MINOR_RANK", geometry->minor_rank, IN_ALL, "and behind the minor one"},
-        {"bool COLUMNS", geometry->columns, IN_TEAMS | IN_TILES, "packs run across the folds"},
+        {"bool COLUMNS", geometry->columns, IN_TEAMS | IN_TILES | IN_WINDOWS,
+         "packs run across the folds"},
         {"bool DEEP", geometry->deep, IN_TEAMS, "several ranks of a block share a row"},
         {"bool SPLIT", geometry->split, IN_TEAMS, "several blocks share a row"},
         {"bool HAS_EDGE", geometry->has_edge, IN_REDUCE, "some chunk passes the end of its row"},
         {"bool PARTIAL", geometry->partial, IN_REDUCE, "some pack does"},
         {"bool WHOLE_SEGMENTS", geometry->ragged, IN_RAGGED, "tiles are cut between segments"},
         {"bool SPREADS", geometry->spreads, IN_RAGGED, "elements read their segment's value"},
-        {"bool RAGGED", geometry->ragged, IN_SCAN, "the scan restarts at offsets"},
+        {"bool RAGGED", geometry->ragged, IN_SCAN | IN_MERGE, "the work restarts at offsets"},
         {"bool SELECTS", geometry->selects, IN_SCAN, "it writes the indices of true terms"},
         {"bool PREFETCHES", geometry->prefetches, IN_SCAN, "its input, before it has a ticket"},
-        {"bool BINS", geometry->bins, 1 << FAMILY_SCATTER, "terms meet in shared memory first"},
+        {"bool BINS", geometry->bins, IN_SCATTER, "terms meet in shared memory first"},
+        {"bool CACHED", geometry->cached, IN_SCATTER, "only those of common indices do"},
+        {"bool GAP", geometry->gap, IN_WINDOWS, "a window has tiles that its block never loads"},
+        {"bool DESCENDS", geometry->descends, IN_SORTS, "the greatest key comes first"},
+        {"bool CARRIES", geometry->carries, IN_SORTS, "each key has a payload"},
     };
     enum { COMMENT_COLUMN = 38 };
     for (size_t k = 0; k < Py_ARRAY_LENGTH(constants); k++) {
@@ -84,9 +97,10 @@ static void write_constants(FILE *text, const Spec *spec) {
 }
 
 static void write_family_types(FILE *text, const Geometry *geometry) {
-    if ((IN_TILES | IN_RAGGED | 1 << FAMILY_TRANSPOSE) >> geometry->family & 1)
+    if ((IN_TILES | IN_RAGGED | IN_WINDOWS | IN_RADIX | 1 << FAMILY_TRANSPOSE) >> geometry->family &
+        1)
         fprintf(text, "using Cell = %s; // in shared memory\n", DTYPES[geometry->cell].name);
-    if ((IN_TILES | IN_RAGGED | 1 << FAMILY_PARTITION) >> geometry->family & 1)
+    if ((IN_TILES | IN_RAGGED | IN_MERGE | 1 << FAMILY_PARTITION) >> geometry->family & 1)
         fprintf(text, "using Offset = %s;\n", DTYPES[geometry->offset].name);
 }
 

@@ -229,7 +229,10 @@ static bool allocate(Scope *scope, PyObject *node, const Compound *model, int dt
                        "this needs a dtype: write one such as np.float32, or x.dtype");
     Instruction storage = {
         .opcode = IR_ARRAY, .kind = NONE, .link = NONE, .size = compound_size(model)};
-    if (storage.size > MOST_LOCAL_BYTES) return ir_fail_as_too_large(scope_locate(scope, node));
+    if (storage.size > MOST_LOCAL_BYTES) {
+        ir_fail_as_too_large(scope_locate(scope, node));
+        return false;
+    }
     Values uses = {.count = given ? given->base != NONE : samples->count};
     if (given && given->base == NONE) storage.kind = given->operation.kind;
     for (int k = 0; k < uses.count; k++)

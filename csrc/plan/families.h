@@ -9,7 +9,9 @@ bool plan_each(Program *program);
 bool plan_scan(Program *program);
 bool plan_select(Program *program);
 bool plan_segments(Program *program);
+bool plan_windows(Program *program);
 bool plan_scatter(Program *program);
+bool plan_sort(Program *program);
 
 bool ragged_fits(Program *program);
 bool plan_ragged(Program *program);

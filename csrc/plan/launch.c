@@ -11,7 +11,7 @@ enum {
     ARGS_BYTES = 320,   // for the largest of the families' arguments
 };
 _Static_assert(sizeof(ScanArgs) <= ARGS_BYTES && sizeof(SegmentArgs) <= ARGS_BYTES &&
-                   sizeof(TeamArgs) <= ARGS_BYTES,
+                   sizeof(TeamArgs) <= ARGS_BYTES && sizeof(WindowArgs) <= ARGS_BYTES,
                "no room for arguments");
 
 // Kernels may overshoot the end by a block's elements before they test an index.

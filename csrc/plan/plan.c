@@ -13,10 +13,11 @@ bool plan_launch(Program *program) {
     case PROGRAM_EACH: return plan_each(program);
     case PROGRAM_ROWS: return plan_rows(program);
     case PROGRAM_SCAN: return plan_scan(program);
-    case PROGRAM_SEGMENTS: return plan_segments(program);
+    case PROGRAM_SEGMENTS: return program->window ? plan_windows(program) : plan_segments(program);
     case PROGRAM_RAGGED: return plan_ragged(program);
     case PROGRAM_SELECT: return plan_select(program);
     case PROGRAM_SCATTER: return plan_scatter(program);
+    case PROGRAM_SORT: return plan_sort(program);
     }
     Py_UNREACHABLE();
 }

@@ -7,6 +7,7 @@
 #include "device/stop.h"
 #include "jit/spec.h"
 #include "plan/offsets.h"
+#include "plan/sort.h"
 
 typedef enum {
     PROGRAM_MAP,
@@ -18,6 +19,7 @@ typedef enum {
     PROGRAM_SCAN,
     // One fold of segments. The folded axes number its terms as a scan's, and the others number its
     // results, which are stacks x segments x `inner`. No operand moves along axes of both kinds.
+    // With a `window`, the segments are all the stretches of that length, and there are no offsets.
     PROGRAM_SEGMENTS,
     // The same for a vector, with any number of folds and spreads.
     PROGRAM_RAGGED,
@@ -25,6 +27,9 @@ typedef enum {
     // writes the flat indices of true terms, and the second combines each term at its index.
     PROGRAM_SELECT,
     PROGRAM_SCATTER,
+    // One launch of a sort, which has its own outputs. The terms are keys, and the indices
+    // payloads.
+    PROGRAM_SORT,
 } ProgramKind;
 
 typedef struct {
@@ -40,7 +45,8 @@ typedef struct {
     int ndim;
     i64 shape[MAX_DIMS];
     u64 folded; // a bit for each axis
-    i64 length, inner;
+    i64 length, inner, window;
+    const SortStep *sort;
     Offsets offsets; // where their count is not zero
     Operand operands[MAX_OPERANDS];
     Scalar scalars[MAX_SCALARS];

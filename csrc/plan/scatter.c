@@ -26,9 +26,15 @@ bool plan_scatter(Program *program) {
     const i64 bins =
         least(SCATTER_BIN_BYTES / dtype_size(fold->part), share / tuning.terms_per_bin);
     geometry->bins = fold->reducer != REDUCER_overwrite && program->length <= bins;
+    geometry->cached =
+        fold->reducer != REDUCER_overwrite && !geometry->bins && size >= tuning.scatter_cached_from;
+    const bool gathers = geometry->bins || geometry->cached;
     geometry->resident =
-        tuning_resident(tuning.threads, tuning.registers, geometry->bins ? SCATTER_BIN_BYTES : 0);
-    const ScatterArgs args = {size, geometry->bins ? share : sweep, program->length,
+        tuning_resident(tuning.threads, tuning.registers, gathers ? SCATTER_BIN_BYTES : 0);
+    const i64 span = geometry->bins ? share
+                     : gathers      ? least(share, tuning.scatter_cached_span)
+                                    : sweep;
+    const ScatterArgs args = {size, span, program->length,
                               power_below(clamp(bins / program->length, 1, tuning.warp))};
     return launch_program(program, &layout,
                           &(Grid){divide_up(size, args.span), tuning.threads, &args, sizeof args});

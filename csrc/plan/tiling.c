@@ -3,8 +3,7 @@
 #include "device/device.h"
 #include "plan/tuning.h"
 
-// Any others are short folds inside its terms.
-static const Fold *tiled_fold(const Spec *spec) {
+Fold *tiling_fold(Spec *spec) {
     const Instruction *instruction = spec->instructions;
     while (instruction->kind != INSTRUCTION_REDUCE && instruction->kind != INSTRUCTION_SCAN)
         instruction++;
@@ -38,7 +37,7 @@ static void choose_batch(Program *program, bool writes_packs) {
 
 int tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 rows, i64 multiple) {
     Geometry *geometry = &program->spec.geometry;
-    const Fold *fold = tiled_fold(&program->spec);
+    const Fold *fold = tiling_fold(&program->spec);
     const i64 inner = program->inner, part_size = dtype_size(fold->part);
     geometry->threads = tuning.threads;
     geometry->columns = inner > 1;

@@ -20,4 +20,7 @@ void tiling_align(Tiling *tiling, int grain, i64 rows, i64 length);
 // other.
 bool tiling_chain(Tiling *tiling, Spec *spec, i64 stacks, i64 tiles, bool looks_back);
 
+// The one fold that the tiles share. Any others are short folds inside its terms.
+Fold *tiling_fold(Spec *spec);
+
 #endif

@@ -78,7 +78,19 @@
     /* partition and scatter */                                                                    \
     X(check_batch,          8,         8)                                                          \
     X(terms_per_bin,        4,         4)    /* that a block must have, for bins to pay */         \
-    X(scatter_span,         1 << 24,   1 << 24) /* the most terms of a block */
+    X(scatter_cached_from,  2048,      LLONG_MAX) /* terms */                                      \
+    X(scatter_cached_span,  1 << 15,   1 << 15) /* terms for which a block's cache serves */       \
+    X(scatter_span,         1 << 24,   1 << 24) /* the most terms of a block */                    \
+    /* windows */                                                                                  \
+    X(window_bytes,         40 << 10,  40 << 10) /* ORDER: of a tile */                            \
+    X(window_held,          120,       120)  /* ORDER: bytes of states in a thread's registers */  \
+    X(window_strip,         64,        64)   /* ORDER: the fewest bytes of a row in a tile */      \
+    X(window_registers,     48,        256)                                                        \
+    /* sorts */                                                                                    \
+    X(merge_bytes,          45 << 10,  45 << 10) /* of the keys and origins of a tile */           \
+    X(radix_bytes,          36 << 10,  36 << 10) /* of the keys and payloads of a tile */          \
+    X(radix_registers,      80,        256)                                                        \
+    X(radix_batch,          24,        4096) /* the most keys of a thread */
 // clang-format on
 
 typedef struct {

@@ -126,3 +126,21 @@ PyObject *axes_broadcast_to(PyObject *Py_UNUSED(module), PyObject *args) {
         view.dims[axis].stride = view_broadcast_stride(from, view.ndim, axis);
     return array_share(&view); // being read-only, it may share a scalar's buffer
 }
+
+PyObject *axes_restride(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *shape = NULL, *strides = NULL;
+    const View *from = read_arguments(args, &shape, &strides);
+    View view;
+    if (!from) return NULL;
+    view.dtype = from->dtype;
+    if (!parse_layout(shape, NPY_CORDER, &view)) return NULL;
+    if (!PyTuple_Check(strides) || PyTuple_GET_SIZE(strides) != view.ndim)
+        return PyErr_Format(PyExc_TypeError, "there must be a tuple with a stride for each axis");
+    view.buffer = from->buffer;
+    view.offset = from->offset;
+    view.read_only = true;
+    for (int axis = 0; axis < view.ndim; axis++)
+        view.dims[axis].stride =
+            PyLong_AsLongLong(PyTuple_GET_ITEM(strides, axis)) / dtype_size(view.dtype);
+    return PyErr_Occurred() ? NULL : array_share(&view);
+}

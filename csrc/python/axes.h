@@ -11,5 +11,6 @@ PyObject *axes_moveaxis(PyObject *module, PyObject *args);
 PyObject *axes_swapaxes(PyObject *module, PyObject *args);
 PyObject *axes_flip(PyObject *module, PyObject *args);
 PyObject *axes_broadcast_to(PyObject *module, PyObject *args);
+PyObject *axes_restride(PyObject *module, PyObject *args);
 
 #endif

@@ -7,6 +7,7 @@
 #include "engine/folds.h"
 #include "engine/foreign.h"
 #include "engine/records.h"
+#include "engine/windows.h"
 #include "python/array.h"
 #include "python/assign.h"
 #include "python/create.h"
@@ -54,7 +55,7 @@ static PyObject *reduce(Folding *folding, PyObject *given, PyObject *axis, PyObj
         !choose_dtype(folding, type, out, &result.dtype))
         return NULL;
     HOLD_BACK;
-    const bool made = engine_reduce(folding, axes, &result);
+    const bool made = windows_reduce(folding, axes, &result);
     if (!keeps) view_drop_axes(&result, axes);
     return deliver(&result, made, out);
 }
@@ -126,7 +127,7 @@ PyObject *folds_scan(PyObject *Py_UNUSED(module), PyObject *args) {
     return scan(&folding, given, axis, type, out, reverse);
 }
 
-static PyObject *read_offsets(PyObject *object) {
+PyObject *folds_parse_offsets(PyObject *object) {
     OWNED PyObject *offsets = create_from(object);
     if (!offsets) return NULL;
     const View *view = view_of(offsets);
@@ -139,7 +140,7 @@ static PyObject *read_offsets(PyObject *object) {
     return NULL;
 }
 
-static bool check_facts(const OffsetFacts *facts, PyObject *offsets, i64 length) {
+bool folds_check_facts(const OffsetFacts *facts, PyObject *offsets, i64 length) {
     if (facts->bad < 0) return true;
     OWNED PyObject *value = PySequence_GetItem(offsets, facts->bad);
     return value &&
@@ -160,11 +161,11 @@ static PyObject *fold_segments(Folding *folding, PyObject *given, PyObject *boun
     if ((axis && !parse_axis(axis, source->ndim, &along)) ||
         !choose_dtype(folding, type, NULL, &result.dtype))
         return NULL;
-    OWNED PyObject *offsets = read_offsets(bounds);
+    OWNED PyObject *offsets = folds_parse_offsets(bounds);
     if (!offsets) return NULL;
     folding->offsets = view_of(offsets);
     const bool made = (running ? engine_scan : engine_segments)(folding, along, &result) &&
-                      check_facts(&folding->facts, offsets, source->dims[along].extent);
+                      folds_check_facts(&folding->facts, offsets, source->dims[along].extent);
     return array_adopt(&result, made);
 }
 
@@ -185,11 +186,11 @@ static bool fold_records(Folding *folding, PyObject *axis, PyObject *bounds, boo
     if (!parse_axis(axis, folding->source->ndim, &along)) return false;
     if (bounds == Py_None && scans) return engine_scan(folding, along, result);
     if (bounds == Py_None) return engine_reduce(folding, 1ULL << along, result);
-    OWNED PyObject *offsets = read_offsets(bounds);
+    OWNED PyObject *offsets = folds_parse_offsets(bounds);
     if (!offsets) return false;
     folding->offsets = view_of(offsets);
     return (scans ? engine_scan : engine_segments)(folding, along, result) &&
-           check_facts(&folding->facts, offsets, folding->source->dims[along].extent);
+           folds_check_facts(&folding->facts, offsets, folding->source->dims[along].extent);
 }
 
 static PyObject *unpack_records(const View *records, const DType *dtypes, int count) {
@@ -238,7 +239,7 @@ PyObject *folds_spread(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *values = NULL, *bounds = NULL;
     i64 length = 0;
     if (!PyArg_ParseTuple(args, "O!OL", &ArrayType, &values, &bounds, &length)) return NULL;
-    OWNED PyObject *offsets = read_offsets(bounds);
+    OWNED PyObject *offsets = folds_parse_offsets(bounds);
     if (!offsets) return NULL;
     Folding folding = {.source = view_of(values), .offsets = view_of(offsets)};
     if (folding.source->ndim != 1 || view_size(folding.source) != view_size(folding.offsets) - 1 ||
@@ -247,7 +248,8 @@ PyObject *folds_spread(PyObject *Py_UNUSED(module), PyObject *args) {
     View result;
     result.dtype = folding.source->dtype;
     const bool made =
-        engine_spread(&folding, length, &result) && check_facts(&folding.facts, offsets, length) &&
+        engine_spread(&folding, length, &result) &&
+        folds_check_facts(&folding.facts, offsets, length) &&
         (result.buffer || FAIL(PyExc_ValueError, "the offsets must run from 0 to %lld", length));
     return array_adopt(&result, made);
 }
@@ -256,10 +258,10 @@ PyObject *folds_offset_facts(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *bounds = NULL;
     i64 length = 0;
     if (!PyArg_ParseTuple(args, "OL", &bounds, &length)) return NULL;
-    OWNED PyObject *offsets = read_offsets(bounds);
+    OWNED PyObject *offsets = folds_parse_offsets(bounds);
     OffsetFacts facts;
     if (!offsets || !engine_check_offsets(view_of(offsets), length, &facts) ||
-        !check_facts(&facts, offsets, length))
+        !folds_check_facts(&facts, offsets, length))
         return NULL;
     return Py_BuildValue("(LLL)", facts.first, facts.last, facts.empty);
 }

@@ -2,7 +2,7 @@
 #ifndef PYGPURED_PYTHON_FOLDS_H
 #define PYGPURED_PYTHON_FOLDS_H
 
-#include "core/base.h"
+#include "plan/offsets.h"
 
 // Methods of an array, for METH_FASTCALL | METH_KEYWORDS. Their plainest calls stay in C, and the
 // others go to the package's function of the same name.
@@ -18,5 +18,11 @@ PyObject *folds_segments(PyObject *module, PyObject *args);
 PyObject *folds_tuples(PyObject *module, PyObject *args);
 PyObject *folds_spread(PyObject *module, PyObject *args);
 PyObject *folds_offset_facts(PyObject *module, PyObject *args);
+
+// Offsets as a vector of integers on the device.
+PyObject *folds_parse_offsets(PyObject *object);
+
+// Raises a ValueError if their check found a bad one.
+bool folds_check_facts(const OffsetFacts *facts, PyObject *offsets, i64 length);
 
 #endif

@@ -15,6 +15,7 @@
 #include "python/indices.h"
 #include "python/outer.h"
 #include "python/protocols.h"
+#include "python/sort.h"
 #include "python/ufunc.h"
 
 static PyObject *none_if(bool done) { return done ? Py_NewRef(Py_None) : NULL; }
@@ -160,6 +161,7 @@ static PyMethodDef functions[] = {
     {"_swapaxes", axes_swapaxes, METH_VARARGS, NULL},
     {"_flip", axes_flip, METH_VARARGS, NULL},
     {"_broadcast_to", axes_broadcast_to, METH_VARARGS, NULL},
+    {"_restride", axes_restride, METH_VARARGS, NULL},
     {"_read", AS_METHOD(create_read), METH_FASTCALL, NULL},
     {"_is_scalar", stands_for_scalar, METH_O, NULL},
     {"_like", create_like, METH_VARARGS, NULL},
@@ -183,6 +185,7 @@ static PyMethodDef functions[] = {
     {"_step", indices_step, METH_VARARGS, NULL},
     {"_select", indices_select, METH_VARARGS, NULL},
     {"_scatter", indices_scatter, METH_VARARGS, NULL},
+    {"_sort", sort_rows, METH_VARARGS, NULL},
     {"_add_methods", add_methods, METH_VARARGS, NULL},
     {"_set_hooks", set_hooks, METH_O, NULL},
     {"_monoid", elementwise_monoid, METH_VARARGS, NULL},
@@ -204,6 +207,7 @@ PyMODINIT_FUNC PyInit__core(void) {
     return module && PyModule_AddType(module, &ArrayType) == 0 && ufunc_add_all(module) &&
                    engine_install_lock() &&
                    PyModule_AddIntConstant(module, "_SEARCH_NODE", SEARCH_NODE) == 0 &&
+                   PyModule_AddIntConstant(module, "_EXACT_LIMBS", EXACT_LIMBS) == 0 &&
                    PyModule_AddIntConstant(module, "_LIMB_PLACES", LIMB_PLACES) == 0
                ? Py_NewRef(module)
                : NULL;

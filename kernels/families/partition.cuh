@@ -5,26 +5,18 @@
 // A ragged scan cuts the rows alone.
 #pragma once
 #include "block/grid_scratch.cuh"
+#include "block/offsets.cuh"
 
 using Args = PartitionArgs;
 struct Shared {};
 
-INLINE i64 offset_at(const Segments &segments, i64 k) {
-    return i64(((const Offset *)segments.offsets)[k * segments.stride]);
-}
-
 INLINE Cut find_cut(const Args &args, i64 tile) {
     const Segments &segments = args.segments;
     auto start = [&](i64 k) {
-        return offset_at(segments, k) + (args.with_ends ? k - segments.first : 0);
+        return i64(offset_at(segments, k)) + (args.with_ends ? k - segments.first : 0);
     };
-    i64 low = 0, high = segments.count;
-    while (low < high) {
-        const i64 middle = (low + high + 1) / 2;
-        if (start(middle) <= tile * args.tile_items) low = middle;
-        else high = middle - 1;
-    }
-    return {low, offset_at(segments, low), start(low) / args.tile_items};
+    const i64 low = last_at_most(0, segments.count, tile * args.tile_items, start);
+    return {low, i64(offset_at(segments, low)), start(low) / args.tile_items};
 }
 
 // The whole warp calls this. Most warps have nothing new to report, and see so without an atomic.

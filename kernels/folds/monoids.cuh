@@ -10,6 +10,7 @@
 //   finish(state, n, k)   the value of a total of n terms, with k degrees of freedom lost
 //   advance(value, term)  the next value of a running total, for a scan that RESCANS (fold.cuh)
 #pragma once
+#include "math/order.cuh"
 #include "math/record.cuh"
 #include "math/special.cuh"
 
@@ -227,14 +228,7 @@ template <class Term, bool LEAST> struct extreme_index : overwrite<Term> {
 
     // An unsigned integer that is greater for a better value. Both zeros give the same.
     template <class T> static INLINE auto key(T value, bool is_nan) {
-        using Key = Wrapping<T>;
-        constexpr Key TOP = Key(1) << (8 * sizeof(Key) - 1);
-        Key ordered = 0;
-        if constexpr (is_real<T>) {
-            const Key bits = bits_of(value + T(0));
-            ordered = bits ^ (bits & TOP ? ~Key(0) : TOP);
-        } else ordered = Key(value) ^ (is_signed<T> ? TOP : 0);
-        return is_nan ? ~Key(0) : LEAST ? ~ordered : ordered;
+        return is_nan ? ~Wrapping<T>(0) : op::sort_key<LEAST>(value);
     }
     template <class T, class V> static INLINE T lift(V term, i64 index) {
         const auto value = cast<Working<Term>>(term);

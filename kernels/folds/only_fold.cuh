@@ -12,6 +12,7 @@ template <class T> INLINE T combine(T earlier, T later) { return Reducer::combin
 
 // A fragment that runs the program's `compute`, and keeps the fold's terms.
 template <int PACKS, int ITEMS> struct Terms : Fragment<1, PACKS, ITEMS, false, 1> {
+    Reducer reducer;
     Values<Reducer::Term, 1, PACKS, ITEMS> terms;
     Values<i64, 1, PACKS, ITEMS> indices;
 
@@ -21,7 +22,8 @@ template <int PACKS, int ITEMS> struct Terms : Fragment<1, PACKS, ITEMS, false, 
     }
 
     template <class Term, class Tag = NoIndex>
-    INLINE void fold(Reducer, Term term, Tag index = {}) {
+    INLINE void fold(Reducer given, Term term, Tag index = {}) {
+        reducer = given;
         terms = this->map([&](At at) { return cast<Reducer::Term>(term(at)); });
         indices = this->map([&](At at) { return cast<i64>(index(at)); });
     }

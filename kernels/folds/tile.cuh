@@ -9,6 +9,7 @@
 // never falls, and a zero repeats the value before it. With rows 0 to 2 * RUN + 4, for example,
 // the last is (a + b) + c, where a and b are the totals of two runs and c sums the other five rows.
 #pragma once
+#include "block/offsets.cuh"
 #include "folds/only_fold.cuh"
 
 constexpr int GROUP = 9, DEPTH = 3;
@@ -77,10 +78,6 @@ struct Window {
         return start + cell * Index(tiling.inner) + least(x, valid - PACK);
     }
 };
-
-INLINE const Offset &offset_at(const Segments &segments, i64 k) {
-    return ((const Offset *)segments.offsets)[k * segments.stride];
-}
 
 // A thread that moves every lanes()-th pack stays in the same columns, and so divides only once.
 INLINE int lanes(const Tiling &tiling) { return COLUMNS ? int(tiling.lanes) : THREADS; }

@@ -3,6 +3,7 @@
 #pragma once
 #include "block/atomic.cuh"
 #include "folds/monoids.cuh"
+#include "math/fixed_point.cuh"
 
 // The sums of a small table have several copies, among which warps share out the traffic.
 INLINE u64 *own_copy(Table<i64> totals, i64 position, i64 copies, i64 copy_size) {
@@ -28,7 +29,7 @@ template <class Monoid> struct Extremes {
     Table<T> totals;
 
     INLINE void update(i64 cell, T term) const {
-        using Wide = Pick<sizeof(T) < 4 && !same<T, f16>, i32, Working<T>>;
+        using Wide = Widened<T>;
         Stored<T> *item = totals.writable() + cell;
         merge_by_swapping(item, *item, [&](Stored<T> old) {
             if constexpr (Monoid::HAS_MERGE)

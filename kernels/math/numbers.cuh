@@ -46,6 +46,8 @@ template <bool FIRST, class A, class B> using Pick = typename Choice<FIRST, A, B
 template <class T> using Wrapping = Pick<sizeof(T) == 8, u64, u32>;
 // Arithmetic on float16 is done in float32.
 template <class T> using Working = Pick<same<T, f16>, f32, T>;
+// The type of at least four bytes that holds the same values.
+template <class T> using Widened = Pick<sizeof(T) < 4 && !same<T, f16>, i32, Working<T>>;
 // A bool in memory is a byte of any value.
 template <class T> using Stored = Pick<same<T, bool>, u8, T>;
 

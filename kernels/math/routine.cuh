@@ -1,7 +1,9 @@
 // What a routine needs, which is a function that was generated from code (csrc/lang/emit.c).
 #pragma once
 #include "math/checks.cuh"
+#include "math/fixed_point.cuh"
 #include "math/local.cuh"
+#include "math/order.cuh"
 #include "math/random.cuh"
 #include "math/record.cuh"
 #include "math/watch.cuh"

@@ -153,18 +153,6 @@ template <class T> INLINE int frexp_exponent(T a) {
     return isfinite(a) ? exponent : 0;
 }
 
-// One limb of a term in a fixed-point sum: the whole part of its scaled value, less the limbs
-// above. `top` is the sum's largest magnitude, and `place` is the limb's number times LIMB_PLACES,
-// plus the bits in a limb. A sum with an infinity counts the positive ones in its first limb, and
-// the negative ones in the others.
-template <class T, class N> INLINE i64 limb(T term, T top, N place) {
-    const int number = int(place) / LIMB_PLACES, width = int(place) % LIMB_PLACES;
-    if (!isfinite(top)) return term == T(number ? -infinity() : infinity());
-    const T unit = T(1LL << width),
-            scaled = ldexp(term, (number + 1) * width - frexp_exponent(top));
-    return i64(trunc(scaled) - trunc(scaled * ldexp(T(1), -width)) * unit);
-}
-
 // The neighbour of `a`, in the type S, on the side of `toward`.
 template <class S, class T> INLINE T neighbour(T a, T toward) {
     using Bits = Pick<sizeof(S) == 2, u16, Wrapping<S>>;

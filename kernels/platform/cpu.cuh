@@ -9,6 +9,8 @@ constexpr int WARP = 1;
 INLINE int thread_index() { return 0; }
 INLINE void sync_block() {}
 INLINE unsigned shuffle(unsigned word, int) { return word; }
+INLINE unsigned ballot(bool vote) { return vote; }
+INLINE void sync_warp() {}
 INLINE void pause_briefly() { sched_yield(); }
 
 #define ENTRY_POINT                                                                                \

@@ -14,6 +14,9 @@ INLINE int thread_index() { return int(threadIdx.x); }
 INLINE void sync_block() { __syncthreads(); }
 // The word of another thread of the warp, whose lane is taken modulo WARP.
 INLINE unsigned shuffle(unsigned word, int lane) { return __shfl_sync(~0U, word, lane); }
+// A bit for each lane of the warp.
+INLINE unsigned ballot(bool vote) { return __ballot_sync(~0U, vote); }
+INLINE void sync_warp() { __syncwarp(); }
 
 // Counts 0 to `last` over successive calls, and leaves the counter at zero.
 INLINE unsigned count_up(unsigned *counter, unsigned last) { return atomicInc(counter, last); }

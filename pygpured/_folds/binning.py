@@ -31,8 +31,8 @@ from pygpured._functions.flat_indices import (
     gather,
     index_dtype,
     know_bounds,
-    sums,
 )
+from pygpured._functions.float_sums import sums
 from pygpured._functions.indexing import take
 from pygpured._functions.pointwise import from_parts
 from pygpured._functions.shapes import broadcast_to, ndim, size

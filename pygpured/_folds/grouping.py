@@ -1,4 +1,4 @@
-"""Which elements a fold takes together: those along some axes, or those of each segment.
+"""Which elements a fold takes together: those along some axes, or of each segment or group.
 
 The reductions and scans are written once, in terms of a grouping. They pass on the keywords that
 choose one without reading them, so only this file knows which there are.
@@ -20,18 +20,26 @@ from pygpured._core import (
     _pick,
     _read,
     _reduce,
+    _scatter,
     _segments,
     _spread,
     full,
     where,
 )
+from pygpured._folds.groups import Groups, groupby
 from pygpured._functions.arguments import Axes, Data, DType, Out, assigned, into
-from pygpured._functions.flat_indices import gather
+from pygpured._functions.flat_indices import MANY, gather
+from pygpured._functions.float_sums import is_crowded, sums
 from pygpured._functions.shapes import size
+from pygpured._functions.sorted_rows import run_numbers
+
+# Any order of the terms gives these the same bits, as it does a sum of integers.
+_SELECTING = "minimum", "maximum", "fmin", "fmax", "bitwise_and", "bitwise_or", "bitwise_xor"
 
 
 class ScanKeywords(TypedDict, total=False):
     offsets: Data | None
+    groups: groupby | None
 
 
 class ReductionKeywords(ScanKeywords, total=False):
@@ -70,23 +78,40 @@ class BySegments:
     """
 
     __slots__ = "axis", "fill_value", "keepdims", "length", "like", "offsets"
+    noun = "segment"
 
     def __init__(
         self, a: GPUArray, axis: Axes, offsets: Data, keepdims: bool = False, fill_value: Any = None
     ) -> None:
+        self._set_up(a, axis, keepdims, fill_value)
+        self.offsets = _read(offsets)
+
+    def _set_up(self, a: GPUArray, axis: Axes, keepdims: bool, fill_value: Any) -> None:
         if isinstance(axis, tuple):
-            raise TypeError(f"segments lie along one axis, but `axis` is {axis}")
+            raise TypeError(f"{self.noun}s lie along one axis, but `axis` is {axis}")
         self.like = a
         self.axis = normalize_axis_index(0 if axis is None else axis, a.ndim)
         self.length = a.shape[self.axis]
         if fill_value is not None and np.size(fill_value) != 1:
-            raise ValueError("`fill_value` is one value, which every empty segment gets")
-        self.offsets, self.keepdims, self.fill_value = _read(offsets), keepdims, fill_value
+            raise ValueError(f"`fill_value` is one value, which every empty {self.noun} gets")
+        self.keepdims, self.fill_value = keepdims, fill_value
+
+    def like_this(self, a: GPUArray, axis: int, keepdims: bool, fill_value: Any) -> "BySegments":
+        """The same segments of another array, or with other options."""
+        return BySegments(a, axis, self.offsets, keepdims, fill_value)
+
+    def arranged(self, terms: GPUArray) -> GPUArray:
+        """The terms, in the order that the offsets cut."""
+        return terms
+
+    def checked_offsets(self) -> GPUArray:
+        _offset_facts(self.offsets, self.length)
+        return self.offsets
 
     def reduce(
         self, reducer: str, terms: GPUArray, dtype: DType = None, ddof: float = 0
     ) -> GPUArray:
-        totals = _segments(reducer, terms, self.offsets, self.axis, dtype, False, False, ddof)
+        totals = self._totals(reducer, terms, dtype, ddof)
         if not terms.size or not totals.size:
             shape = terms.shape if self.keepdims else totals.shape
             return full(shape, _empty_result(reducer, totals.dtype))
@@ -95,6 +120,9 @@ class BySegments:
             if self.keepdims
             else totals
         )
+
+    def _totals(self, reducer: str, terms: GPUArray, dtype: DType, ddof: float) -> GPUArray:
+        return _segments(reducer, terms, self.offsets, self.axis, dtype, False, False, ddof)
 
     def _spread_with(self, totals: GPUArray, outside: Any) -> GPUArray:
         """Each segment's result at each of its elements, and `outside` at the others."""
@@ -115,21 +143,20 @@ class BySegments:
         return self.reduce("add", full(terms.shape, True))
 
     def with_keepdims(self) -> "BySegments":
-        return BySegments(self.like, self.axis, self.offsets, True)
+        return self.like_this(self.like, self.axis, True, None)
 
     def without_keepdims(self, fill_value: Any) -> "BySegments":
-        return BySegments(self.like, self.axis, self.offsets, False, fill_value)
+        return self.like_this(self.like, self.axis, False, fill_value)
 
     def refuse_empty(self, name: str, remedy: str) -> None:
         """For a reduction that has no result of its own for an empty segment."""
-        if self.fill_value is not None:
-            return
-        first, last, empty = _offset_facts(self.offsets, self.length)
-        if not self.keepdims and empty >= 0:
-            raise ValueError(f"segment {empty} is empty, so its {name} needs {remedy}")
-        if self.keepdims and last - first < self.length:
-            outside = 0 if first else last
-            raise ValueError(f"element {outside} is in no segment, so its {name} needs {remedy}")
+        if self.fill_value is None and (first := self._first_empty()) >= 0:
+            what = (
+                f"element {first} is in no {self.noun}"
+                if self.keepdims
+                else f"{self.noun} {first} is empty"
+            )
+            raise ValueError(f"{what}, so its {name} needs {remedy}")
 
     def finish(self, result: GPUArray, out: Out) -> GPUArray:
         if self.fill_value is not None:
@@ -151,24 +178,36 @@ class BySegments:
         """Those of the same segments in the flipped axis."""
         return self._derived(_mirrored)
 
-    def _find_empty(self) -> GPUArray | None:
-        """Which entries of a result stand for no elements, as a mask that broadcasts, if any do."""
+    def _first_empty(self) -> int:
+        """The first entry of a result that stands for no elements, or -1."""
         first, last, empty = _offset_facts(self.offsets, self.length)
-        if self.keepdims and last - first < self.length:
-            index = _numbered(self.length)
-            mask = (index < first) | (index >= last)
-        elif not self.keepdims and empty >= 0:
-            mask = self.offsets[1:] == self.offsets[:-1]
-        else:
-            return None
-        return mask[(..., *[None] * (self.like.ndim - 1 - self.axis))]
+        if not self.keepdims:
+            return empty
+        return -1 if last - first == self.length else 0 if first else last
+
+    def _empty_entries(self) -> GPUArray:
+        if not self.keepdims:
+            return self.offsets[1:] == self.offsets[:-1]
+        first, last, _ = _offset_facts(self.offsets, self.length)
+        index = _numbered(self.length)
+        return (index < first) | (index >= last)
+
+    def _find_empty(self) -> GPUArray | None:
+        """Those entries as a mask that broadcasts, if there are any."""
+        return None if self._first_empty() < 0 else self._along_axis(self._empty_entries())
+
+    def _along_axis(self, vector: GPUArray) -> GPUArray:
+        return vector[(..., *[None] * (self.like.ndim - 1 - self.axis))]
+
+    def _take(self, a: GPUArray, indices: GPUArray) -> GPUArray:
+        return gather(*_pick(a, {self.axis: indices}, self.axis))
 
     def _spread(self, totals: GPUArray, offsets: GPUArray) -> GPUArray:
         """Each segment's result at each of its elements, for offsets that span the axis."""
         if totals.ndim == 1:
             return _spread(totals, offsets, self.length)
         ids = _spread(_numbered(offsets.size - 1), offsets, self.length)
-        return gather(*_pick(totals, {self.axis: ids}, self.axis))
+        return self._take(totals, ids)
 
     def _derived(self, derive: Callable[[GPUArray, int], GPUArray]) -> GPUArray:
         """Other offsets made from these. They are kept, since checking new ones would wait."""
@@ -182,6 +221,97 @@ class BySegments:
         return _read(derived)
 
 
+class ByGroups(BySegments):
+    """Groups are the segments of the terms in the groups' order.
+
+    A long vector is not put in that order where its terms can be combined in any order instead.
+    """
+
+    __slots__ = ("groups",)
+    noun = "group"
+
+    def __init__(
+        self,
+        a: GPUArray,
+        axis: Axes,
+        groups: Groups,
+        keepdims: bool = False,
+        fill_value: Any = None,
+    ) -> None:
+        self._set_up(a, axis, keepdims, fill_value)
+        if groups.length != self.length:
+            raise ValueError(f"there are {groups.length} keys, for an axis of {self.length}")
+        self.groups = groups
+
+    def like_this(self, a: GPUArray, axis: int, keepdims: bool, fill_value: Any) -> "ByGroups":
+        return ByGroups(a, axis, self.groups, keepdims, fill_value)
+
+    def arranged(self, terms: GPUArray) -> GPUArray:
+        return self._take(terms, self.groups.arrangement[0])
+
+    def checked_offsets(self) -> GPUArray:
+        return self.groups.arrangement[1]
+
+    def restored(self, results: GPUArray) -> GPUArray:
+        """The results of a scan, back in the rows' order."""
+        if not results.size:
+            return full(self.like.shape, 0, results.dtype)
+        return self._or_outside(self._take(results, self.groups.places), results.dtype.type(0))
+
+    def scan(
+        self, reducer: str, terms: GPUArray, dtype: DType, exclusive: bool, reverse: bool
+    ) -> GPUArray:
+        terms = self.arranged(terms)
+        segments = BySegments(terms, self.axis, self.checked_offsets())
+        return self.restored(segments.scan(reducer, terms, dtype, exclusive, reverse))
+
+    def _totals(self, reducer: str, terms: GPUArray, dtype: DType, ddof: float) -> GPUArray:
+        if terms.ndim == 1 and terms.size >= MANY and is_crowded(terms.size, self.groups.count):
+            dtype = _reduce(reducer, terms[:1], 0, dtype, None, False).dtype
+            if (totals := self._in_any_order(reducer, terms, np.dtype(dtype))) is not None:
+                return totals
+        order, offsets = self.groups.arrangement
+        arranged = self.arranged(terms)
+        totals = _segments(reducer, arranged, offsets, self.axis, dtype, False, False, ddof)
+        if not arranged.size:
+            return full(totals.shape, _empty_result(reducer, totals.dtype))
+        return where(totals < 0, totals, gather(order, totals)) if "arg" in reducer else totals
+
+    def _in_any_order(self, reducer: str, terms: GPUArray, dtype: np.dtype[Any]) -> GPUArray | None:
+        adds_floats = reducer in ("add", "mean") and dtype.kind == terms.dtype.kind == "f"
+        is_exact = (reducer == "add" and dtype.kind in "iu") or (
+            reducer in _SELECTING and dtype.kind != "c"
+        )
+        if not adds_floats and not is_exact:
+            return None
+        groups = self.groups
+        if groups.has_ids:
+            ids = groups.ids
+        else:
+            ids, terms = run_numbers(self.checked_offsets(), self.length), self.arranged(terms)
+        if is_exact:
+            totals = full(groups.count, _empty_result(reducer, dtype))
+            _scatter(reducer, totals, ids, terms)
+            return totals
+        terms = _read(terms, dtype) if dtype.itemsize < terms.itemsize else terms
+        totals = sums(ids, terms, groups.count, dtype) + 0.0
+        return (totals / groups.counts if reducer == "mean" else totals).astype(dtype)
+
+    def _spread_with(self, totals: GPUArray, outside: Any) -> GPUArray:
+        return self._or_outside(self._take(totals, self.groups.ids), outside)
+
+    def _or_outside(self, results: GPUArray, outside: Any) -> GPUArray:
+        if not self.groups.may_skip:
+            return results
+        return where(self._along_axis(self.groups.ids < 0), outside, results)
+
+    def _first_empty(self) -> int:
+        return self.groups.first_skipped if self.keepdims else self.groups.first_empty
+
+    def _empty_entries(self) -> GPUArray:
+        return self.groups.ids < 0 if self.keepdims else self.groups.counts == 0
+
+
 Grouping: TypeAlias = ByAxes | BySegments
 
 
@@ -191,19 +321,31 @@ def reduction_grouping(
     if not keywords:
         return ByAxes(axis, keepdims)
     _check_names(keywords, ReductionKeywords.__optional_keys__)
-    offsets, fill_value = keywords.get("offsets"), keywords.get("fill_value")
-    if offsets is not None:
-        return BySegments(a, axis, offsets, keepdims, fill_value)
+    fill_value = keywords.get("fill_value")
+    if grouping := _segments_or_groups(a, axis, keepdims, fill_value, keywords):
+        return grouping
     if fill_value is not None:
-        raise TypeError("`fill_value` is the result of an empty segment, so it needs `offsets`")
+        raise TypeError(
+            "`fill_value` is the result of an empty segment, so it needs `offsets` or `groups`"
+        )
     return ByAxes(axis, keepdims)
 
 
 def scan_grouping(a: GPUArray, axis: int | None, keywords: ScanKeywords) -> BySegments | None:
     """None for a scan of the whole axis."""
     _check_names(keywords, ScanKeywords.__optional_keys__)
-    offsets = keywords.get("offsets")
-    return None if offsets is None else BySegments(a, axis, offsets)
+    return _segments_or_groups(a, axis, False, None, keywords)
+
+
+def _segments_or_groups(
+    a: GPUArray, axis: Axes, keepdims: bool, fill_value: Any, keywords: ScanKeywords
+) -> BySegments | None:
+    offsets, groups = keywords.get("offsets"), keywords.get("groups")
+    if groups is None:
+        return None if offsets is None else BySegments(a, axis, offsets, keepdims, fill_value)
+    if offsets is not None or not isinstance(groups, groupby):
+        raise TypeError("`groups` takes the result of pg.groupby(keys), and goes without `offsets`")
+    return ByGroups(a, axis, groups._groups, keepdims, fill_value)
 
 
 def _check_names(keywords: ScanKeywords, known: frozenset[str]) -> None:

@@ -21,6 +21,7 @@ from pygpured._functions.arguments import (
 )
 from pygpured._functions.flat_indices import know_bounds
 from pygpured._functions.shapes import broadcast_to
+from pygpured._functions.windows import under_windows
 
 __all__ = [
     "all", "amax", "amin", "any", "argmax", "argmin", "count_nonzero", "max", "min", "nanargmax",
@@ -57,7 +58,9 @@ def as_mask(where: Any, like: GPUArray) -> GPUArray:
 
 def without_nan(a: Data, instead: float) -> GPUArray:
     a = _read(a)
-    return _core.where(isnan(a), instead, a) if a.dtype.kind in "fc" else a
+    if a.dtype.kind not in "fc":
+        return a
+    return under_windows(lambda x: _core.where(isnan(x), instead, x), a)
 
 
 def _fold(
@@ -261,7 +264,7 @@ def count_nonzero(
     >>> pg.count_nonzero([0, 3, 4])
     GPUArray(2)
     """
-    return sum(_read(a, bool), axis, keepdims=keepdims, **by)
+    return sum(under_windows(_read, _read(a), bool), axis, keepdims=keepdims, **by)
 
 
 def nansum(

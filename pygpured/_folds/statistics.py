@@ -12,6 +12,7 @@ from pygpured._folds.grouping import ByAxes, Grouping, ReductionKeywords, reduct
 from pygpured._folds.reductions import as_mask, ask_numpy
 from pygpured._functions.arguments import Axes, Data, DType, Out, on_host, operand
 from pygpured._functions.shapes import broadcast_to
+from pygpured._functions.windows import under_windows
 
 __all__ = ["mean", "nanmean", "nanstd", "nanvar", "std", "var"]
 
@@ -32,11 +33,13 @@ def _working_dtype(terms: np.dtype[Any], result: np.dtype[Any]) -> np.dtype[Any]
 
 
 def _widened(a: GPUArray, dtype: np.dtype[Any]) -> GPUArray:
-    return _read(a, _working_dtype(a.dtype, dtype))
+    return under_windows(_read, a, _working_dtype(a.dtype, dtype))
 
 
 def _numbers(a: GPUArray, where: Any) -> Any:
-    return ~isnan(a) & operand(where) if a.dtype.kind in "fc" else where
+    if a.dtype.kind not in "fc":
+        return where
+    return under_windows(lambda x, kept: ~isnan(x) & kept, a, operand(where))
 
 
 def mean(
@@ -67,7 +70,8 @@ def _mean(a: GPUArray, grouping: Grouping, dtype: DType, where: Any) -> GPUArray
     if where is True:
         return grouping.reduce("mean", a, dtype)
     dtype, kept = _result_dtype(a, dtype), as_mask(where, a)
-    terms = _core.where(kept, _widened(a if dtype.kind in "fc" else a.astype(dtype), dtype), 0)
+    terms = _widened(a if dtype.kind in "fc" else a.astype(dtype), dtype)
+    terms = under_windows(_core.where, kept, terms, 0)
     total, count = grouping.reduce("add", terms), grouping.reduce("add", kept)
     return _read(total / _read(count, total.dtype), dtype)
 
@@ -114,13 +118,17 @@ def _variance(
     return _read(result, wanted)
 
 
+def _nan_unless(kept: GPUArray, terms: GPUArray) -> GPUArray:
+    """For a fold that leaves out NaN. An infinity makes it give NaN, as a kept NaN must."""
+    return _core.where(kept, _core.where(isnan(terms), np.inf, terms), np.nan)
+
+
 def _real_variance(
     terms: GPUArray, grouping: Grouping, ddof: float, kept: GPUArray | None
 ) -> GPUArray:
     if kept is None:
         return grouping.reduce("variance", terms, None, ddof)
-    # This fold leaves out NaN. An infinity makes the result NaN, as a NaN that is kept must.
-    terms = _core.where(kept, _core.where(isnan(terms), np.inf, terms), np.nan)
+    terms = under_windows(_nan_unless, kept, terms)
     return grouping.reduce("nanvariance", terms, None, ddof)
 
 
@@ -222,7 +230,7 @@ def _nan_variance(
 ) -> GPUArray:
     if root and dtype is None and a.dtype.char in "fF":
         # The variance may be out of range where its root is not.
-        wide = a.astype(float if a.dtype.kind == "f" else complex)
+        wide = _widened(a, np.dtype(float))
         return _nan_variance(wide, grouping, None, ddof, where, mean, root).astype(np.float32)
     kept = _numbers(a, where)
     result = _variance(a, grouping, dtype, ddof, kept, mean, root)

@@ -3,22 +3,16 @@
 Whatever the order in which the device runs, each write here has one result.
 """
 
-import math
-from typing import Any
-
 import numpy as np
 
 from pygpured._core import (
-    _LIMB_PLACES,
     GPUArray,
     _bounds,
     _facts,
     _know_bounds,
     _numbered,
-    _read,
     _scatter,
     _step,
-    elementwise,
     empty,
     evaluate,
     full,
@@ -26,12 +20,6 @@ from pygpured._core import (
 
 MANY = 2**18  # elements, enough to pay for another launch or more work on the host
 _LEAST_TABLE_BITS = 13  # scratch that even a few keys may take, to save launches
-
-_TOTAL = """
-    if not isfinite(top):
-        return nan if above and below else -top if below else top
-    return ldexp(above * fraction + rest * fraction * fraction, exponent) if top else -0.0
-"""
 
 
 def index_dtype(size: int) -> type[np.signedinteger]:
@@ -114,48 +102,3 @@ def _positions(indices: GPUArray) -> GPUArray:
 def is_dense(indices: GPUArray, size: int) -> bool:
     """Whether a pass over the whole table costs little beside a visit to these indices."""
     return indices.size * 4 > size
-
-
-def sums(indices: GPUArray, terms: GPUArray, size: int, dtype: np.dtype[Any]) -> GPUArray:
-    """The sum of the real terms at each of `size` entries, or -0.0: float64, accurate as `dtype`.
-
-    Floats are added as fixed-point integers, whose order does not matter. Each entry has a scale
-    of its own, from its largest term, and limbs enough to lose under an ulp of that term in all.
-    """
-    terms = _read(terms, np.float32) if terms.itemsize < 4 else terms
-    tops = full(size, 0, terms.dtype)
-    _scatter("maximum", tops, indices, abs(terms))
-
-    width, count = fixed_point_layout(indices.size, dtype)
-    limbs, limb, indices = full((size, count), 0, np.int64), _numbered(count), indices[..., None]
-    bits = _step(
-        "limb", np.int64, terms[..., None], gather(tops, indices), limb * _LIMB_PLACES + width
-    )
-    _scatter("add", limbs.ravel(), indices * count + limb, bits)
-    return fixed_point_total(tops, limbs, width)
-
-
-def fixed_point_layout(terms: int, dtype: np.dtype[Any]) -> tuple[int, int]:
-    """The bits in a limb, and the number of limbs, for sums of this many terms in all."""
-    headroom = terms.bit_length()
-    width = min(62 - headroom, 40)
-    return width, max(math.ceil((np.finfo(dtype).nmant + 3 + headroom) / width), 2)
-
-
-def fixed_point_total(tops: GPUArray, limbs: GPUArray, width: int) -> GPUArray:
-    """The float64 sums, from their largest terms and a row of limbs for each."""
-    count, fraction = limbs.shape[1], 2.0**-width
-    rest = limbs[:, -1]
-    for k in range(count - 2, 0, -1):
-        rest = limbs[:, k] + rest * fraction
-    return _read(
-        elementwise(
-            _TOTAL,
-            top=tops,
-            exponent=_step("frexp_exponent", np.int32, tops),
-            above=limbs[:, 0],
-            below=limbs[:, 1],
-            rest=rest,
-            fraction=fraction,
-        )
-    )

@@ -7,7 +7,8 @@ import numpy as np
 
 from pygpured._core import GPUArray, _is_scalar, _read, _scatter, full, ufunc, where
 from pygpured._functions.arguments import Data, operand
-from pygpured._functions.flat_indices import gather, is_dense, last_equal, sums
+from pygpured._functions.flat_indices import gather, is_dense, last_equal
+from pygpured._functions.float_sums import sums
 from pygpured._functions.indexing import Selection, flat_keys
 
 _EXTREMES = ("minimum", "maximum", "fmin", "fmax")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 import pygpured as pg
 from pygpured import _core
@@ -13,11 +14,12 @@ from pygpured._functions import pointwise, shapes, ufunc_at
 from pygpured._functions.arguments import Data, Out, into
 from pygpured._functions.ufunc_options import SCIPY_NAMES
 from pygpured._interop import exchange, turns
+from pygpured._order import sorts
 
 _METHODS = """
-    all any argmax argmin cumprod dot max mean min mul_add nonzero prod repeat round
-    searchsorted segmented_argmax segmented_argmin segmented_cumsum segmented_max segmented_mean
-    segmented_min squeeze std swapaxes take var
+    all any argmax argmin argpartition argsort cumprod dot max mean min mul_add nonzero prod
+    repeat round searchsorted segmented_argmax segmented_argmin segmented_cumsum segmented_max
+    segmented_mean segmented_min squeeze std swapaxes take var
 """
 # These look only at dtypes.
 _ON_DTYPES = (np.result_type, np.can_cast, np.iscomplexobj, np.isrealobj)
@@ -54,7 +56,8 @@ def array_function(
         return function(
             *(np.empty(0, a.dtype) if isinstance(a, GPUArray) else a for a in args), **options
         )
-    if getattr(np, name, None) is not function or not hasattr(pg, name):
+    is_numpys = getattr(np, name, None) is function or function is sliding_window_view
+    if not is_numpys or not hasattr(pg, name):
         raise _unsupported(f"{function.__module__}.{name}")
     return getattr(pg, name)(*args, **options)
 
@@ -101,6 +104,8 @@ def install() -> None:
         "clip": _clip,
         "conj": _conjugate,
         "conjugate": _conjugate,
+        "partition": sorts.partition_in_place,
+        "sort": sorts.sort_in_place,
         "flatten": shapes.flatten,
         "__array_function__": array_function,
         "__dlpack__": exchange.dlpack,

@@ -9,6 +9,8 @@ import numpy as np
 
 from pygpured._core import GPUArray, _call, _numbered, _step
 from pygpured._functions.arguments import Data, DType, Out, Shape, into, operand
+from pygpured._functions.indexing import take
+from pygpured._functions.sorted_rows import sort_rows
 from pygpured._language import distributions
 
 _WORDS = 2**64
@@ -175,6 +177,19 @@ class Generator:
         return self._draw(
             "integers", size, dtype, None, low=low, high=end, last=end - (not endpoint)
         )
+
+    def permutation(self, x: Data, axis: int = 0) -> GPUArray:
+        """A copy of an array that is shuffled along an axis, or for a number, a shuffled `arange`.
+
+        >>> pg.sort(pg.random.default_rng().permutation(3))
+        GPUArray([0, 1, 2])
+        """
+        is_number = not np.ndim(x)
+        length = max(operator.index(x), 0) if is_number else np.size(x, axis)  # type: ignore[arg-type]
+        order: GPUArray = sort_rows(
+            _bits(_numbered(length), *self._reserve()), indices=True
+        ).indices
+        return order if is_number else take(x, order, axis)
 
     def spawn(self, n_children: int) -> list["Generator"]:
         """New generators, whose streams are independent of this one's and of each other's.

@@ -7,7 +7,7 @@ import numpy as np
 
 from pygpured import _core
 from pygpured._core import GPUArray, full
-from pygpured._functions.flat_indices import fixed_point_layout, fixed_point_total
+from pygpured._functions.float_sums import fixed_point_layout, fixed_point_total
 from pygpured._functions.pointwise import from_parts
 
 _COUNTS = 1024  # among which the elements spread their numbers of terms

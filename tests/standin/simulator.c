@@ -24,7 +24,7 @@ enum {
 
 typedef struct {
     int expected, arrived;
-    unsigned round;
+    unsigned round, votes[2];
 } Barrier;
 
 typedef struct {
@@ -90,6 +90,16 @@ unsigned simulated_shuffle(unsigned word, int lane) {
     block->fibers[simulated_thread].words[side] = word;
     wait_at(warp);
     return block->fibers[simulated_thread / WARP * WARP + (lane & (WARP - 1))].words[side];
+}
+
+// Like the words of a shuffle, the votes of one round stay until the round after the next.
+unsigned simulated_ballot(int vote) {
+    Barrier *warp = &block->warps[simulated_thread / WARP];
+    unsigned *votes = &warp->votes[warp->round % 2];
+    if (!warp->arrived) *votes = 0;
+    *votes |= (unsigned)vote << simulated_thread % WARP;
+    wait_at(warp);
+    return *votes;
 }
 
 static void serve(void) {

@@ -27,6 +27,7 @@ int simulate(const SimulatedKernel *kernel, const void *params, unsigned blocks,
 extern int simulated_thread;
 void simulated_barrier(void);
 unsigned simulated_shuffle(unsigned word, int lane);
+unsigned simulated_ballot(int vote);
 void simulated_pause(void);
 
 #ifdef __cplusplus

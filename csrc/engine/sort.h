@@ -1,0 +1,24 @@
+// Stable sorts along the last axis. They run at the call, without waiting, and the element-wise
+// work beneath their operands fuses into them.
+#ifndef PYGPURED_ENGINE_SORT_H
+#define PYGPURED_ENGINE_SORT_H
+
+#include "engine/engine.h"
+#include "plan/offsets.h"
+
+typedef struct {
+    const View *keys;     // real, with elements
+    const View *payloads; // I32 or I64, which broadcast to the keys; or NULL
+    // Those of segments, or NULL. What is in no segment is left unspecified in the results.
+    const View *offsets;
+    OffsetFacts facts;
+    bool descends, gives_keys;
+    bool is_coarse; // it is enough to sort by the highest digit in which the keys can differ
+    i64 kept;       // of each row, the results need have only this many first elements
+} Sorting;
+
+// Each result is in C order, and starts with no buffer (engine.h). Both stay so if the offsets are
+// bad, or have a segment that does not fit on chip.
+bool engine_sort(Sorting *sorting, View *keys, View *payloads);
+
+#endif

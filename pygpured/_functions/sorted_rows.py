@@ -1,0 +1,137 @@
+"""Stable sorts along the last axis, and the runs of equal keys that they leave."""
+
+import sys
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pygpured._core import (
+    GPUArray,
+    _numbered,
+    _offset_facts,
+    _pick,
+    _read,
+    _scatter,
+    _sort,
+    _spread,
+    _step,
+    empty,
+    evaluate,
+    full,
+    isnan,
+    where,
+)
+from pygpured._functions.arguments import Data
+from pygpured._functions.flat_indices import MANY, gather, index_dtype, know_bounds
+from pygpured._functions.indexing import flatnonzero
+
+
+class Sorted(NamedTuple):
+    """Each is None unless it was asked for."""
+
+    values: Any
+    indices: Any
+
+
+def read_real(a: Data, name: str) -> GPUArray:
+    a = _read(a)
+    if a.dtype.kind == "c":
+        raise TypeError(f"{name} takes real numbers, not {a.dtype}")
+    return a
+
+
+def positions(length: int) -> GPUArray:
+    """0 to `length`, in the narrowest dtype that a sort carries."""
+    return _numbered(length).astype(index_dtype(length), copy=False)
+
+
+def pick_in_rows(rows: GPUArray, indices: GPUArray) -> GPUArray:
+    """`take_along_axis` of the last axis, for indices that are in range."""
+    return gather(*_pick(rows, {rows.ndim - 1: indices}, -1))
+
+
+def sort_rows(
+    rows: GPUArray,
+    *,
+    values: bool = False,
+    indices: bool = False,
+    descending: bool = False,
+    offsets: GPUArray | None = None,
+    kept: int = sys.maxsize,
+) -> Sorted:
+    """Sorts each row, or each of its segments. Only the `kept` first of a row are needed."""
+    length = rows.shape[-1]
+    own = _numbered(length) if indices else None
+    first, last, _ = (0, length, -1) if offsets is None else _offset_facts(offsets, length)
+    if not rows.size:
+        return Sorted(rows.copy(), empty(rows.shape, np.int64))
+    if rows.size >= MANY and rows.ndim > 1 and abs(rows.strides[-1]) > rows.itemsize:
+        evaluate(rows := rows.copy("C"))  # which reads whole cache lines
+    if found := _sort(rows, own, offsets, descending, values, kept):
+        result = Sorted(*found)
+    else:
+        assert offsets is not None
+        order = _order_in_long_segments(rows, offsets, descending)
+        result = Sorted(pick_in_rows(rows, order) if values else None, order)
+    for outside in (np.s_[..., :first], np.s_[..., last:]) if last - first < length else ():
+        if values:
+            result.values[outside] = rows[outside]
+        if own is not None:
+            result.indices[outside] = own[outside]
+    if indices:
+        know_bounds(result.indices, 0, length - 1)
+    return result
+
+
+def order_by(keys: GPUArray, order: GPUArray, descending: bool = False) -> GPUArray:
+    """`order`, which has a position in the row for each key, in the order of the keys."""
+    found = _sort(keys, order, None, descending, False)
+    assert found
+    return know_bounds(found[1], 0, keys.shape[-1] - 1)
+
+
+def _order_in_long_segments(rows: GPUArray, offsets: GPUArray, descending: bool) -> GPUArray:
+    """Whole rows are sorted by value, and then by the number of the segment."""
+    order = order_by(rows, _numbered(rows.shape[-1]), descending)
+    table = offsets.astype(np.int64)
+    numbers = _step("search_right", index_dtype(table.size + 1), table, order)
+    return order_by(know_bounds(numbers, 0, table.size), order)
+
+
+def sort_keys(a: GPUArray) -> GPUArray:
+    """Unsigned integers in the order of a sort. Both zeros have one, and so do all NaNs."""
+    return _step("sort_key", np.uint64 if a.itemsize == 8 else np.uint32, a)
+
+
+def key_bits(dtype: np.dtype[Any]) -> int:
+    """The low bits in which such keys can differ. Those of float16 are float32's."""
+    return 32 if dtype == np.float16 else 8 * dtype.itemsize
+
+
+def from_sort_keys(keys: GPUArray, dtype: np.dtype[Any]) -> GPUArray:
+    top = 1 << (key_bits(dtype) - 1)
+    if dtype.kind != "f":
+        return (keys ^ top if dtype.kind == "i" else keys).astype(dtype)
+    bits = where(keys >= top, keys - top, (top - keys) | top)
+    return bits.view(f"f{keys.itemsize}").astype(dtype, copy=False)
+
+
+def run_offsets(values: GPUArray, joins_nan: bool = False) -> GPUArray:
+    """The offsets of the runs of equal values in a sorted vector. It waits for their count."""
+    is_edge, earlier = full(values.size + 1, True), values[:-1]
+    differs = values[1:] != earlier
+    is_edge[1:-1] = differs & ~isnan(earlier) if joins_nan else differs
+    return flatnonzero(is_edge)
+
+
+def run_numbers(offsets: GPUArray, length: int) -> GPUArray:
+    """For each position, the number of its run. The offsets run from 0 to `length`."""
+    return _spread(positions(offsets.size - 1), offsets, length)
+
+
+def unsorted(values: GPUArray, order: GPUArray, length: int, outside: int) -> GPUArray:
+    """A vector with each value at its position in `order`, and `outside` at any others."""
+    is_whole = order.size == length
+    result = empty(length, values.dtype) if is_whole else full(length, outside, values.dtype)
+    _scatter("overwrite", result, order, values)
+    return result

@@ -1,0 +1,1 @@
+"""Sorts, sets and quantiles."""

@@ -1,0 +1,249 @@
+"""Medians, quantiles and percentiles. Each lies between the elements at two neighbouring ranks."""
+
+import functools
+import math
+from typing import Any, NamedTuple, Unpack
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from pygpured._core import (
+    GPUArray,
+    _broadcast_to,
+    _moveaxis,
+    _read,
+    elementwise,
+    full,
+    isnan,
+    where,
+)
+from pygpured._folds.grouping import BySegments, ReductionKeywords, reduction_grouping
+from pygpured._functions.arguments import Axes, Data, Out, into, on_host
+from pygpured._functions.sorted_rows import pick_in_rows, read_real, sort_rows
+from pygpured._order.selection import at_ranks
+
+__all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", "quantile"]
+
+_METHODS = "linear", "lower", "higher", "nearest", "midpoint"
+
+# NumPy's formulas, and others for where those would overflow or subtract infinities.
+_MIDDLE = "(a + b) / 2 if isfinite(a + b) else a / 2 + b / 2"
+_BETWEEN = """(
+    a if t == 0 or a == b
+    else a * (1 - t) + b * t if not isfinite(b - a)
+    else a + (b - a) * t if t < 0.5
+    else b - (b - a) * (1 - t)
+)"""
+
+
+class _Request(NamedTuple):
+    fractions: Any  # a float, or an array with a first axis for them and room for the others
+    method: str
+    dtype: np.dtype[Any]
+    skips_nan: bool
+
+
+def _interpolate(request: _Request, count: Any, look_up: Any) -> GPUArray:
+    """`count` has the elements that count in each fold, and `look_up` gives those at some ranks."""
+    last = np.maximum(count - 1, 0) if isinstance(count, GPUArray) else count - 1
+    position = request.fractions * last
+    exact = {"lower": np.floor, "higher": np.ceil, "nearest": np.rint}.get(request.method)
+    rounded = [exact(position)] if exact else [np.floor(position), np.ceil(position)]
+    ranks = [each.astype(np.int64) if each.ndim else int(each) for each in rounded]
+    checks_nan = not request.skips_nan and request.dtype.kind == "f"
+    found = look_up([*ranks, last] if checks_nan else ranks)
+    result: GPUArray = found[0]
+    if request.method == "midpoint":
+        a, b = (_read(each, np.promote_types(request.dtype, np.float32)) for each in found[:2])
+        result = _read(elementwise(_MIDDLE, a=a, b=b))
+    elif not exact:
+        a, b = (_read(each, float) for each in found[:2])
+        result = _read(elementwise(_BETWEEN, a=a, b=b, t=position - rounded[0]))
+    result = result.astype(request.dtype)
+    return where(isnan(found[-1]), np.nan, result) if checks_nan else result
+
+
+def _along_axes(a: GPUArray, request: _Request, axis: Axes, keepdims: bool) -> GPUArray:
+    axes = range(a.ndim) if axis is None else normalize_axis_tuple(axis, a.ndim)
+    kept = [k for k in range(a.ndim) if k not in axes]
+    shape = [a.shape[k] if k in kept else 1 for k in (range(a.ndim) if keepdims else kept)]
+    leading, length = np.shape(request.fractions), math.prod(a.shape[k] for k in axes)
+    if not length and request.dtype.kind != "f":
+        raise ValueError(f"there are no elements, and {request.dtype} has no NaN for the result")
+    if not a.size or 0 in leading:
+        return full((*leading, *shape), 0 if length else np.nan, request.dtype)
+    rows = a.transpose(*kept, *sorted(axes, key=lambda k: -abs(a.strides[k]))).reshape(-1, length)
+    count = (~isnan(rows)).sum(1) if request.skips_nan else length
+    if leading:
+        request = request._replace(fractions=request.fractions[:, None])
+    result = _interpolate(request, count, functools.partial(at_ranks, rows))
+    return result.reshape((*leading, *shape))
+
+
+def _in_segments(a: GPUArray, request: _Request, segments: BySegments) -> GPUArray:
+    """The grouping is of the array with a first axis for the fractions, if they have one."""
+    leading = np.shape(request.fractions)
+    axis = segments.axis - len(leading)
+    when_empty = np.nan if request.dtype.kind == "f" else 0
+    if request.dtype.kind != "f":
+        segments.refuse_empty("quantile", "`fill_value`")
+    offsets = segments.checked_offsets().astype(np.int64, copy=False)
+    rows = _moveaxis(segments.arranged(segments.like)[(0,) * len(leading)], axis, -1)
+    shape = (*leading, *rows.shape[:-1], offsets.size - 1)
+    if rows.size and math.prod(shape):
+        ordered = sort_rows(rows, values=True, offsets=offsets).values[(None,) * len(leading)]
+        count = offsets[1:] - offsets[:-1]
+        if request.skips_nan:
+            count = (~isnan(ordered)).sum(-1, offsets=offsets)
+        if leading:
+            request = request._replace(fractions=request.fractions.reshape(-1, *[1] * a.ndim))
+
+        def look_up(ranks: list[GPUArray]) -> list[GPUArray]:
+            return [
+                pick_in_rows(ordered, _broadcast_to(offsets[:-1] + each, shape)) for each in ranks
+            ]
+
+        totals = _interpolate(request, count, look_up)
+    else:
+        totals = full(shape, when_empty, request.dtype)
+    return segments.complete(_moveaxis(totals, -1, segments.axis), when_empty)
+
+
+def _quantiles(
+    a: Data,
+    q: Any,
+    axis: Axes,
+    out: Out,
+    method: str,
+    keepdims: bool,
+    skips_nan: bool,
+    by: ReductionKeywords,
+    whole: int = 1,
+) -> GPUArray:
+    """`q` is a part of `whole`."""
+    a, q = read_real(a, "a quantile"), q.get() if isinstance(q, GPUArray) else on_host(q)
+    if method not in _METHODS:
+        raise ValueError(f"`method` must be one of {_METHODS}, not {method!r}")
+    given = np.asarray(q)
+    if given.dtype.kind not in "biuf" or not ((given >= 0) & (given <= whole)).all():
+        raise ValueError(f"`q` must be in the range [0, {whole}]")
+    dtype = a.dtype
+    if method in ("linear", "midpoint"):  # a Python number is weak, as in any arithmetic
+        dtype = np.result_type(dtype, 1.0, *[given.dtype][: type(q) not in (int, float)])
+    fractions = given.ravel().astype(float) / whole if given.ndim else np.float64(q) / whole
+    request = _Request(fractions, method, dtype, skips_nan and a.dtype.kind == "f")
+    segments = reduction_grouping(a, axis, keepdims, by)
+    if isinstance(segments, BySegments):
+        if given.ndim:
+            like = _broadcast_to(a, (given.size, *a.shape))
+            segments = segments.like_this(like, segments.axis + 1, keepdims, segments.fill_value)
+        result = segments.finish(_in_segments(a, request, segments), None)
+    else:
+        result = _along_axes(a, request, axis, keepdims)
+    return into(out, result.reshape((*given.shape, *result.shape[bool(given.ndim) :])))
+
+
+def median(
+    a: Data,
+    axis: Axes = None,
+    out: Out = None,
+    overwrite_input: bool = False,
+    keepdims: bool = False,
+    **by: Unpack[ReductionKeywords],
+) -> GPUArray:
+    """The middle element, or the mean of the two in the middle, over some axes or all.
+
+    >>> pg.median([1, 9, 2, 4])
+    GPUArray(3.)
+    """
+    return _quantiles(a, 0.5, axis, out, "midpoint", keepdims, False, by)
+
+
+def nanmedian(
+    a: Data,
+    axis: Axes = None,
+    out: Out = None,
+    overwrite_input: bool = False,
+    keepdims: bool = False,
+    **by: Unpack[ReductionKeywords],
+) -> GPUArray:
+    """`median`, leaving out NaN.
+
+    >>> pg.nanmedian([1, np.nan, 2])
+    GPUArray(1.5)
+    """
+    return _quantiles(a, 0.5, axis, out, "midpoint", keepdims, True, by)
+
+
+def quantile(
+    a: Data,
+    q: Data,
+    axis: Axes = None,
+    out: Out = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+    **by: Unpack[ReductionKeywords],
+) -> GPUArray:
+    """The value below which the fraction `q` of the elements lie. The axes of `q` come first.
+
+    Between two elements, `method` is "linear", "lower", "higher", "nearest" or "midpoint".
+
+    >>> pg.quantile([1, 2, 4], [0.25, 1])
+    GPUArray([1.5, 4. ])
+    """
+    return _quantiles(a, q, axis, out, method, keepdims, False, by)
+
+
+def nanquantile(
+    a: Data,
+    q: Data,
+    axis: Axes = None,
+    out: Out = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+    **by: Unpack[ReductionKeywords],
+) -> GPUArray:
+    """`quantile`, leaving out NaN.
+
+    >>> pg.nanquantile([1, np.nan, 2], 0.25)
+    GPUArray(1.25)
+    """
+    return _quantiles(a, q, axis, out, method, keepdims, True, by)
+
+
+def percentile(
+    a: Data,
+    q: Data,
+    axis: Axes = None,
+    out: Out = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+    **by: Unpack[ReductionKeywords],
+) -> GPUArray:
+    """`quantile`, with `q` from 0 to 100.
+
+    >>> pg.percentile([1, 2, 4], 75)
+    GPUArray(3.)
+    """
+    return _quantiles(a, q, axis, out, method, keepdims, False, by, 100)
+
+
+def nanpercentile(
+    a: Data,
+    q: Data,
+    axis: Axes = None,
+    out: Out = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+    **by: Unpack[ReductionKeywords],
+) -> GPUArray:
+    """`percentile`, leaving out NaN.
+
+    >>> pg.nanpercentile([1, np.nan, 2], 75)
+    GPUArray(1.75)
+    """
+    return _quantiles(a, q, axis, out, method, keepdims, True, by, 100)
