@@ -63,12 +63,25 @@ def test_functions_take_and_return_arrays():
         (ValueError, "512 KiB", "w = np.zeros(70_000)\nw[k] = 1\nreturn w[2 * k]"),
         (ValueError, "broadcast", "return np.zeros(3) + np.ones(2)"),
         (SyntaxError, "add.at", "t[k, 0] = 1\nreturn k"),
+        (SyntaxError, "two names", "w = np.zeros(2)\nnp.real(w)[0] = k\nreturn w"),
+        (SyntaxError, "two names", "w = np.zeros(2)\nv = np.float64(w)\nv[0] = k\nreturn w"),
         (SyntaxError, "read", "np.add.at(t, (k, 0), t[0, 0])"),
     ],
 )
 def test_mistakes_are_refused(error, message, text):
     with pytest.raises(error, match=message or None):
         pg.elementwise(text, k=[1, 3], t=pg.to_gpu(T) if "t[" in text else 0)
+
+
+def test_a_global_array_is_not_spread_over_the_elements_beside_local_ones():
+    weights = np.arange(3)
+
+    @pg.vectorize
+    def weighed(k):
+        return (k * weights * np.ones(3)).sum()
+
+    with pytest.raises(TypeError, match=r"t\[:\]"):
+        weighed(pg.arange(3))
 
 
 @pytest.mark.family

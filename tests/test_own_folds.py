@@ -121,6 +121,15 @@ def test_a_state_is_promoted_as_a_loops_variable_is():
     assert_same(plus.reduce(x), host.sum(0, "i2"))
 
 
+def test_initial_is_typed_as_a_literal():
+    @pg.vectorize
+    def mix(h, word):
+        return h * 31 + word
+
+    assert_same(mix.reduce(np.uint32([2**31, 5]), initial=0), np.uint32(2**31 + 5))
+    assert_same(plus.reduce(np.uint8([200, 200]), initial=0), np.int64(400))
+
+
 def test_empty_folds():
     nothing = pg.zeros((0, 2))
     assert plus.reduce(nothing).tolist() == [0, 0]

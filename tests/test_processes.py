@@ -34,6 +34,21 @@ def test_threads_share_arrays():
         assert list(pool.map(work, range(8))) == list(range(8))
 
 
+def test_threads_that_add_in_place_lose_nothing():
+    totals = pg.zeros(50_000, int)  # large enough that a launch lets go of the GIL
+
+    def work(_):
+        nonlocal totals
+        for _ in range(10):
+            totals += 1
+            pg.add(totals, 1, out=totals)
+            pg.elementwise("while i < 1:\n np.add.at(t, i, 1)\n i += 1", t=totals, i=0)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(4)))
+    assert totals[:2].tolist() == [120, 80]
+
+
 def test_new_threads_reuse_freed_memory():
     pg.to_gpu(np.full(5000, 99)), None
     with ThreadPoolExecutor(8) as pool:

@@ -202,6 +202,11 @@ def test_bad_parameters_are_refused(error, code):
         pg.elementwise(f"rng.{code}", i=[1, 2], rng=rng)
 
 
+def test_one_draw_does_not_stand_for_several():
+    with pytest.raises(SyntaxError, match="one number"):
+        pg.elementwise("rng.normal(np.zeros(3), 1)", i=[1], rng=seeded())
+
+
 def test_a_pickle_goes_on_where_the_generator_was():
     rng = seeded()
     rng.random(3), rng.spawn(1)

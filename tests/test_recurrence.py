@@ -116,3 +116,9 @@ def test_bad_input():
         pg.linear_recurrence([1, 2], 1, offsets=[0, 3])
     with pytest.raises(TypeError, match="bools"):
         pg.linear_recurrence([True], [True])
+
+
+def test_initial_is_not_truncated_and_no_axis_flattens():
+    with pytest.raises(TypeError, match="initial"):
+        pg.linear_recurrence(2, [1, 2], initial=0.5)
+    assert pg.linear_recurrence([2, 1], [[1, 1], [0, 0]], None).tolist() == [1, 2, 4, 4]

@@ -42,6 +42,8 @@ static bool ask_numpy(Op op, const int *kinds, PyObject *wanted, Step *step) {
         arity == 1 ? Py_BuildValue("{s(OO)}", "signature", Py_None, wanted)
                    : Py_BuildValue("{s(OOO)}", "signature", Py_None, Py_None, wanted);
     OWNED PyObject *loop = given && options ? PyObject_Call(method, given, options) : NULL;
+    if (!loop && typed_as(op) == OP_cbrt && PyErr_ExceptionMatches(PyExc_TypeError))
+        return FAIL(PyExc_TypeError, "%s takes real numbers, and gives floats", OPS[op].name);
     if (!loop) return false;
     *step = (Step){.op = op};
     for (int k = 0; k <= arity; k++)

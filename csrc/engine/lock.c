@@ -3,6 +3,9 @@
 // Turns. Threads wait in a queue, without the GIL, and unlocking makes the first of them the owner.
 // A thread that calls in a loop therefore cannot overtake the others, as it could with a mutex.
 //
+// A call that reads an array and then writes it takes the lock twice. It keeps its turn between
+// them, so that `x += 1` in several threads loses nothing.
+//
 // Dying arrays. An array can die at any moment, even inside the owner's own call. Its deallocator
 // never waits for the lock: a buffer's last holder passes to `dropped`, which is emptied on
 // unlocking, so the graph stays as its owner knows it.
@@ -31,11 +34,12 @@ typedef struct Waiter {
 
 static PyThreadState *owner;
 static PyThreadState *exiting; // once set, the only thread that gets the lock
+static PyThreadState *keeper;  // of its turn, while the lock is free
 static Waiter *waiters;        // oldest first
 static Buffer *dropped;
 
 static bool try_lock(PyThreadState *thread) {
-    if (owner || (exiting && exiting != thread)) return false;
+    if (owner || (keeper && keeper != thread) || (exiting && exiting != thread)) return false;
     owner = thread;
     return true;
 }
@@ -81,7 +85,7 @@ static void pass_on(void) {
         buffer_drop(buffer);
     }
     owner = NULL;
-    if (!waiters || exiting || !Py_IsInitialized()) return;
+    if (!waiters || keeper || exiting || !Py_IsInitialized()) return;
     owner = waiters->thread;
     sem_post(&waiters->granted);
 }
@@ -113,7 +117,21 @@ bool engine_enter(void) {
     return false;
 }
 
+bool engine_keep_turn(void) {
+    if (!engine_enter()) return false;
+    keeper = owner;
+    engine_unlock();
+    return true;
+}
+
+void engine_end_turn(const bool *is_kept) {
+    if (!*is_kept || keeper != PyThreadState_Get()) return;
+    keeper = NULL;
+    if (try_lock(PyThreadState_Get())) engine_unlock();
+}
+
 bool engine_wait_unlocked(void) {
+    keeper = NULL;
     engine_unlock();
     const bool finished = device.backend->wait();
     return engine_lock() && finished; // a thread that could lock before can lock again

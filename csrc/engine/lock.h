@@ -27,6 +27,13 @@ static inline void engine_leave(const bool *entered) {
 //     if (!locked) return false;
 #define SCOPED_LOCK __attribute__((cleanup(engine_leave)))
 
+// Lets no other thread have the lock until the scope ends, or this one waits for the device. So the
+// scope must run none of the user's code, which might wait for another thread.
+//     KEPT_TURN const bool is_kept = engine_keep_turn();
+bool engine_keep_turn(void);
+void engine_end_turn(const bool *is_kept);
+#define KEPT_TURN __attribute__((cleanup(engine_end_turn)))
+
 // Waits for the device's work so far, and lets other threads have the lock meanwhile. The caller
 // has the lock before and after, even on failure, but must look at the graph afresh.
 bool engine_wait_unlocked(void);

@@ -153,7 +153,8 @@ typedef struct {
     bool is_expression;
     bool is_straight; // it has no control but conditional expressions, and reads no table
     bool has_loops, has_updates;
-    Typed *typings; // a list, with one for each signature that it has been called with
+    bool has_arrays; // local ones, or rows of tables
+    Typed *typings;  // a list, with one for each signature that it has been called with
 } Code;
 
 static inline const Instruction *ir_result(const Code *code) {

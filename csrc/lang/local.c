@@ -286,6 +286,12 @@ int local_own(Scope *scope, PyObject *node, int value) {
     if (!is_table(scope, array) && array->starts[0] == NONE && is_in_c_order(array) &&
         compound_size(array) == scope->code->instructions[array->base].size)
         return value;
+    return local_stand_in(scope, node, value, value);
+}
+
+int local_stand_in(Scope *scope, PyObject *node, int source, int value) {
+    const Compound *array = scope_array(scope, source);
+    if (value == NONE || !array || array->sort != SORT_WINDOW) return value;
     const int copy = local_filled(scope, node, array, value, NONE);
     if (copy == NONE) return NONE;
     Instruction *storage = &scope->code->instructions[scope_array(scope, copy)->base];

@@ -30,6 +30,10 @@ int local_computed(Scope *scope, PyObject *node, int value);
 // The same value as all of its storage, for a PHI. A part is copied, which aliases.c must know.
 int local_own(Scope *scope, PyObject *node, int value);
 
+// A copy of `value`, which in Python may be a view of `source`. aliases.c refuses writes that could
+// tell the difference.
+int local_stand_in(Scope *scope, PyObject *node, int source, int value);
+
 // A window as a value: its one item, if it has no axes.
 int local_read(Scope *scope, PyObject *node, const Compound *window);
 

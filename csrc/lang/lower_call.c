@@ -46,7 +46,9 @@ static int lower_operation(const Site *site) {
         if (operands[k] == NONE) return NONE;
     }
     const Instruction operation = {.opcode = IR_OPERATION, .op = op, .manner = site->manner};
-    return local_apply(site->scope, site->node, operation, operands, OPS[op].arity);
+    const int value = local_apply(site->scope, site->node, operation, operands, OPS[op].arity);
+    const bool is_view = op == OP_real || op == OP_imag;
+    return is_view ? local_stand_in(site->scope, site->node, operands[0], value) : value;
 }
 
 static bool read_cast_kind(PyObject *type, int *kind) {
@@ -66,8 +68,10 @@ static int lower_cast(const Site *site) {
     Instruction cast = {.opcode = IR_CAST, .op = OP_positive};
     if (!check_arity(site, 1) || !read_cast_kind(site->what, &cast.kind)) return NONE;
     const int value = lower_value(site->scope, argument(site, 0));
-    return (site->manner == MANNER_PYTHON ? scope_emit : local_apply)(site->scope, site->node, cast,
-                                                                      &value, 1);
+    if (site->manner == MANNER_PYTHON) return scope_emit(site->scope, site->node, cast, &value, 1);
+    const int result = local_apply(site->scope, site->node, cast, &value, 1);
+    return cast.kind < DTYPE_COUNT ? local_stand_in(site->scope, site->node, value, result)
+                                   : result;
 }
 
 static int lower_item(const Site *site) {
@@ -193,7 +197,10 @@ static bool lower_by_dtype(const Site *site, Values *results) {
         ir_keep(site->scope->code,
                 PyObject_CallOneArg(site->what, (PyObject *)dtype_descr(dtype->operation.kind)));
     if (!source) return ir_locate_error(scope_locate(site->scope, node));
-    return lower_inlined(site->scope, site->node, source, site->arguments, results);
+    if (!lower_inlined(site->scope, site->node, source, site->arguments, results)) return false;
+    return !scope_is_compound(results->items[0]) ||
+           scope_refuse(site->scope, site->node,
+                        "a draw is one number here: for several, fill a local array in a loop");
 }
 
 static int lower_primitive(const Site *site, Form form) {

@@ -83,6 +83,7 @@ int scope_add_compound(Scope *scope, PyObject *node, const Compound *compound) {
         scope_refuse(scope, node, "with the functions that it calls, this code is too long");
         return NONE;
     }
+    scope->code->has_arrays |= compound->sort != SORT_DTYPE && compound->ndim;
     Compound *copy = PyMem_Malloc(sizeof *copy);
     if (copy) *copy = *compound;
     else PyErr_NoMemory();

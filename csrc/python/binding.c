@@ -61,6 +61,9 @@ bool binding_add(Binding *binding, PyObject *name, PyObject *given) {
     return true;
 }
 
+// The names of a function's outer operands are no identifiers (FunctionSource.outer_names).
+static bool is_global(PyObject *name) { return !PyUnicode_IsIdentifier(name); }
+
 // Every array but the tables is broadcast, whether it is used or not.
 static bool match_operand(Binding *binding, const LangOperand *operand) {
     const Code *code = binding->code;
@@ -73,8 +76,12 @@ static bool match_operand(Binding *binding, const LangOperand *operand) {
     const long index = found ? PyLong_AsLong(found) : NONE;
     const bool is_read = found && code->parameters[index].location.node;
     if (is_read) binding->operands[index] = *operand;
-    return !operand->view || (is_read && code->parameters[index].is_table) ||
-           view_broadcast_with(&binding->shape, operand->view);
+    if (!operand->view || (is_read && code->parameters[index].is_table)) return true;
+    if (is_read && code->has_arrays && operand->view->ndim && is_global(name))
+        return ir_fail(code->parameters[index].location, PyExc_TypeError,
+                       "beside local arrays, write t[:] for all of a global array. To give each "
+                       "element one of its items, pass it as an argument");
+    return view_broadcast_with(&binding->shape, operand->view);
 }
 
 bool binding_match(Binding *binding) {

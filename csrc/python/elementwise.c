@@ -3,6 +3,7 @@
 #include "core/hooks.h"
 #include "core/number.h"
 #include "engine/foreign.h"
+#include "engine/lock.h"
 #include "python/array.h"
 #include "python/assign.h"
 #include "python/parse.h"
@@ -31,6 +32,8 @@ static PyObject *run(Binding *binding, PyObject *out) {
     View results[MAX_RESULTS];
     for (int k = 0; k < count; k++) results[k].buffer = NULL;
     HOLD_BACK;
+    KEPT_TURN const bool is_kept = out && out != Py_None && engine_keep_turn();
+    if (PyErr_Occurred()) return NULL;
     const bool made = code->has_updates
                           ? updates_run(binding, results)
                           : lang_call(code, binding->operands, &binding->shape, results);

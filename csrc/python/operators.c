@@ -2,6 +2,7 @@
 
 #include "core/hooks.h"
 #include "engine/foreign.h"
+#include "engine/lock.h"
 #include "python/apply.h"
 #include "python/array.h"
 #include "python/assign.h"
@@ -39,7 +40,10 @@ static PyObject *in_place(Op op, PyObject *self, PyObject *other) {
     if (is_scalar(self)) Py_RETURN_NOTIMPLEMENTED;
     if (turns_of(other) != TURN_NONE) return turns_offer(OPS[op].name, self, other, self);
     HOLD_BACK;
-    return assign_deliver(apply_operator(op, (PyObject *[]){self, other}), self, OPS[op].name);
+    OWNED PyObject *operand = operand_from(other);
+    KEPT_TURN const bool is_kept = operand && engine_keep_turn();
+    if (!is_kept) return NULL;
+    return assign_deliver(apply_operator(op, (PyObject *[]){self, operand}), self, OPS[op].name);
 }
 
 // X(slot, operation)

@@ -3,6 +3,7 @@
 #include "core/hooks.h"
 #include "core/typing.h"
 #include "engine/foreign.h"
+#include "engine/lock.h"
 #include "python/apply.h"
 #include "python/array.h"
 #include "python/assign.h"
@@ -35,6 +36,15 @@ static PyObject *deliver(Op op, PyObject *result, PyObject *out) {
     return delivered;
 }
 
+// Whether none of these needs the user's code to become an operand.
+static bool are_read(PyObject *const *objects, int count) {
+    for (int k = 0; k < count; k++)
+        if (!is_array(objects[k]) && !PyArray_IsAnyScalar(objects[k]) &&
+            !PyArray_CheckExact(objects[k]))
+            return false;
+    return true;
+}
+
 // `args` has the operands, then perhaps the output.
 static PyObject *call_operation(Op op, PyObject *const *args, Py_ssize_t count, Options options) {
     const int arity = OPS[op].arity;
@@ -48,6 +58,9 @@ static PyObject *call_operation(Op op, PyObject *const *args, Py_ssize_t count, 
         !dtype_from_object(options.type, &dtype))
         return NULL;
     HOLD_BACK;
+    KEPT_TURN const bool is_kept =
+        out && are_read(args, arity) && are_read(&options.where, 1) && engine_keep_turn();
+    if (PyErr_Occurred()) return NULL;
     const DType *wanted = options.type == Py_None ? NULL : &dtype;
     const bool is_masked = options.where != Py_True;
     PyObject *result = op == OP_power && is_masked ? apply_power_where(args, wanted, options.where)

@@ -12,7 +12,7 @@ struct Shared {
 INLINE void run(const Args &args, const Program &program, Shared &shared, u32 block) {
     const Digits &digits = args.digits;
     const int passes = int(digits.passes);
-    FOR_ROLLED (int k = thread_index(); k < passes * RADIX; k += THREADS) shared.counts[k] = 0;
+    FOR_ROLLED (int k = thread_index(); k < MOST_PASSES * RADIX; k += THREADS) shared.counts[k] = 0;
     sync_block();
 
     Index row = Index(block);
@@ -21,13 +21,13 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
     FOR_ROLLED (int first = thread_index(); first < count; first += THREADS * BATCH) {
         const Terms<BATCH, 1> loaded(
             program, steps_within(row * Index(digits.length) + begin, count, first, THREADS));
-        FOR_UNROLLED (int j = 0; j < BATCH; j++)
-            FOR_UNROLLED (int pass = 0; pass < MOST_PASSES; pass++) {
-                const u32 digit =
-                    digit_of(digits, least(pass, passes - 1), loaded.terms[{0, j, 0}]);
-                if (loaded.has_pack(j) && pass < passes)
-                    add_shared(&shared.counts[pass * RADIX + digit], 1);
-            }
+        FOR_UNROLLED (int j = 0; j < BATCH; j++) {
+            // Digits that no pass needs are counted too, since that is quicker than a test.
+            auto rest = op::sort_key<DESCENDS>(loaded.terms[{0, j, 0}]) >> int(digits.first_bit);
+            if (!loaded.has_pack(j)) continue;
+            FOR_UNROLLED (int pass = 0; pass < MOST_PASSES; pass++, rest >>= RADIX_BITS)
+                add_shared(&shared.counts[pass * RADIX + rest % RADIX], 1);
+        }
     }
 
     sync_block();

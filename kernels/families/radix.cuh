@@ -73,21 +73,11 @@ INLINE void scan_digits(Shared &shared, Index (&counts)[OWN]) {
     }
 }
 
-// The lanes of the warp that have this digit, as bits.
-INLINE u32 lanes_with(u32 digit) {
-    if constexpr (WARP == 1) return 1;
-    u32 lanes = ~0U;
-    FOR_UNROLLED (int bit = 0; bit < RADIX_BITS; bit++) {
-        const bool is_set = digit & 1U << bit;
-        const u32 votes = ballot(is_set);
-        lanes &= is_set ? votes : ~votes;
-    }
-    return lanes;
-}
-
 // The whole warp calls this, and lanes with one digit get places in their order.
 INLINE u32 take_place(u32 *places, u32 digit) {
-    const u32 peers = lanes_with(digit), first = places[digit];
+    u32 peers = ~0U;
+    FOR_UNROLLED (int bit = 0; bit < RADIX_BITS; bit++) peers &= lanes_that_agree(digit, 1U << bit);
+    const u32 first = places[digit];
     const u32 before = count_bits(peers & ((1U << thread_index() % WARP) - 1));
     sync_warp();
     if (!before) places[digit] = first + count_bits(peers);
@@ -107,14 +97,17 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
     const int count = int(least<i64>(TILE, digits.length - i64(tile) * TILE));
     const Posts posts(args, ticket);
 
-    // Beyond the end of a row, a key counts as the last digit, and so stays beyond the end.
+    // Beyond the end of a row, a key is the last of all, and so stays beyond the end.
+    const Key last = nan_or(DESCENDS ? lowest<Key>() : highest<Key>());
     const int first = warp * (WARP * BATCH) + thread_index() % WARP;
     const Terms<BATCH, 1> loaded(program,
                                  steps_within(row_start + tile * TILE, count, first, WARP));
-    auto digit_at = [&](int j) {
-        return loaded.packs.has(j) ? digit_of(digits, pass, loaded.terms[{0, j, 0}]) : RADIX - 1;
-    };
-    FOR_UNROLLED (int j = 0; j < BATCH; j++) add_shared(places + digit_at(j), 1);
+    const auto keys = loaded.map([&](At at) {
+        const Key key = loaded.terms[at];
+        return loaded.packs.has(at.pack) ? key : last;
+    });
+    FOR_UNROLLED (int j = 0; j < BATCH; j++)
+        add_shared(places + digit_of(digits, pass, keys[{0, j, 0}]), 1);
     sync_block();
 
     Index counts[OWN], starts[OWN];
@@ -135,8 +128,8 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
     sync_block();
 
     FOR_UNROLLED (int j = 0; j < BATCH; j++) {
-        const u32 place = take_place(places, digit_at(j));
-        shared.keys[place] = loaded.terms[{0, j, 0}];
+        const u32 place = take_place(places, digit_of(digits, pass, keys[{0, j, 0}]));
+        shared.keys[place] = keys[{0, j, 0}];
         if (CARRIES) shared.payloads[place] = Cell(loaded.indices[{0, j, 0}]);
     }
 
@@ -155,8 +148,9 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
     FOR_UNROLLED (int j = 0; j < BATCH; j++) {
         const int place = j * THREADS + thread_index();
         const Key key = cast<Key>(shared.keys[place]);
-        const Index index = shared.shifts[digit_of(digits, pass, key)] + place;
-        if (place >= count || index >= Index(args.size)) continue;
+        const Index index =
+            least(shared.shifts[digit_of(digits, pass, key)] + place, Index(args.size) - 1);
+        if (place >= count) continue;
         put_key(args.sorted, index, key);
         if (CARRIES) put_payload(args.sorted, index, shared.payloads[place]);
     }

@@ -17,7 +17,7 @@ INLINE u32 digit_of(const Digits &digits, int pass, Key key) {
 }
 
 INLINE void put_key(const Sorted &sorted, Index index, Key key) {
-    if (sorted.keys) ((Stored<Key> *)sorted.keys)[index] = key;
+    if (!CARRIES || sorted.keys) ((Stored<Key> *)sorted.keys)[index] = key;
 }
 
 INLINE void put_payload(const Sorted &sorted, Index index, i64 payload) {

@@ -8,11 +8,15 @@ namespace op {
 template <bool DESCENDING = false, class T> INLINE Wrapping<T> sort_key(T value) {
     using Key = Wrapping<T>;
     constexpr Key TOP = Key(1) << (8 * sizeof(T) - 1), ALL = TOP | (TOP - 1);
-    if constexpr (is_real<Working<T>>) {
-        constexpr int FRACTION_BITS = same<T, f16> ? 10 : same<T, f32> ? 23 : 52;
+    if constexpr (same<T, f32>) {
+        const i32 bits = reinterpret<i32>(canonical(DESCENDING ? -value : value));
+        return Key(bits) ^ (Key(bits >> 31) | TOP);
+    } else if constexpr (is_real<Working<T>>) {
+        constexpr int FRACTION_BITS = same<T, f16> ? 10 : 52;
         constexpr Key INFINITE = (TOP - 1) >> FRACTION_BITS << FRACTION_BITS;
         const Key bits = reinterpret<Pick<same<T, f16>, u16, Key>>(value), size = bits & (TOP - 1);
-        return size > INFINITE ? ALL : (bits >= TOP) != DESCENDING ? TOP - size : TOP + size;
+        const bool is_low = size && (bits >= TOP) != DESCENDING;
+        return size > INFINITE ? ALL : is_low ? TOP - 1 - size : TOP + size;
     } else return (Key(value) ^ (is_signed<T> ? TOP : 0) ^ (DESCENDING ? ALL : 0)) & ALL;
 }
 

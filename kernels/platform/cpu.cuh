@@ -9,7 +9,7 @@ constexpr int WARP = 1;
 INLINE int thread_index() { return 0; }
 INLINE void sync_block() {}
 INLINE unsigned shuffle(unsigned word, int) { return word; }
-INLINE unsigned ballot(bool vote) { return vote; }
+INLINE unsigned lanes_that_agree(unsigned, unsigned) { return 1; }
 INLINE void sync_warp() {}
 INLINE void pause_briefly() { sched_yield(); }
 

@@ -14,8 +14,17 @@ INLINE int thread_index() { return int(threadIdx.x); }
 INLINE void sync_block() { __syncthreads(); }
 // The word of another thread of the warp, whose lane is taken modulo WARP.
 INLINE unsigned shuffle(unsigned word, int lane) { return __shfl_sync(~0U, word, lane); }
-// A bit for each lane of the warp.
-INLINE unsigned ballot(bool vote) { return __ballot_sync(~0U, vote); }
+// The lanes of the warp, as bits, whose words have this bit as the thread's own word has it.
+// Written in C++, it takes six instructions and not two.
+INLINE unsigned lanes_that_agree(unsigned word, unsigned bit) {
+    unsigned lanes = 0;
+    asm volatile("{ .reg .pred is_set;"
+                 "and.b32 %0, %1, %2; setp.ne.u32 is_set, %0, 0;"
+                 "vote.sync.ballot.b32 %0, is_set, -1; @!is_set not.b32 %0, %0; }"
+                 : "=&r"(lanes)
+                 : "r"(word), "r"(bit));
+    return lanes;
+}
 INLINE void sync_warp() { __syncwarp(); }
 
 // Counts 0 to `last` over successive calls, and leaves the counter at zero.
@@ -67,6 +76,12 @@ INLINE u64 multiply_high(u64 a, u64 b) { return __umul64hi(a, b); }
 
 // Within 2 ulp.
 INLINE float quick_divide(float a, float b) { return __fdividef(a, b); }
+
+// With -0 as +0, and any NaN as the one that float32 arithmetic gives, which is 0x7fffffff.
+INLINE float canonical(float value) {
+    asm("add.rn.f32 %0, %0, 0f00000000;" : "+f"(value));
+    return value;
+}
 
 // A NaN wins, and -0 is less than +0.
 #if __CUDA_ARCH__ >= 800

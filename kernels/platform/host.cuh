@@ -50,6 +50,10 @@ INLINE u64 multiply_high(u64 a, u64 b) { return (unsigned __int128)a * b >> 64; 
 
 INLINE float quick_divide(float a, float b) { return a / b; }
 
+INLINE float canonical(float value) {
+    return value == value ? value + 0 : __builtin_bit_cast(float, 0x7fffffff);
+}
+
 INLINE float half_to_float(unsigned short bits) {
     unsigned word = (bits & 0x7fffU) << 13;
     if (word >= 0x0f800000) word |= 0x7f800000; // infinity or NaN

@@ -112,7 +112,7 @@ def from_sort_keys(keys: GPUArray, dtype: np.dtype[Any]) -> GPUArray:
     top = 1 << (key_bits(dtype) - 1)
     if dtype.kind != "f":
         return (keys ^ top if dtype.kind == "i" else keys).astype(dtype)
-    bits = where(keys >= top, keys - top, (top - keys) | top)
+    bits = where(keys >= top, keys ^ top, ~keys)
     return bits.view(f"f{keys.itemsize}").astype(dtype, copy=False)
 
 

@@ -133,6 +133,8 @@ class Fold:
             self.initial = tuple(map(operand, self._per_field(options.initial, "`initial`")))
             if any(map(np.shape, self.initial)):
                 raise ValueError("`initial` has one number for each value of the state")
+        if any(type(each) is int for each in self.initial):
+            self._type_initial_as_literals()
         self.dtypes = self._remember(self._find_dtypes, *(each.dtype for each in fields))
 
     def _per_field(self, values: Any, what: str) -> tuple[Any, ...]:
@@ -160,19 +162,26 @@ class Fold:
         code: list[Any] = self.kept[name, fixes_numbers]
         return code
 
-    def _run(self, name: str, operands: dict[str, Any]) -> Any:
+    def _run(self, name: str, operands: dict[str, Any], fixes_numbers: bool = False) -> Any:
         operands |= self.outer
-        return _call(self._code(name), (*operands,), (*operands.values(),), None)
+        return _call(self._code(name, fixes_numbers), (*operands,), (*operands.values(),), None)
 
-    def _run_reduction(self, operands: dict[str, Any]) -> Fields:
+    def _run_reduction(self, operands: dict[str, Any], fixes_numbers: bool = False) -> Fields:
         name = "reduce from initial" if self.initial else "reduce"
-        return _as_tuple(self._run(name, operands | _named("s", self.initial)))
+        return _as_tuple(self._run(name, operands | _named("s", self.initial), fixes_numbers))
 
-    def _find_dtypes(self) -> list[np.dtype[Any]]:
+    def _type_initial_as_literals(self) -> None:
+        """So a hash of uint32 words from `initial=0` stays uint32, as it does after `h = 0`."""
+        self.initial = tuple(
+            dtype.type(each) if type(each) is int and dtype.kind in "iu" else each
+            for each, dtype in zip(self.initial, self._find_dtypes(True), strict=True)
+        )
+
+    def _find_dtypes(self, fixes_numbers: bool = False) -> list[np.dtype[Any]]:
         """By running the loop for no elements."""
         samples = _named("x", (full((1, 1, 1), 0, each.dtype) for each in self.fields))
         nothing = self._run_reduction(
-            samples | {"i": _numbered(0), "j": 0, "begin": 0, "end": 1, "len_x": 1}
+            samples | {"i": _numbered(0), "j": 0, "begin": 0, "end": 1, "len_x": 1}, fixes_numbers
         )
         if any(each.shape != (0,) for each in nothing):
             raise TypeError(
@@ -209,7 +218,13 @@ class Fold:
         operands = (
             _named("s", states[: self.count]) | _named("t", states[self.count :]) | self.outer
         )
-        scalars = tuple(dtype.type(each) for dtype, each in zip(self.dtypes, identity, strict=True))
+        try:
+            scalars = tuple(
+                kind.type(each) for kind, each in zip(self.dtypes, identity, strict=True)
+            )
+        except (OverflowError, ValueError) as error:
+            state = ", ".join(map(str, self.dtypes))
+            raise TypeError(f"the identity does not fit a state of {state}: {error}") from None
         return _monoid(self._code("combine", True), (*operands,), (*operands.values(),), scalars)
 
     def _fold_as_tree(self, is_running: bool) -> Fields | None:

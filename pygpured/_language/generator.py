@@ -75,7 +75,10 @@ class Generator:
         operands = {name: operand(value) for name, value in given.items()}
         numbers = _numbered(_shape(size, out, operands))
         if check:
-            _call(check, (*operands,), (*operands.values(),), None)
+            try:
+                _call(check, (*operands,), (*operands.values(),), None)
+            except ValueError as error:  # whose later lines quote the check
+                raise ValueError(str(error).partition("\n")[0]) from None
         key, salt = self._reserve()
         operands["bits"] = _bits(numbers, key, salt, is_long)
         if name == "integers":

@@ -8,7 +8,10 @@ constexpr int WARP = 32;
 INLINE int thread_index() { return simulated_thread; }
 INLINE void sync_block() { simulated_barrier(); }
 INLINE unsigned shuffle(unsigned word, int lane) { return simulated_shuffle(word, lane); }
-INLINE unsigned ballot(bool vote) { return simulated_ballot(vote); }
+INLINE unsigned lanes_that_agree(unsigned word, unsigned bit) {
+    const unsigned votes = simulated_ballot((word & bit) != 0);
+    return word & bit ? votes : ~votes;
+}
 INLINE void sync_warp() { simulated_shuffle(0, 0); }
 INLINE void pause_briefly() { simulated_pause(); }
 
