@@ -81,10 +81,10 @@ static bool check_copy(Code *code, const int *writes, Copy copy, int own) {
     }
     if (own != NONE) code->uses[own].moves = !is_shared;
     return !is_shared || write == NONE ||
-           ir_fail(
-               code->instructions[write].location, PyExc_SyntaxError,
-               "this writes an array that may have two names, after a branch or a loop assigned "
-               "one of them: assign a .copy() there, or assign its items with `a[:] = b`");
+           ir_fail(code->instructions[write].location, PyExc_SyntaxError,
+                   "this writes an array that may have two names, after a branch, a loop or a cast "
+                   "gave "
+                   "it one of them: assign a .copy() there, or assign its items with `a[:] = b`");
 }
 
 bool aliases_check(Code *code) {
@@ -103,7 +103,8 @@ bool aliases_check(Code *code) {
     }
     for (int index = 0; index < code->count; index++) {
         const Instruction *part = &code->instructions[index];
-        if (part->opcode == IR_ARRAY && part->link != NONE && part->is_read &&
+        if (part->opcode == IR_ARRAY && part->link != NONE &&
+            (part->is_read || writes[index] != NONE) &&
             !check_copy(code, writes, (Copy){part->link, index, part->opener, part->opener}, NONE))
             return false;
     }

@@ -40,6 +40,7 @@ Found = TypeVar("Found")
 # In these, `{s}` stands for `s0, s1, ...`, and so on, with one for each field.
 _CODES = {
     "combine": "return f({s}, {t})",
+    "monoid": "return f({s}, {t})",  # in which global numbers are constants
     "reduce": """
         k = min(begin, len_x - 1)
         {s} = {x}
@@ -48,6 +49,7 @@ _CODES = {
         return {s}
     """,
     "reduce from initial": """
+        {literals}
         for k in range(begin, end):
             {s} = f({s}, {x})
         return {s}
@@ -70,15 +72,17 @@ class _Loop(BuiltIn):
     file_name = "<fold>"
     is_built_in, calls_helpers = False, True
 
-    def __init__(self, name: str, count: int, function: "vectorize", fixes_numbers: bool) -> None:
+    def __init__(self, name: str, count: int, function: "vectorize", literals: str) -> None:
         def each(form: str, separator: str = ", ") -> str:
             return separator.join(form.replace("#", str(k)) for k in range(count))
 
         stores = each("store_at(y#, (i, k, j), s#)", "; ")
         super().__init__(
-            _CODES[name].format(s=each("s#"), t=each("t#"), x=each("x#[i, k, j]"), stores=stores)
+            _CODES[name].format(
+                s=each("s#"), t=each("t#"), x=each("x#[i, k, j]"), stores=stores, literals=literals
+            )
         )
-        self.called, self.fixes_numbers = function.source, fixes_numbers
+        self.called, self.fixes_numbers = function.source, name == "monoid"
 
     def callee(self, call: ast.Call) -> Callee:
         is_users = isinstance(call.func, ast.Name) and call.func.id == "f"
@@ -87,6 +91,11 @@ class _Loop(BuiltIn):
 
 def _named(prefix: str, values: Any) -> dict[str, Any]:
     return {f"{prefix}{k}": value for k, value in enumerate(values)}
+
+
+def _widest_like(number: int) -> int:
+    """One of few integers, which fits exactly the dtypes that this one fits."""
+    return (1 << number.bit_length()) - 1 if number >= 0 else -1 << (~number).bit_length()
 
 
 def _as_tuple(values: Any) -> tuple[Any, ...]:
@@ -156,32 +165,37 @@ class Fold:
         found: Found = self.kept[key]
         return found
 
-    def _code(self, name: str, fixes_numbers: bool = False) -> list[Any]:
-        if (name, fixes_numbers) not in self.kept:
-            self.kept[name, fixes_numbers] = [_Loop(name, self.count, self.function, fixes_numbers)]
-        code: list[Any] = self.kept[name, fixes_numbers]
+    def _code(self, name: str, literals: str = "") -> list[Any]:
+        if (name, literals) not in self.kept:
+            self.kept[name, literals] = [_Loop(name, self.count, self.function, literals)]
+        code: list[Any] = self.kept[name, literals]
         return code
 
-    def _run(self, name: str, operands: dict[str, Any], fixes_numbers: bool = False) -> Any:
+    def _run(self, name: str, operands: dict[str, Any], literals: str = "") -> Any:
         operands |= self.outer
-        return _call(self._code(name, fixes_numbers), (*operands,), (*operands.values(),), None)
+        return _call(self._code(name, literals), (*operands,), (*operands.values(),), None)
 
-    def _run_reduction(self, operands: dict[str, Any], fixes_numbers: bool = False) -> Fields:
+    def _run_reduction(self, operands: dict[str, Any], literals: str = "") -> Fields:
         name = "reduce from initial" if self.initial else "reduce"
-        return _as_tuple(self._run(name, operands | _named("s", self.initial), fixes_numbers))
+        return _as_tuple(self._run(name, operands | _named("s", self.initial), literals))
 
     def _type_initial_as_literals(self) -> None:
         """So a hash of uint32 words from `initial=0` stays uint32, as it does after `h = 0`."""
+        literals = "; ".join(
+            f"s{k} = {_widest_like(each)}"
+            for k, each in enumerate(self.initial)
+            if type(each) is int
+        )
         self.initial = tuple(
             dtype.type(each) if type(each) is int and dtype.kind in "iu" else each
-            for each, dtype in zip(self.initial, self._find_dtypes(True), strict=True)
+            for each, dtype in zip(self.initial, self._find_dtypes(literals), strict=True)
         )
 
-    def _find_dtypes(self, fixes_numbers: bool = False) -> list[np.dtype[Any]]:
+    def _find_dtypes(self, literals: str = "") -> list[np.dtype[Any]]:
         """By running the loop for no elements."""
         samples = _named("x", (full((1, 1, 1), 0, each.dtype) for each in self.fields))
         nothing = self._run_reduction(
-            samples | {"i": _numbered(0), "j": 0, "begin": 0, "end": 1, "len_x": 1}, fixes_numbers
+            samples | {"i": _numbered(0), "j": 0, "begin": 0, "end": 1, "len_x": 1}, literals
         )
         if any(each.shape != (0,) for each in nothing):
             raise TypeError(
@@ -225,7 +239,7 @@ class Fold:
         except (OverflowError, ValueError) as error:
             state = ", ".join(map(str, self.dtypes))
             raise TypeError(f"the identity does not fit a state of {state}: {error}") from None
-        return _monoid(self._code("combine", True), (*operands,), (*operands.values(),), scalars)
+        return _monoid(self._code("monoid"), (*operands,), (*operands.values(),), scalars)
 
     def _fold_as_tree(self, is_running: bool) -> Fields | None:
         routine = self._remember(self._find_monoid, *self.dtypes)
