@@ -64,3 +64,21 @@ def test_places_past_32_bits(marked):
     assert (marked.argmax(), marked.max()) == (MARKS[-1], 7)
     looked_up = pg.elementwise("t[-1 - j]", t=marked, j=pg.arange(len(marked)))
     assert (looked_up[4], looked_up[-3]) == (7, 1)
+
+
+def test_sorts_and_windows(marked):
+    ordered = pg.sort(marked)
+    assert (ordered[-4:].tolist(), ordered.sum()) == ([0, 1, 1, 1], 3)
+    del ordered
+    assert pg.top_k(marked, 3).indices.tolist() == MARKS
+    assert pg.quantile(marked, [0.5, 1], method="lower").tolist() == [0, 1]
+    nearby = pg.sliding_window_view(marked, 3).max(-1)
+    assert pg.flatnonzero(nearby).tolist() == [mark - k for mark in MARKS for k in (2, 1, 0)]
+
+
+def test_groups(marked):
+    keys = marked[: 2**31 + 8]
+    g = pg.groupby(keys)
+    assert g.counts.tolist() == [len(keys) - 2, 2]
+    assert keys.sum(groups=g).tolist() == [0, 2]
+    assert g.order[-3:].tolist() == [len(keys) - 1, *MARKS[:2]]
