@@ -59,7 +59,7 @@ def read_options() -> argparse.Namespace:
     )
     add("--tune", action="store_true", help="no peers, and give up on a hang sooner")
     add("--no-check", dest="checks", action="store_false", help="do not check the results")
-    add("--seed", type=int, default=0, help="of the suites sweep and fused")
+    add("--seed", type=int, default=0, help="of the suites sweep, fused and patterns")
     add(
         "--shrink",
         type=int,

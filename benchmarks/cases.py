@@ -43,6 +43,7 @@ class Case:
     kernel: Kernel | None = None
     peers: tuple[str, ...] | None = None  # those that can run it, if not all
     other_spellings: Mapping[str, Formula] = field(default_factory=dict)  # by library
+    only_other_spellings: bool = False  # a library that has one skips the formula
     to_float: bool = False  # the result is brought to the host
     writes_input: bool = False
 
@@ -53,7 +54,7 @@ class Case:
 
     reference: Formula | None = None  # for the check, where NumPy would be slow on the formula
     statistic: Callable[[Any], Any] | None = None  # is checked, in place of a random result
-    tolerance: float = 1e-5
+    tolerance: float = 1e-5  # 0 where nothing is rounded, so the reference needs no wider dtype
     magnitude: float | None = None  # errors are relative to this, if not to the mean result
     outliers: float = 0  # the share of results that may differ, where the problem is chaotic
 
@@ -63,7 +64,12 @@ class Case:
 
     def spellings(self, library: str) -> list[Formula]:
         other = self.other_spellings.get(library)
-        return [self.formula, other] if other else [self.formula]
+        if other is None:
+            return [self.formula]
+        return [other] if self.only_other_spellings else [self.formula, other]
+
+
+Job = Callable[..., Case]  # a Case that already has its group
 
 
 def _label(values: Values) -> str:

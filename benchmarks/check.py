@@ -66,7 +66,7 @@ def reference(case: Case) -> Sample:
         if step > 1 and number < case.independent.inputs:
             inputs.append(source.make_every(step, case.independent.axis))
         elif isinstance(source, Values):
-            shared = source.make(wide=True)
+            shared = source.make(wide=case.tolerance > 0)
             inputs.append(shared.copy() if case.writes_input else shared)
         else:
             inputs.append(numpy.make_input(source))

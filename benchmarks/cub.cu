@@ -1,7 +1,9 @@
 // CUB's algorithms behind one C signature, and a kernel that does nothing.
+#include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
+#include <cub/device/device_segmented_sort.cuh>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 #include <thrust/iterator/transform_output_iterator.h>
@@ -22,16 +24,20 @@ static cudaError_t sum_segments(void *scratch, size_t bytes, const T *x, T *out,
 
 #define EXPORT(name, T, call)                                                                      \
     extern "C" int name(void *scratch, const T *x, T *out, const long *offsets, size_t bytes,      \
-                        long count, size_t longest) {                                              \
+                        long count, long segments, size_t longest) {                               \
         return call;                                                                               \
     }
 #define EXPORT_ALL(dtype, T)                                                                       \
     EXPORT(sum_##dtype, T, cub::DeviceReduce::Sum(scratch, bytes, x, out, int(count)))             \
     EXPORT(cumsum_##dtype, T, cub::DeviceScan::InclusiveSum(scratch, bytes, x, out, int(count)))   \
-    EXPORT(segments_##dtype, T, sum_segments(scratch, bytes, x, out, count, offsets, longest))
+    EXPORT(segments_##dtype, T, sum_segments(scratch, bytes, x, out, segments, offsets, longest))
 
 EXPORT_ALL(float32, float)
 EXPORT_ALL(float64, double)
+EXPORT(sort_float32, float, cub::DeviceRadixSort::SortKeys(scratch, bytes, x, out, int(count)))
+EXPORT(sort_segments_float32, float,
+       cub::DeviceSegmentedSort::SortKeys(scratch, bytes, x, out, count, segments, offsets,
+                                          offsets + 1))
 
 // y = a * y + b is a scan of pairs (a, b), of which only the second halves are stored.
 struct ReadStep {
@@ -48,7 +54,7 @@ struct ValueOfStep {
 };
 
 extern "C" int recurrence_float32(void *scratch, const float *a, float *out, const float *b,
-                                  size_t bytes, long count, size_t /*longest*/) {
+                                  size_t bytes, long count, long /*segments*/, size_t /*longest*/) {
     const auto steps =
         thrust::make_transform_iterator(thrust::make_counting_iterator(0), ReadStep{a, b});
     const auto values = thrust::make_transform_output_iterator(out, ValueOfStep{});

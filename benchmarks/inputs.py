@@ -77,6 +77,67 @@ def _indices(shape: tuple[int, ...], below: int) -> NDArray[np.int64]:
 
 
 @dataclass(frozen=True)
+class Keys:
+    """The int64 key of each row, one of `count`. If `skewed`, their shares follow Zipf's law.
+
+    Key number k is k, or if they are `sparse` it lies somewhere in the k-th part of 10^15.
+    """
+
+    length: int
+    count: int
+    skewed: bool = False
+    sparse: bool = False
+    in_order: bool = False
+
+    @property
+    def spacing(self) -> int:
+        return 10**15 // self.count if self.sparse else 1
+
+    @functools.cache  # noqa: B019 (equal descriptions share one array for the whole run)
+    def make(self) -> NDArray[np.int64]:
+        rng = np.random.default_rng(self.count)
+        if self.skewed:  # these are slow to draw, so they repeat
+            drawn = rng.zipf(1.3, min(self.length, PERIOD))
+            numbers = np.resize((drawn - 1) % self.count, self.length)
+        else:
+            numbers = rng.integers(0, self.count, self.length)
+        if self.in_order:
+            numbers.sort()
+        if not self.sparse:
+            return numbers
+        keys = np.arange(self.count) * self.spacing + rng.integers(0, self.spacing, self.count)
+        return keys[numbers]
+
+
+@dataclass(frozen=True)
+class Patterned:
+    """Floats from 0 to 1, or integers from their dtype's whole range, in one of PATTERNS."""
+
+    PATTERNS = "random", "sorted", "reversed", "constant", "few-valued"
+
+    shape: tuple[int, ...]
+    dtype: str
+    pattern: str
+    axis: int = -1  # along which they are sorted
+
+    def _draw(self, shape: int | tuple[int, ...], rng: np.random.Generator) -> NDArray[Any]:
+        if np.dtype(self.dtype).kind == "f":
+            return rng.random(shape).astype(self.dtype)
+        limits = np.iinfo(self.dtype)
+        return rng.integers(limits.min, limits.max, shape, self.dtype, endpoint=True)
+
+    @functools.cache  # noqa: B019
+    def make(self) -> NDArray[Any]:
+        rng = np.random.default_rng(0)
+        if self.pattern in ("constant", "few-valued"):
+            return rng.choice(self._draw(1 if self.pattern == "constant" else 5, rng), self.shape)
+        values = self._draw(self.shape, rng)
+        if self.pattern != "random":
+            values.sort(self.axis)
+        return np.flip(values, self.axis).copy() if self.pattern == "reversed" else values
+
+
+@dataclass(frozen=True)
 class Knots:
     """Rising, uneven steps from 0 to 1."""
 
@@ -103,7 +164,7 @@ class Offsets:
             return rng.lognormal(float(number), 2, count).astype(np.int64)
         return rng.poisson(float(number), count)
 
-    @functools.cache  # noqa: B019 (equal descriptions share one array for the whole run)
+    @functools.cache  # noqa: B019
     def make(self) -> NDArray[np.int64]:
         rng = np.random.default_rng(0)
         if self.lengths == "giant":
@@ -147,4 +208,4 @@ class Generator:
     """Whatever a library draws its own random numbers from."""
 
 
-Source = Values | Indices | Knots | Offsets | Segments | Derived | Generator
+Source = Values | Indices | Keys | Patterned | Knots | Offsets | Segments | Derived | Generator

@@ -1,18 +1,30 @@
 """Programs of a few lines of plain NumPy, in groups. To add a group, add its function to GROUPS."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from benchmarks.cases import COLUMNS, ROWS, Case, Formula, Independent, M, floats, squared_distances
+from benchmarks import groups, order, windows
+from benchmarks.cases import (
+    COLUMNS,
+    ROWS,
+    Case,
+    Formula,
+    Independent,
+    Job,
+    M,
+    floats,
+    squared_distances,
+)
 from benchmarks.check import CHECKED_ENTRIES, noise
-from benchmarks.inputs import Generator, Offsets, Segments
+from benchmarks.inputs import Generator, Keys, Offsets, Segments, Values
 
-Job = Callable[..., Case]  # a Case that already has its group
 WITHOUT_CUPY = "numpy", "torch", "compile", "jax"
+WITHOUT_COMPILE = "numpy", "cupy", "torch", "jax"
+EAGER = "numpy", "cupy", "torch"
 
 
 def _built_in(torch: Formula, jax: Formula | None = None) -> dict[str, Formula]:
@@ -171,6 +183,31 @@ def _pairs(job: Job, shrink: int) -> Iterator[Case]:
     )
 
 
+def _groups(job: Job, shrink: int) -> Iterator[Case]:
+    values = Values((64 * M // shrink,))
+    for count, skewed in (100, False), (10_000, False), (M, True), (16 * M, False):
+        name = f"add.at {64 * M} rows into {count} bins" + ", skewed" * skewed
+        keys = Keys(values.size, count if count < M else count // shrink, skewed)
+        yield groups.sum_case(job, name, values, keys, peers=WITHOUT_COMPILE)
+    for count in 1000, M:
+        keys = Keys(values.size, count if count < M else count // shrink, sparse=True)
+        name = f"mean by id, {64 * M} rows, {count} ids"
+        yield groups.mean_case(job, name, values, keys, peers=EAGER)  # the shape depends on the ids
+
+
+def _windows(job: Job, shrink: int) -> Iterator[Case]:
+    vector, side = Values((64 * M // shrink,)), math.isqrt(shrink)
+    for kind, window, options in [
+        ("mean", 20, {}),
+        ("mean", 1000, {"peers": WITHOUT_COMPILE, "only_other_spellings": True}),
+        ("max", 1000, {"peers": WITHOUT_COMPILE}),
+    ]:
+        name = f"rolling {kind} {64 * M} window={window} axis=0"
+        yield windows.rolling_case(job, name, kind, vector, window, 0, **options)
+    name, matrix = "rolling std 65536x1024 window=50 axis=0", Values((65536 // side, 1024 // side))
+    yield windows.rolling_case(job, name, "std", matrix, 50, 0, peers=WITHOUT_COMPILE)
+
+
 def _recurrences(job: Job, shrink: int) -> Iterator[Case]:
     """Only CuPy's filters and the compilers have them. torch.compile takes 90 ms on a vector."""
     length, side = 128 * M // shrink, math.isqrt(shrink)
@@ -200,6 +237,22 @@ def _recurrences(job: Job, shrink: int) -> Iterator[Case]:
         COLUMNS,
         peers=("numpy", "cupy", "compile", "jax"),
     )
+
+
+def _order(job: Job, shrink: int) -> Iterator[Case]:
+    """JAX's argsort and PyTorch's sort of segments take over ten times the best peer's time."""
+    n, job = M // shrink, partial(job, peers=WITHOUT_COMPILE)
+    vector, half, rows = Values((128 * n,)), Values((64 * n,)), Values((200_000 // shrink, 617))
+    yield order.sort_case(job, f"sort {128 * M}", vector, cub="sort")
+    yield order.sort_case(job, "sort 200000x617", rows, independent=ROWS)
+    yield order.argsort_case(job, "argsort 64M", half, peers=EAGER)
+    name, offsets = f"segment sort {64 * M} poisson:20", Offsets(half.size, "poisson:20")
+    yield order.segment_sort_case(job, name, half, offsets)
+    yield order.median_case(job, f"median {128 * M} axis=0", vector, 0)
+    yield order.median_case(job, "median 200000x617 axis=1", rows, 1, independent=ROWS)
+    stack = Values((31, 4 * n))
+    yield order.median_case(job, f"median 31x{4 * M} axis=0", stack, 0, independent=COLUMNS)
+    yield order.top_case(job, "top 100 of 128M", vector, 100)
 
 
 def _points_in_circle(m: Any, rng: Any, count: int) -> Any:
@@ -276,7 +329,10 @@ GROUPS = {
     "rows": _rows,
     "ragged": _ragged,
     "pairs": _pairs,
+    "groups": _groups,
+    "windows": _windows,
     "recurrences": _recurrences,
+    "order": _order,
     "random": _random,
     "steps": _steps,
 }

@@ -35,6 +35,10 @@ def _recur_by_halving(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
     return y
 
 
+def deviation_by_means(m: Any, x: Any, mean: Callable[[Any], Any]) -> Any:
+    return m.sqrt(mean(x * x) - mean(x) ** 2)
+
+
 class NumPy:
     """Also the base of the others."""
 
@@ -44,6 +48,7 @@ class NumPy:
     id_dtype = "int32"
     processes = 1  # that share the compiling, where there are cores for them
     compiles = False  # at a first call
+    windows = staticmethod(np.lib.stride_tricks.sliding_window_view)
 
     def __init__(self) -> None:
         self.module: Any = importlib.import_module(self.module_name)
@@ -106,17 +111,30 @@ class NumPy:
     def transpose(self, x: Any, axes: tuple[int, ...]) -> Any:
         return x.transpose(axes)
 
+    def cast(self, x: Any, dtype: Any) -> Any:
+        return x.astype(dtype, copy=False)
+
+    def bin_sums(self, x: Any, bins: Any, count: int) -> Any:
+        sums = self.module.zeros(count, x.dtype)
+        self.module.add.at(sums, bins, x)
+        return sums
+
+    def bin_maxima(self, x: Any, bins: Any, count: int) -> Any:
+        maxima = self.module.full(count, -np.inf, x.dtype)
+        self.module.maximum.at(maxima, bins, x)
+        return maxima
+
+    def mean_by_id(self, x: Any, ids: Any) -> Any:
+        _, bins, counts = self.module.unique(ids, return_inverse=True, return_counts=True)
+        return self.bin_sums(x, bins, len(counts)) / counts
+
     def segment_sums(self, x: Any, segments: Any) -> Any:
         offsets, ids = segments
-        sums = self.module.zeros(len(offsets) - 1, x.dtype)
-        self.module.add.at(sums, ids, x)
-        return sums
+        return self.bin_sums(x, ids, len(offsets) - 1)
 
     def segment_maxima(self, x: Any, segments: Any) -> Any:
         offsets, ids = segments
-        maxima = self.module.full(len(offsets) - 1, -np.inf, x.dtype)
-        self.module.maximum.at(maxima, ids, x)
-        return maxima
+        return self.bin_maxima(x, ids, len(offsets) - 1)
 
     def segment_sum_of_each(self, x: Any, segments: Any) -> Any:
         return self.segment_sums(x, segments)[segments[1]]
@@ -158,6 +176,26 @@ class NumPy:
     def positive_part(self, x: Any) -> Any:
         return self.module.maximum(x, 0)
 
+    def rolling(self, kind: str, x: Any, window: int, axis: int) -> Any:
+        """The "mean", "max" or "std" of each whole window. `axis` is not negative."""
+        return getattr(self.windows(x, window, axis), kind)(-1)
+
+    def sort(self, x: Any) -> Any:
+        return self.module.sort(x)
+
+    def argsort(self, x: Any) -> Any:
+        return self.module.argsort(x, kind="stable")
+
+    def sort_segments(self, x: Any, offsets: Any) -> Any:
+        return x[np.lexsort((x, np.arange(len(offsets) - 1).repeat(np.diff(offsets))))]
+
+    def median(self, x: Any, axis: int) -> Any:
+        return self.module.median(x, axis)
+
+    def largest(self, x: Any, count: int) -> Any:
+        """Of each row, in falling order. Not their indices, since libraries differ on ties."""
+        return self.sort(x)[..., : -count - 1 : -1]
+
     def recurrence(self, a: Any, b: Any, axis: int) -> Any:
         """`y[i] = a[i] * y[i - 1] + b[i]`, where `a` and `b` have one shape."""
         return _recur_by_halving(a.swapaxes(0, axis), b.swapaxes(0, axis)).swapaxes(0, axis)
@@ -185,6 +223,7 @@ class Pygpured(NumPy):
     name = module_name = "pygpured"
     processes, compiles = 14, True
     segmented_sum = staticmethod(pg.segmented_sum)
+    windows = staticmethod(pg.sliding_window_view)
     recurrence = decaying_sum = staticmethod(pg.linear_recurrence)
 
     @classmethod
@@ -215,6 +254,20 @@ class Pygpured(NumPy):
 
     def segmented(self, kind: str, x: Any, offsets: Any) -> Any:
         return getattr(pg, f"segmented_{kind}")(x, offsets)
+
+    def bin_maxima(self, x: Any, bins: Any, count: int) -> Any:
+        return x.max(groups=pg.groupby(bins, size=count), fill_value=-np.inf)
+
+    def mean_by_id(self, x: Any, ids: Any) -> Any:
+        return x.mean(groups=pg.groupby(ids))
+
+    def sort_segments(self, x: Any, offsets: Any) -> Any:
+        return pg.sort(x, offsets=offsets)
+
+    def largest(self, x: Any, count: int) -> Any:
+        values, indices = pg.top_k(x, count)
+        pg.evaluate(values, indices)
+        return values
 
     def prepare(self, case: Case, formula: Formula) -> Call:
         arguments = self, *map(self.make_input, case.inputs)
@@ -270,6 +323,15 @@ class CuPy(NumPy):
         forward, feedback = (self.module.array(c, x.dtype) for c in ([weight], [1, weight - 1]))
         return lfilter(forward, feedback, x, axis=axis)
 
+    def rolling(self, kind: str, x: Any, window: int, axis: int) -> Any:
+        """A filter centres a window on every element, so those that overhang are cut off."""
+        if kind == "std":
+            return deviation_by_means(self, x, lambda y: self.rolling("mean", y, window, axis))
+        filters = importlib.import_module("cupyx.scipy.ndimage")
+        apply = filters.uniform_filter1d if kind == "mean" else filters.maximum_filter1d
+        filtered = apply(x, window, axis, mode="nearest").swapaxes(0, axis)
+        return filtered[window // 2 :][: x.shape[axis] - window + 1].swapaxes(0, axis)
+
 
 class Torch(NumPy):
     name = module_name = "torch"
@@ -296,13 +358,14 @@ class Torch(NumPy):
     def segmented(self, kind: str, x: Any, offsets: Any) -> Any:
         return self.module.segment_reduce(x, kind, offsets=offsets, unsafe=True)
 
-    def segment_sums(self, x: Any, segments: Any) -> Any:
-        offsets, ids = segments
-        return x.new_zeros(len(offsets) - 1).index_add_(0, ids, x)
+    def cast(self, x: Any, dtype: Any) -> Any:
+        return x.to(dtype)
 
-    def segment_maxima(self, x: Any, segments: Any) -> Any:
-        offsets, ids = segments
-        return x.new_full((len(offsets) - 1,), float("-inf")).scatter_reduce_(0, ids, x, "amax")
+    def bin_sums(self, x: Any, bins: Any, count: int) -> Any:
+        return x.new_zeros(count).index_add_(0, bins, x)
+
+    def bin_maxima(self, x: Any, bins: Any, count: int) -> Any:
+        return x.new_full((count,), float("-inf")).scatter_reduce_(0, bins, x, "amax")
 
     def variance(self, x: Any, axis: int | None, keepdims: bool = False) -> Any:
         return x.var(axis, correction=0, keepdim=keepdims)
@@ -315,6 +378,32 @@ class Torch(NumPy):
 
     def positive_part(self, x: Any) -> Any:
         return x.relu()
+
+    def rolling(self, kind: str, x: Any, window: int, axis: int) -> Any:
+        """By pooling where it can be, which takes a vector or a matrix as an image of floats."""
+        if kind == "std":
+            return x.unfold(axis, window, 1).std(-1, correction=0)
+        if not x.is_floating_point():
+            return x.unfold(axis, window, 1).amax(-1)
+        functional = self.module.nn.functional
+        pool = functional.avg_pool2d if kind == "mean" else functional.max_pool2d
+        extents = (1, window) if axis == x.ndim - 1 else (window, 1)
+        pooled = pool(x.reshape(1, 1, -1, x.shape[-1]), extents, (1, 1))
+        return pooled[0, 0, 0] if x.ndim == 1 else pooled[0, 0]
+
+    def sort(self, x: Any) -> Any:
+        return x.sort()[0]
+
+    def argsort(self, x: Any) -> Any:
+        return self.module.argsort(x, stable=True)
+
+    def median(self, x: Any, axis: int) -> Any:
+        """Its own `median` gives the lower of two middle values, and `quantile` stops at 2^24."""
+        ordered, length = x.sort(axis)[0], x.shape[axis]
+        return (ordered.select(axis, (length - 1) // 2) + ordered.select(axis, length // 2)) / 2
+
+    def largest(self, x: Any, count: int) -> Any:
+        return x.topk(count)[0]
 
     def make_generator(self) -> None:
         """The global one is used, since torch.compile fuses only its draws."""
@@ -393,6 +482,21 @@ class Jax(NumPy):
 
     def running_max(self, x: Any, axis: int) -> Any:
         return self.jax.lax.cummax(x, axis)
+
+    def bin_sums(self, x: Any, bins: Any, count: int) -> Any:
+        return self.module.zeros(count, x.dtype).at[bins].add(x)
+
+    def rolling(self, kind: str, x: Any, window: int, axis: int) -> Any:
+        if kind == "std":
+            return deviation_by_means(self, x, lambda y: self.rolling("mean", y, window, axis))
+        lax, strides = self.jax.lax, (1,) * x.ndim
+        extents = tuple(window if each == axis else 1 for each in range(x.ndim))
+        if kind == "max":
+            return lax.reduce_window(x, -np.inf, lax.max, extents, strides, "VALID")
+        return lax.reduce_window(x, 0.0, lax.add, extents, strides, "VALID") / window
+
+    def largest(self, x: Any, count: int) -> Any:
+        return self.jax.lax.top_k(x, count)[0]
 
     def recurrence(self, a: Any, b: Any, axis: int) -> Any:
         return self.jax.lax.associative_scan(_then, (a, b), axis=axis)[1]

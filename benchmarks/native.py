@@ -52,17 +52,19 @@ class Cub(Torch):
 
     def prepare(self, case: Case, formula: Formula) -> Call:
         arrays = [self.make_input(source) for source in case.inputs]
-        x, other, scratch = arrays[0], arrays[-1], self.upload(np.empty(2**25, "u1"))
-        shape = {"sum": (), "segments": (len(other) - 1,)}.get(str(case.cub), x.shape)
-        count = shape[0] if shape else len(x)
+        x, other = arrays[0], arrays[-1]
+        count, segments = len(x), len(other) - 1
+        scratch_bytes = 2**25 + (2 * x.nbytes if "sort" in case.cub else 0)
+        scratch = x.new_empty(scratch_bytes, dtype=self.module.uint8)
+        shape = {"sum": (), "segments": (segments,)}.get(str(case.cub), x.shape)
         longest = int(other.diff().max()) if case.cub == "segments" else 0
         function = getattr(self.library, f"{case.cub}_{str(x.dtype).removeprefix('torch.')}")
-        function.argtypes = [ctypes.c_int64] * 7
+        function.argtypes = [ctypes.c_int64] * 8
 
         def call() -> Any:
             out = x.new_empty(shape)
             addresses = (array.data_ptr() for array in (scratch, x, out, other))
-            if error := function(*addresses, len(scratch), count, longest):
+            if error := function(*addresses, scratch_bytes, count, segments, longest):
                 raise RuntimeError(f"CUDA error {error}")
             return out
 

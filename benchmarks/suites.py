@@ -31,6 +31,8 @@ SUITES = {
     "sweep": Suite(
         "sweep.sweep_cases", ("cupy", "torch"), is_seeded=True, peers_every=19, low_share=0.6
     ),
+    "patterns": Suite("patterns.pattern_cases", ("cupy", "torch"), is_seeded=True),
+    "windows": Suite("windows.window_cases", (), low_share=0.6),
     "functions": Suite("functions.function_cases", ("cupy", "torch")),
     "ufuncs": Suite("functions.ufunc_cases", ("cupy", "torch")),
     "programs": Suite("programs.program_cases", ("cupy",)),

@@ -1,4 +1,4 @@
-"""The mean of the values with each key. The keys are in no order."""
+"""The mean of the values with each small integer key. For any keys, see statistics_by_key.py."""
 
 import numpy as np
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import pygpured as pg
-from benchmarks import check, fused, publish, report, results
+from benchmarks import check, fused, publish, report, results, windows
+from benchmarks.cases import Case
 from benchmarks.inputs import PERIOD, Values
 from benchmarks.libraries import NumPy, Pygpured
 from benchmarks.measure import Bench, Settings
@@ -33,6 +35,7 @@ def run_benchmark(folder, *options):
         (["cases", "--match", "x617 axis=1"], 2),
         (["jobs", "--match", "^softmax 32768", "nearest|logistic"], 3),
         (["jobs", "--groups", "recurrences", "random", "--match", "ewm 8192", "Asian"], 2),
+        (["jobs", "--groups", "groups", "windows", "order", "--match", "skew", "=20 ", "top"], 3),
         (["language", "--match", "^normal", "^reduce .*:6$", "% len"], 3),
         (["fused", "--groups", "rows", "--match", r"^[^;]*max[^;]*, float32"], 2),
     ],
@@ -74,6 +77,15 @@ def test_the_reference_for_recurrences_is_the_plain_loop():
     assert_allclose(NumPy().recurrence(a, b, 1), wanted, 1e-12)
 
 
+@pytest.mark.parametrize("kind", windows.KINDS)
+@pytest.mark.parametrize(("window", "axis"), [(2, 0), (13, 0), (16, 1), (45, 1)])
+def test_the_reference_for_windows_is_the_fold_of_numpys_view(kind, window, axis):
+    values = Values((20, 45), "float64")
+    case = windows.rolling_case(partial(Case, ""), "", kind, values, window, axis)
+    x = values.make()
+    assert_allclose(case.reference(NumPy(), x), case.formula(NumPy(), x), 1e-9, 1e-9, strict=True)
+
+
 def test_long_inputs_are_the_same_on_the_host_on_the_device_and_sampled():
     values = Values((PERIOD // 300, 617))
     assert_array_equal(Pygpured().make_input(values).get(), values.make(), strict=True)
@@ -81,7 +93,7 @@ def test_long_inputs_are_the_same_on_the_host_on_the_device_and_sampled():
     assert_array_equal(values.make_every(7, -1), values.make(wide=True)[:, ::7], strict=True)
 
 
-@pytest.mark.parametrize("suite", ["cases", "jobs", "fused", "language"])
+@pytest.mark.parametrize("suite", ["cases", "jobs", "fused", "language", "patterns"])
 def test_the_check_passes_whole_results_and_catches_errors(suite):
     """A reference made from a sample of rows is sound only if the rows are independent."""
     numpy = NumPy()
@@ -89,7 +101,8 @@ def test_the_check_passes_whole_results_and_catches_errors(suite):
         inputs = [s.make(True) if type(s) is Values else numpy.make_input(s) for s in case.inputs]
         got, wanted = check.sample(case, numpy, case.formula(numpy, *inputs)), check.reference(case)
         assert check.find_error(case, got, wanted) is None, case.name
-        got[-1][-1] = got[-1][-1] * 1.1 + abs(got[-1]).mean() + 1
+        got[-1] = got[-1].astype(np.result_type(got[-1], "f8"))
+        got[-1][-1] += 1 + abs(got[-1][-1]) + abs(got[-1]).mean()
         assert check.find_error(case, got, wanted).startswith("1 of "), case.name
 
 
