@@ -36,8 +36,8 @@ EXPORT_ALL(float32, float)
 EXPORT_ALL(float64, double)
 EXPORT(sort_float32, float, cub::DeviceRadixSort::SortKeys(scratch, bytes, x, out, int(count)))
 EXPORT(sort_segments_float32, float,
-       cub::DeviceSegmentedSort::SortKeys(scratch, bytes, x, out, count, segments, offsets,
-                                          offsets + 1))
+       cub::DeviceSegmentedSort::SortKeys(scratch, bytes, x, out, int(count), int(segments),
+                                          offsets, offsets + 1))
 
 // y = a * y + b is a scan of pairs (a, b), of which only the second halves are stored.
 struct ReadStep {
