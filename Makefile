@@ -28,14 +28,19 @@ test-standin: build
 	$(PYTHON) -m pytest -n $(JOBS) --standin=h100
 	for model in t4 rtx tiny; do $(PYTHON) -m pytest -n $(JOBS) --standin=$$model -m family || exit; done
 
-# A copy of the sources, built and simulated under AddressSanitizer and UndefinedBehaviorSanitizer.
+# A copy of the sources, built under AddressSanitizer and UndefinedBehaviorSanitizer. It runs the
+# suite on the CPU device, and then the kernel families and exchanges on the stand-in, which checks
+# their kernels too. SciPy throws C++ exceptions, for which the sanitizer needs libstdc++ first.
 test-sanitized: $(ENVIRONMENT)
 	rm -rf build/sanitized && mkdir -p build/sanitized
 	cp -a setup.py pyproject.toml README.md csrc kernels pygpured tests benchmarks examples docs build/sanitized
 	cd build/sanitized && export CFLAGS="-g -fsanitize=address,undefined -fno-sanitize-recover" && \
 	$(abspath $(PYTHON)) setup.py --quiet build_ext --inplace --force && \
-	LD_PRELOAD=$$(cc -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
-	PYTHONMALLOC=malloc $(abspath $(PYTHON)) -m pytest -n $(JOBS) --standin --capture=sys
+	export LD_PRELOAD="$$(cc -print-file-name=libasan.so) $$(c++ -print-file-name=libstdc++.so)" \
+	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 PYTHONMALLOC=malloc \
+	PYGPURED_DEVICE=cpu PYGPURED_CACHE_DIR=$(abspath build/cache) && \
+	$(abspath $(PYTHON)) -m pytest -n $(JOBS) --capture=sys -m 'not once' && \
+	$(abspath $(PYTHON)) -m pytest -n $(JOBS) --capture=sys --standin -k 'family or test_exchange'
 
 test-install: $(ENVIRONMENT)
 	PATH="$(abspath .venv/bin):$$PATH" tests/install.sh python3 'numpy==2.0.*'

@@ -65,12 +65,30 @@ def test_what_broke_other_libraries():
 
 @pytest.mark.parametrize(
     "name",
-    """sum prod min max argmin argmax any all count_nonzero mean var std median nansum nanmin
-    nanargmax nanmean nanstd""".split(),
+    [
+        "sum",
+        "prod",
+        "min",
+        "max",
+        "argmin",
+        "argmax",
+        "any",
+        "all",
+        "count_nonzero",
+        "mean",
+        "var",
+        "std",
+        "median",
+        "nansum",
+        "nanmin",
+        "nanargmax",
+        "nanmean",
+        "nanstd",
+    ],
 )
 def test_every_reduction(name):
     a, g = sample((2, 200), "f8") / 2, pg.groupby(CODES, size=5)
-    rows = [np.flatnonzero(CODES == code) for code in (0, 1, 3, 4)]
+    rows = [np.flatnonzero(code == CODES) for code in (0, 1, 3, 4)]
     parts = [getattr(np, name)(a[:, own], 1) for own in rows]
     if "arg" in name:
         parts = [own[found] for own, found in zip(rows, parts, strict=True)]
@@ -85,7 +103,7 @@ def test_scans_run_through_each_group(reverse):
     a, g = sample((200, 2), "f8"), pg.groupby(CODES, size=5)
     sums, states = np.zeros((2, 200, 2))
     for code in range(5):
-        own = np.flatnonzero(CODES == code)[:: -1 if reverse else 1]
+        own = np.flatnonzero(code == CODES)[:: -1 if reverse else 1]
         sums[own] = a[own].cumsum(0) - a[own]
         states[own] = 3 + a[own].cumsum(0)
     assert_same(pg.cumsum(a, groups=g, exclusive=True, reverse=reverse), sums)

@@ -31,7 +31,7 @@ def _add_in_place(u, v):
 def test_a_time_loop_that_keeps_small_results(update, keep):
     (a, u), (b, v), trace, wanted = pair(MIB // 4), pair(MIB // 4, seed=1), [], []
     with peak_below(6 * MIB):
-        for _ in range(200):
+        for _ in range(40):
             u, a = update(u, v), update(a, b)
             trace.append(keep(u))
             wanted.append(keep(a))

@@ -45,7 +45,21 @@ def test_every_dtype(dtype):
 
 @pytest.mark.parametrize(
     "name",
-    """mean var std min any all count_nonzero nansum nanmean nanvar nanstd nanmin nanmax""".split(),
+    [
+        "mean",
+        "var",
+        "std",
+        "min",
+        "any",
+        "all",
+        "count_nonzero",
+        "nansum",
+        "nanmean",
+        "nanvar",
+        "nanstd",
+        "nanmin",
+        "nanmax",
+    ],
 )
 def test_each_reduction_slides(name):
     a = np.random.default_rng(0).normal(100, 1, (400, 2)).astype("f4")
