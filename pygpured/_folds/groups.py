@@ -1,4 +1,4 @@
-"""Finds the rows that have equal keys. grouping.py folds them.
+"""Finds the rows that have equal keys. by_groups.py folds them.
 
 Groups have two forms: each row's id, and the order that puts each group's rows together. Finding
 them gives one form, and the other is derived when something needs it.
@@ -50,11 +50,18 @@ _SAMPLED_FROM, _SAMPLE, _FEW = 2**20, 2**16, 2**12
 
 
 class Groups:
-    """`count` groups of `length` rows. One of the two forms is set once it is made."""
+    """`count` groups of `length` rows, which are found as `ids` or as an `arrangement`."""
 
-    def __init__(self, length: int, count: int, may_skip: bool = False) -> None:
-        self.length, self.count = length, count
+    def __init__(
+        self, found: GPUArray | tuple[GPUArray, GPUArray], count: int, may_skip: bool = False
+    ) -> None:
+        self.count = count
         self.may_skip = may_skip  # a row may be in no group
+        self.found_ids = isinstance(found, GPUArray)
+        if isinstance(found, GPUArray):
+            self.length, self.ids = found.size, know_bounds(found, -may_skip, count - 1)
+        else:
+            self.length, self.arrangement = found[0].size, found
 
     @functools.cached_property
     def ids(self) -> GPUArray:
@@ -81,15 +88,11 @@ class Groups:
 
     @functools.cached_property
     def counts(self) -> GPUArray:
-        if not self.has_ids:
+        if not self.found_ids:
             offsets = self.arrangement[1]
             return offsets[1:] - offsets[:-1]
         _scatter("add", counts := full(self.count, 0), self.ids, full((), True))
         return counts
-
-    @property
-    def has_ids(self) -> bool:
-        return "ids" in vars(self)
 
     @functools.cached_property
     def first_empty(self) -> int:
@@ -123,10 +126,8 @@ def _from_codes(codes: GPUArray, size: int) -> Groups:
     low, high = bounds(codes, 0, size - 1) if codes.size else (0, -1)
     if high >= size and (high := int(codes.max())) >= size:
         raise IndexError(f"the code {high} is out of bounds for {size} groups")
-    groups = Groups(codes.size, size, may_skip=low < 0)
     ids = (maximum(codes, -1) if low < 0 else codes).astype(index_dtype(size + 1))
-    groups.ids = know_bounds(ids, -1 if low < 0 else 0, size - 1)
-    return groups
+    return Groups(ids, size, may_skip=low < 0)
 
 
 def _distinct(keys: GPUArray) -> GPUArray:
@@ -143,9 +144,7 @@ def _by_search(values: GPUArray, distinct: GPUArray) -> tuple[Groups, GPUArray]:
         del keys, found
         evaluate(ids)
         if ids.min() >= 0:
-            groups = Groups(values.size, distinct.size)
-            groups.ids = know_bounds(ids, 0, distinct.size - 1)
-            return groups, distinct
+            return Groups(ids, distinct.size), distinct
         distinct = _distinct(_join((distinct, sort_keys(values[ids < 0])), 0))
 
 
@@ -161,8 +160,7 @@ def _by_sort(values: GPUArray) -> tuple[Groups, GPUArray]:
         )
     keys, order = _sorted_with_order(keys)
     offsets = run_offsets(keys)
-    groups = Groups(values.size, offsets.size - 1)
-    groups.arrangement = order, offsets
+    groups = Groups((order, offsets), offsets.size - 1)
     return groups, gather(keys, offsets[:-1]).astype(dtype) + least
 
 

@@ -16,7 +16,8 @@ from pygpured._core import (
     full,
     where,
 )
-from pygpured._folds.grouping import ByGroups, ScanKeywords, scan_grouping
+from pygpured._folds.by_groups import ByGroups
+from pygpured._folds.grouping import ScanKeywords, scan_grouping
 from pygpured._functions.arguments import Data, assigned, operand, promoted
 
 __all__ = ["linear_recurrence"]

@@ -7,7 +7,8 @@ import numpy as np
 
 from pygpured import _core
 from pygpured._core import GPUArray, _read, _reduce, isnan, ufunc
-from pygpured._folds.grouping import BySegments, Grouping, ReductionKeywords, reduction_grouping
+from pygpured._folds.by_segments import BySegments
+from pygpured._folds.grouping import Grouping, ReductionKeywords, reduction_grouping
 from pygpured._functions.arguments import (
     Axes,
     Data,

@@ -3,7 +3,7 @@
 from typing import Any
 
 from pygpured._core import GPUArray, _read, _segments
-from pygpured._folds.grouping import BySegments
+from pygpured._folds.by_segments import BySegments
 from pygpured._folds.reductions import arg_extreme_by, fold_by
 from pygpured._functions.arguments import Data, DType
 

@@ -24,7 +24,7 @@ from pygpured._core import (
     empty,
     full,
 )
-from pygpured._folds.grouping import BySegments
+from pygpured._folds.by_segments import BySegments
 from pygpured._functions.arguments import along, as_result, assigned, operand
 from pygpured._functions.flat_indices import know_bounds
 from pygpured._functions.shapes import broadcast_arrays
@@ -137,7 +137,7 @@ class Fold:
             _offset_facts(self.segments.offsets, self.length)
         elif options.fill_value is not None:
             raise TypeError("`fill_value` is the result of an empty segment, so it needs `offsets`")
-        self.initial = ()
+        self.initial: tuple[Any, ...] = ()
         if options.initial is not None:
             self.initial = tuple(map(operand, self._per_field(options.initial, "`initial`")))
             if any(map(np.shape, self.initial)):

@@ -15,16 +15,26 @@ from pygpured._core import (
     elementwise,
     full,
     isnan,
+    maximum,
     where,
 )
-from pygpured._folds.grouping import BySegments, ReductionKeywords, reduction_grouping
+from pygpured._folds.by_segments import BySegments
+from pygpured._folds.grouping import ReductionKeywords, reduction_grouping
 from pygpured._functions.arguments import Axes, Data, Out, into, on_host
 from pygpured._functions.sorted_rows import pick_in_rows, read_real, sort_rows
 from pygpured._order.selection import at_ranks
 
 __all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", "quantile"]
 
-_METHODS = "linear", "lower", "higher", "nearest", "midpoint"
+# Each with the roundings of a position that give its ranks.
+_METHODS: dict[str, list[Any]] = {
+    "linear": [np.floor, np.ceil],
+    "lower": [np.floor],
+    "higher": [np.ceil],
+    "nearest": [np.rint],
+    "midpoint": [np.floor, np.ceil],
+}
+_ON_NUMBERS: dict[Any, Any] = {np.floor: math.floor, np.ceil: math.ceil, np.rint: round}
 
 # NumPy's formulas, and others for where those would overflow or subtract infinities.
 _MIDDLE = "(a + b) / 2 if isfinite(a + b) else a / 2 + b / 2"
@@ -38,27 +48,57 @@ _BETWEEN = """(
 
 class _Request(NamedTuple):
     fractions: Any  # a float, or an array with a first axis for them and room for the others
+    shape: tuple[int, ...]  # of `q`
     method: str
     dtype: np.dtype[Any]
     skips_nan: bool
 
+    @property
+    def leading(self) -> tuple[int, ...]:
+        """The axis that the results have for the fractions, if any, until they get `shape`."""
+        return (math.prod(self.shape),) if self.shape else ()
+
+
+def _read_request(
+    q: Any, whole: int, method: str, dtype: np.dtype[Any], skips_nan: bool
+) -> _Request:
+    """`q` is a part of `whole`, and `dtype` is the input's."""
+    if method not in _METHODS:
+        raise ValueError(f"`method` must be one of {', '.join(_METHODS)}, not {method!r}")
+    given = np.asarray(q)
+    if given.dtype.kind not in "biuf" or not ((given >= 0) & (given <= whole)).all():
+        raise ValueError(f"`q` must be in the range [0, {whole}]")
+    skips_nan &= dtype.kind == "f"
+    if method in ("linear", "midpoint"):
+        dtype = np.result_type(dtype, 1.0, q if type(q) in (int, float) else given)
+    fractions = given.ravel().astype(float) / whole if given.ndim else float(q) / whole
+    return _Request(fractions, given.shape, method, dtype, skips_nan)
+
+
+_recall_request = functools.lru_cache(64)(_read_request)
+
 
 def _interpolate(request: _Request, count: Any, look_up: Any) -> GPUArray:
     """`count` has the elements that count in each fold, and `look_up` gives those at some ranks."""
-    last = np.maximum(count - 1, 0) if isinstance(count, GPUArray) else count - 1
+    last = maximum(count - 1, 0) if isinstance(count, GPUArray) else count - 1
     position = request.fractions * last
-    exact = {"lower": np.floor, "higher": np.ceil, "nearest": np.rint}.get(request.method)
-    rounded = [exact(position)] if exact else [np.floor(position), np.ceil(position)]
-    ranks = [each.astype(np.int64) if each.ndim else int(each) for each in rounded]
+    is_one = isinstance(position, float)
+    roundings = _METHODS[request.method]
+    ranks = [
+        _ON_NUMBERS[each](position) if is_one else each(position).astype(np.int64)
+        for each in roundings
+    ]
     checks_nan = not request.skips_nan and request.dtype.kind == "f"
     found = look_up([*ranks, last] if checks_nan else ranks)
     result: GPUArray = found[0]
     if request.method == "midpoint":
         a, b = (_read(each, np.promote_types(request.dtype, np.float32)) for each in found[:2])
         result = _read(elementwise(_MIDDLE, a=a, b=b))
-    elif not exact:
+    elif request.method == "linear":
         a, b = (_read(each, float) for each in found[:2])
-        result = _read(elementwise(_BETWEEN, a=a, b=b, t=position - rounded[0]))
+        result = _read(
+            elementwise(_BETWEEN, a=a, b=b, t=full((), position % 1) if is_one else position % 1)
+        )
     result = result.astype(request.dtype)
     return where(isnan(found[-1]), np.nan, result) if checks_nan else result
 
@@ -67,7 +107,7 @@ def _along_axes(a: GPUArray, request: _Request, axis: Axes, keepdims: bool) -> G
     axes = range(a.ndim) if axis is None else normalize_axis_tuple(axis, a.ndim)
     kept = [k for k in range(a.ndim) if k not in axes]
     shape = [a.shape[k] if k in kept else 1 for k in (range(a.ndim) if keepdims else kept)]
-    leading, length = np.shape(request.fractions), math.prod(a.shape[k] for k in axes)
+    leading, length = request.leading, math.prod(a.shape[k] for k in axes)
     if not length and request.dtype.kind != "f":
         raise ValueError(f"there are no elements, and {request.dtype} has no NaN for the result")
     if not a.size or 0 in leading:
@@ -82,7 +122,7 @@ def _along_axes(a: GPUArray, request: _Request, axis: Axes, keepdims: bool) -> G
 
 def _in_segments(a: GPUArray, request: _Request, segments: BySegments) -> GPUArray:
     """The grouping is of the array with a first axis for the fractions, if they have one."""
-    leading = np.shape(request.fractions)
+    leading = request.leading
     axis = segments.axis - len(leading)
     when_empty = np.nan if request.dtype.kind == "f" else 0
     if request.dtype.kind != "f":
@@ -120,27 +160,18 @@ def _quantiles(
     by: ReductionKeywords,
     whole: int = 1,
 ) -> GPUArray:
-    """`q` is a part of `whole`."""
     a, q = read_real(a, "a quantile"), q.get() if isinstance(q, GPUArray) else on_host(q)
-    if method not in _METHODS:
-        raise ValueError(f"`method` must be one of {_METHODS}, not {method!r}")
-    given = np.asarray(q)
-    if given.dtype.kind not in "biuf" or not ((given >= 0) & (given <= whole)).all():
-        raise ValueError(f"`q` must be in the range [0, {whole}]")
-    dtype = a.dtype
-    if method in ("linear", "midpoint"):  # a Python number is weak, as in any arithmetic
-        dtype = np.result_type(dtype, 1.0, *[given.dtype][: type(q) not in (int, float)])
-    fractions = given.ravel().astype(float) / whole if given.ndim else np.float64(q) / whole
-    request = _Request(fractions, method, dtype, skips_nan and a.dtype.kind == "f")
+    read = _recall_request if type(q) in (int, float) else _read_request
+    request = read(q, whole, method, a.dtype, skips_nan)
     segments = reduction_grouping(a, axis, keepdims, by)
     if isinstance(segments, BySegments):
-        if given.ndim:
-            like = _broadcast_to(a, (given.size, *a.shape))
+        if request.shape:
+            like = _broadcast_to(a, (*request.leading, *a.shape))
             segments = segments.like_this(like, segments.axis + 1, keepdims, segments.fill_value)
         result = segments.finish(_in_segments(a, request, segments), None)
     else:
         result = _along_axes(a, request, axis, keepdims)
-    return into(out, result.reshape((*given.shape, *result.shape[bool(given.ndim) :])))
+    return into(out, result.reshape(request.shape + result.shape[1:]) if request.shape else result)
 
 
 def median(

@@ -42,12 +42,10 @@ _RADIX_LENGTH, _RADIX_SIZE, _DIGIT_BITS = 2**16, 2**22, 11
 def at_ranks(rows: GPUArray, ranks: Sequence[Any]) -> list[GPUArray]:
     """For a matrix. A rank is an integer, or an array whose last axis broadcasts to the rows."""
     count, length = rows.shape
-    shapes = [np.shape(each)[:-1] for each in ranks]
-    if sum(shape[0] if shape else 1 for shape in shapes) <= _FEW_RANKS:
-        if length <= _NETWORK_LENGTH and count >= _NETWORK_ROWS:
-            return _one_by_one(_by_network, rows, ranks)
-        if length >= _RADIX_LENGTH and rows.size >= _RADIX_SIZE:
-            return _one_by_one(_by_radix, rows, ranks)
+    is_network = length <= _NETWORK_LENGTH and count >= _NETWORK_ROWS
+    is_long = length >= _RADIX_LENGTH and rows.size >= _RADIX_SIZE
+    if (is_network or is_long) and sum(map(_count_parts, ranks)) <= _FEW_RANKS:
+        return _one_by_one(_by_network if is_network else _by_radix, rows, ranks)
     ordered = sort_rows(rows, values=True).values
     return [
         ordered[:, rank]
@@ -55,6 +53,10 @@ def at_ranks(rows: GPUArray, ranks: Sequence[Any]) -> list[GPUArray]:
         else gather(*_pick(ordered, {0: _numbered(count), 1: _read(rank)}, 0))
         for rank in ranks
     ]
+
+
+def _count_parts(rank: Any) -> int:
+    return len(rank) if np.ndim(rank) > 1 else 1
 
 
 def _one_by_one(select: Any, rows: GPUArray, ranks: Sequence[Any]) -> list[GPUArray]:
