@@ -9,6 +9,7 @@ from pygpured._folds import binning, reductions, scans, segmented, statistics
 from pygpured._functions import indexing, pointwise, products, pycuda, shapes, ufunc_at
 from pygpured._functions.arguments import Axes, Casting, DType, Order, Out, Shape
 from pygpured._interop import dispatch, exchange
+from pygpured._order import sorts
 
 _Item: TypeAlias = SupportsIndex | ArrayLike | slice | EllipsisType | None
 
@@ -42,6 +43,10 @@ class GPUArray:
     any = reductions.any
     argmax = reductions.argmax
     argmin = reductions.argmin
+    argpartition = sorts.argpartition
+    argsort = sorts.argsort
+    partition = sorts.partition_in_place
+    sort = sorts.sort_in_place
     max = reductions.max
     min = reductions.min
     prod = reductions.prod

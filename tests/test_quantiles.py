@@ -36,6 +36,7 @@ def small_thresholds(monkeypatch):
         *(f"m.percentile(k, [[10], [85]], 0, keepdims=True, method={each!r})" for each in METHODS),
         "m.nanquantile(a, np.linspace(0, 1, 11), (1, 2))",
         "m.quantile(a, np.float32([0.25]), 0), m.quantile(a[1, 1, 1], 0.5), m.median(a[:0], 1)",
+        "m.quantile(k, [0, 1], 1), m.quantile(m.arange(101), np.float32(0.01), method='lower')",
         "m.median(k, 1, out=m.zeros((4, 5)))",
     ],
 )

@@ -94,6 +94,17 @@ def test_scratch_is_within_its_bound():
     assert pg.stats()["peak_bytes_in_use"] - before - order.nbytes <= 2 * x.nbytes + 16 * x.size
 
 
+@pytest.mark.parametrize("step", [3, 9000])
+def test_long_segments_of_bytes_keep_the_bound_too(step):
+    a, offsets = awkward(220_000, "u1"), np.r_[0, 9000:220_000:step, 220_000]
+    x, on_device = pg.to_gpu(a), pg.to_gpu(offsets)
+    before = pg.stats(reset_peak=True)["bytes_in_use"]
+    pg.evaluate(got := pg.sort(x, offsets=on_device))
+    scratch = pg.stats()["peak_bytes_in_use"] - before - got.nbytes
+    assert scratch <= 2 * (x.nbytes + offsets.nbytes) + 16 * x.size
+    assert_same(got, a[np.lexsort((a, offsets.searchsorted(np.arange(a.size), "right")))])
+
+
 @pytest.mark.family
 @pytest.mark.parametrize(
     "offsets",

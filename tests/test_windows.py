@@ -123,6 +123,8 @@ def test_pad(mode):
 
 
 def test_pad_with_constants():
+    assert pg.pad([[1]], {-1: (0, 2)}).tolist() == [[1, 0, 0]]
+    assert pg.pad(np.uint64([1]), 1, constant_values=(0, 2**64 - 1)).tolist() == [0, 1, 2**64 - 1]
     run_both(
         "m.pad(a, 1, constant_values=((1, 2), (3, np.nan))), m.pad(a[:0], 1, constant_values=5)",
         a=pair((2, 3))[0],

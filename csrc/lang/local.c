@@ -243,7 +243,7 @@ static bool allocate(Scope *scope, PyObject *node, const Compound *model, int dt
 }
 
 int local_filled(Scope *scope, PyObject *node, const Compound *model, int value, int dtype) {
-    Compound whole;
+    Compound whole = {0};
     const bool filled =
         value != NONE &&
         allocate(scope, node, model, dtype, &(Values){.count = 1, {value}}, &whole) &&
@@ -253,7 +253,7 @@ int local_filled(Scope *scope, PyObject *node, const Compound *model, int value,
 
 int local_stack(Scope *scope, PyObject *node, const Values *rows, int dtype) {
     const Compound *first = shape_of(scope, rows->items[0]);
-    Compound whole, shape = {.ndim = first->ndim + 1, .axes = {{rows->count}}};
+    Compound whole = {0}, shape = {.ndim = first->ndim + 1, .axes = {{rows->count}}};
     if (shape.ndim > MAX_DIMS) {
         scope_refuse(scope, node, "this has too many axes");
         return NONE;

@@ -98,7 +98,7 @@ static i64 radix_item_bytes(const SortStep *step) {
 // In registers, a narrow key takes a whole word.
 static i64 radix_batch(const SortStep *step) {
     const i64 bytes = radix_item_bytes(step) + greatest(4 - dtype_size(step->key), 0);
-    return least(tuning.radix_batch, tuning.radix_bytes / (tuning.threads * bytes));
+    return clamp(tuning.radix_bytes / (tuning.threads * bytes), 1, tuning.radix_batch);
 }
 
 static i64 radix_tiles(const SortStep *step) {

@@ -113,7 +113,8 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
     Index counts[OWN], starts[OWN];
     FOR_UNROLLED (int k = 0; k < OWN; k++) {
         counts[k] = 0;
-        FOR_UNROLLED (const auto &of_warp : shared.places) counts[k] += of_warp[own_digit(k)];
+        FOR_UNROLLED (const auto &of_warp : shared.places)
+            counts[k] += Index(of_warp[own_digit(k)]);
         if (tile) posts.post(own_digit(k), posts.own_mark, counts[k]);
         starts[k] = counts[k];
     }

@@ -59,6 +59,8 @@ struct Share {
         return x;
     }
 
+    INLINE int column_of(int task) const { return split_column(task); }
+
     INLINE int first_cell(int task) const {
         const int x = split_column(task);
         return task * RUN * width + x;
@@ -204,8 +206,7 @@ INLINE void fold_windows(const Program &program, const Share &share, Shared &sha
         Cell results[RUN];
         if (task < tasks) {
             Total states[RUN], running = span >= 2 * RUN ? shared.totals[task] : identity<Total>();
-            int run = task;
-            if (GAP) running = merge(running, shared.partial[share.split_column(run)]);
+            if (GAP) running = merge(running, shared.partial[share.column_of(task)]);
             FOR_ROLLED (int row = span / RUN * RUN; row < span; row++)
                 running = merge(running, lift(cells[row * width]));
             FOR_UNROLLED (int j = RUN - 1; j >= 0; j--)
@@ -268,11 +269,10 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
         FOR_UNROLLED (int j = 1; j < RUN; j++) total = merge(total, lift(cells[j * share.width]));
         shared.totals[task] = total;
     }
-    const Posts posts = {share, shared};
-    if constexpr (GAP) posts.post_own();
+    if constexpr (GAP) Posts{share, shared}.post_own();
     if (!share.starts) return;
     fold_cores(share, shared, core_runs, tasks);
-    if constexpr (GAP) posts.fold_gap();
+    if constexpr (GAP) Posts{share, shared}.fold_gap();
     fold_windows(program, share, shared);
     sync_block();
     store_results(program, share, shared);

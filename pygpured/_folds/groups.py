@@ -209,7 +209,10 @@ class groupby:
         columns = [read_real(each, "groupby") for each in (keys, *more_keys)]
         if columns[0].ndim != 1 or any(each.shape != columns[0].shape for each in columns):
             shapes = ", ".join(str(each.shape) for each in columns)
-            raise ValueError(f"the keys must be vectors of one length, but have shapes {shapes}")
+            raise ValueError(
+                f"groupby(keys, ...) takes vectors of one length, each as an argument of its own, "
+                f"but got shapes {shapes}"
+            )
         if size is None:
             self._groups, self._keys = _from_several(columns)
         elif more_keys:

@@ -72,7 +72,10 @@ def sort_rows(
     else:
         assert offsets is not None
         order = _order_in_long_segments(rows, offsets, descending)
-        result = Sorted(pick_in_rows(rows, order) if values else None, order)
+        result = Sorted(
+            pick_in_rows(rows, order) if values else None,
+            order.astype(np.int64) if indices else None,
+        )
     for outside in (np.s_[..., :first], np.s_[..., last:]) if last - first < length else ():
         if values:
             result.values[outside] = rows[outside]
@@ -92,10 +95,15 @@ def order_by(keys: GPUArray, order: GPUArray, descending: bool = False) -> GPUAr
 
 def _order_in_long_segments(rows: GPUArray, offsets: GPUArray, descending: bool) -> GPUArray:
     """Whole rows are sorted by value, and then by the number of the segment."""
-    order = order_by(rows, _numbered(rows.shape[-1]), descending)
+    order = order_by(rows, positions(rows.shape[-1]), descending)
     table = offsets.astype(np.int64)
-    numbers = _step("search_right", index_dtype(table.size + 1), table, order)
-    return order_by(know_bounds(numbers, 0, table.size), order)
+    # Narrow values leave room for less scratch, so the numbers then go by 16 bits at a time.
+    dtype = np.min_scalar_type(table.size if rows.itemsize > 2 else min(table.size, 2**16 - 1))
+    for shift in range(0, table.size.bit_length(), 8 * dtype.itemsize):
+        digits = (_step("search_right", np.int64, table, order) >> shift).astype(dtype)
+        order = order_by(know_bounds(digits, 0, table.size >> shift), order)
+        del digits
+    return order
 
 
 def sort_keys(a: GPUArray) -> GPUArray:

@@ -90,7 +90,7 @@ def under_windows(function: Callable[..., GPUArray], a: GPUArray, *others: Any) 
 
 def _pairs(values: Any, ndim: int) -> list[list[Any]]:
     """A value for before each axis and one for after it."""
-    pairs: list[list[Any]] = np.broadcast_to(np.asarray(values), (ndim, 2)).tolist()
+    pairs: list[list[Any]] = np.broadcast_to(np.asarray(values, object), (ndim, 2)).tolist()
     return pairs
 
 
@@ -111,7 +111,7 @@ def pad(
     pad_width: Any,
     mode: str = "constant",
     *,
-    constant_values: Any = 0,
+    constant_values: Any = None,
     reflect_type: str = "even",
 ) -> GPUArray:
     """The array with more elements before and after each axis, as `mode` says.
@@ -124,9 +124,16 @@ def pad(
     a = _read(array)
     if mode not in _PAD_MODES or reflect_type != "even":
         raise ValueError(f"pad has the modes {_PAD_MODES}, with reflect_type='even'")
+    if mode != "constant" and constant_values is not None:
+        raise ValueError(f"`constant_values` does not go with mode={mode!r}")
+    if isinstance(pad_width, dict):
+        given = dict(
+            zip(normalize_axis_tuple((*pad_width,), a.ndim), pad_width.values(), strict=True)
+        )
+        pad_width = [np.broadcast_to(given.get(axis, 0), 2) for axis in range(a.ndim)]
     if np.asarray(pad_width).dtype.kind not in "iu":
         raise TypeError("`pad_width` must be of integral type")
-    widths = _pairs(pad_width, a.ndim)
+    widths = _pairs(np.asarray(pad_width), a.ndim)
     if any(min(pair) < 0 for pair in widths):
         raise ValueError("`pad_width` cannot be negative")
     shape = [extent + sum(pair) for extent, pair in zip(a.shape, widths, strict=True)]
@@ -147,7 +154,7 @@ def pad(
         result = gather(*_pick(a, sources, -1))
     else:
         result = full(shape, 0, a.dtype)
-    fillers = _pairs(constant_values, a.ndim)
+    fillers = _pairs(0 if constant_values is None else constant_values, a.ndim)
     for axis, index in indices.items() if mode == "constant" else ():
         before, after = (assigned(each, a.dtype) for each in fillers[axis])
         result = where(index < 0, before, where(index >= a.shape[axis], after, result))

@@ -68,14 +68,18 @@ def _read_request(
     given = np.asarray(q)
     if given.dtype.kind not in "biuf" or not ((given >= 0) & (given <= whole)).all():
         raise ValueError(f"`q` must be in the range [0, {whole}]")
+    if given.dtype.kind != "f" and whole == 1 and method == "linear":
+        method = "lower"  # 0 and 1 need no interpolation, so NumPy keeps the dtype
     skips_nan &= dtype.kind == "f"
     if method in ("linear", "midpoint"):
         dtype = np.result_type(dtype, 1.0, q if type(q) in (int, float) else given)
-    fractions = given.ravel().astype(float) / whole if given.ndim else float(q) / whole
+    # A float32 of 0.01 means one hundredth, and not the float64 just below that.
+    wide = (given.astype(str) if given.dtype.char in "ef" else given).astype(float)
+    fractions = wide.ravel() / whole if given.ndim else float(wide) / whole
     return _Request(fractions, given.shape, method, dtype, skips_nan)
 
 
-_recall_request = functools.lru_cache(64)(_read_request)
+_recall_request = functools.lru_cache(64, typed=True)(_read_request)
 
 
 def _interpolate(request: _Request, count: Any, look_up: Any) -> GPUArray:
