@@ -25,12 +25,14 @@ static void shape_runs(Geometry *geometry, const Fold *fold) {
     geometry->run = greatest(geometry->run - 2 * (growth - 1), 1);
 }
 
-static void choose_batch(Program *program, bool writes_packs) {
+static void choose_batch(Program *program, const Fold *fold, bool writes_packs) {
     Geometry *geometry = &program->spec.geometry;
-    // Fewer blocks fit, with more registers, where each thread keeps carries for its columns.
+    // Fewer blocks fit, with more registers, where each thread keeps carries for its columns, or
+    // the wide states of a scan that rescans.
     const bool is_lean = !(writes_packs && geometry->columns);
+    const bool has_wide_state = fold->rescans && dtype_size(fold->total) > 8;
     const i64 in_flight = is_lean ? tuning.tile_in_flight : 2 * tuning.tile_in_flight;
-    geometry->resident = greatest(tuning.tile_resident - !is_lean, 1);
+    geometry->resident = greatest(tuning.tile_resident - (!is_lean || has_wide_state), 1);
     geometry->batch =
         least(layout_packs_in_flight(program, geometry->pack, in_flight), divide_up(in_flight, 8));
 }
@@ -58,7 +60,7 @@ int tiling_shape(Tiling *tiling, Program *program, const Layout *layout, i64 row
     geometry->pack =
         layout_choose_pack(program, layout, least(layout_widest_pack(program, 1), grain),
                            flat ? multiple : inner, writes_packs);
-    choose_batch(program, writes_packs);
+    choose_batch(program, fold, writes_packs);
 
     const i64 share = greatest(layout->minor.size / device.units, tuning.tile_smallest);
     const i64 height = least(geometry->runs / width * geometry->run, divide_up(share, width));
