@@ -183,7 +183,7 @@ def test_ctrl_c_interrupts_a_wait(wait):
     on_standin(f"""{CONTROLS}
         import signal
         x = pg.to_gpu([1, 2, 3])
-        x.sum()
+        pg.evaluate(x.sum())  # which compiles
         driver.standin_set_busy(1)
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         signal.setitimer(signal.ITIMER_REAL, 0.2)

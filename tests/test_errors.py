@@ -57,7 +57,7 @@ CASES = {
     "np.asarray(x, copy=False)": (ValueError, "copy"),
     "np.matmul(x, x.T)": (TypeError, "matmul"),
     "pg.add(x, 1, colour=True)": (TypeError, "colour"),
-    "np.sort(x)": (TypeError, "numpy.sort"),
+    "np.fft.fft(x)": (TypeError, "numpy.fft.fft"),
     "np.linalg.norm(x)": (TypeError, "numpy.linalg.norm"),
     "np.isnat(x)": (TypeError, "isnat"),
     "np.add.reduceat(x, [0])": (TypeError, "add.reduceat"),

@@ -3,6 +3,7 @@
 #include "image.h"
 #include "jit/nvrtc_api.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <libgen.h>
@@ -115,7 +116,7 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int option_count,
     pid_t child = 0;
     int status = 1;
     if (posix_spawnp(&child, command[0], &actions, NULL, command, environ) == 0)
-        waitpid(child, &status, 0);
+        while (waitpid(child, &status, 0) < 0 && errno == EINTR) {}
     posix_spawn_file_actions_destroy(&actions);
     return status ? COMPILATION_FAILED : 0;
 }
