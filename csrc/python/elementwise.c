@@ -17,7 +17,7 @@ static PyObject *deliver_several(View *results, int count, bool made, PyObject *
     bool adopted = arrays;
     for (int k = 0; k < count; k++) {
         PyObject *array = array_adopt(&results[k], adopted);
-        if (adopted && array) PyTuple_SET_ITEM(arrays, k, array);
+        if (arrays && array) PyTuple_SET_ITEM(arrays, k, array);
         adopted = array;
     }
     return adopted ? assign_deliver_several(arrays, outs) : NULL;
