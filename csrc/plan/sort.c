@@ -52,6 +52,7 @@ bool sort_fits_on_chip(const SortStep *step) { return choose_merge_tile(step).it
 static bool plan_merge(Program *program, const Layout *layout) {
     const SortStep *step = program->sort;
     const MergeTile tile = choose_merge_tile(step);
+    if (!tile.items) return FAIL(PyExc_SystemError, "these rows do not fit on chip");
     Geometry *geometry = &program->spec.geometry;
     geometry->family = FAMILY_MERGE;
     geometry->run = tile.run;
