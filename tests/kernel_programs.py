@@ -14,7 +14,7 @@ import numpy as np
 
 import pygpured as pg
 from tests import philox
-from tests.language_programs import indent, vectorized
+from tests.language_programs import Grammar, indent, vectorized
 
 SIZE = 37
 LENGTHS = [4, 4, 9, 70, 600]  # in registers, on the stack and in a workspace
@@ -32,20 +32,12 @@ def either(p, q, first):
 """
 
 
-class Writer:
+class Writer(Grammar):
     """a, b and c are vectors of n items, m has two such rows, and s is a number."""
 
     def __init__(self, rng):
-        self.rng, self.depth, self.loops = rng, 0, 0
-
-    def pick(self, *forms):
-        self.depth += 1
-        text = self.rng.choice(forms).format_map(self)
-        self.depth -= 1
-        return text
-
-    def __getitem__(self, field):
-        return getattr(self, f"_{field}")()
+        super().__init__(rng)
+        self.loops = 0
 
     def _w(self):
         return self.rng.choice("abc")

@@ -32,16 +32,13 @@ NEAR_LIMITS = [
 ] + [2**64 - 1]
 
 
-class Writer:
-    """Writes one program. a and b are integers, p is any number, and s is a running sum."""
+class Grammar:
+    """Writes random text. In a form, the field {x} is filled by the method `_x`."""
 
-    def __init__(self, rng, name):
-        self.rng, self.name, self.helpers = rng, name, []
-        self.integers, self.reals, self.depth = list("ixywnm"), list("fr"), 0
-        self.may_swap, self.is_straight, self.results = True, False, 2
+    def __init__(self, rng):
+        self.rng, self.depth = rng, 0
 
     def pick(self, *forms):
-        """One of the forms, with {i} an integer, {r} a number, {c} a condition and so on."""
         self.depth += 1
         text = self.rng.choice(forms).format_map(self)
         self.depth -= 1
@@ -49,6 +46,19 @@ class Writer:
 
     def __getitem__(self, field):
         return getattr(self, f"_{field}")()
+
+
+class Writer(Grammar):
+    """Writes one program. a and b are integers, p is any number, and s is a running sum.
+
+    In a form, {i} is an integer, {r} a number, {c} a condition and so on.
+    """
+
+    def __init__(self, rng, name):
+        super().__init__(rng)
+        self.name, self.helpers = name, []
+        self.integers, self.reals = list("ixywnm"), list("fr")
+        self.may_swap, self.is_straight, self.results = True, False, 2
 
     def is_leaf(self):
         return self.rng.random() < (0.0, 0.25, 0.55, 0.8, 1.0)[min(self.depth, 4)]

@@ -82,22 +82,26 @@ class ByGroups(BySegments):
         return where(totals < 0, totals, gather(order, totals)) if "arg" in reducer else totals
 
     def _in_any_order(self, reducer: str, terms: GPUArray, dtype: np.dtype[Any]) -> GPUArray | None:
-        adds_floats = reducer in ("add", "mean") and dtype.kind == terms.dtype.kind == "f"
-        is_exact = (reducer == "add" and dtype.kind in "iu") or (
-            reducer in _SELECTING and dtype.kind != "c"
-        )
+        """The totals of a vector by a scatter, where one gives them."""
         groups = self.groups
-        is_long = terms.size >= MANY and is_crowded(terms.size, groups.count)
-        if not (adds_floats and is_long) and not (is_exact and groups.found_ids):
+        if reducer in ("add", "mean") and dtype.kind == terms.dtype.kind == "f":
+            is_long = terms.size >= MANY and is_crowded(terms.size, groups.count)
+            return self._float_totals(reducer, terms, dtype) if is_long else None
+        adds_integers = reducer == "add" and dtype.kind in "iu"
+        selects = reducer in _SELECTING and dtype.kind != "c"
+        if not groups.found_ids or not (adds_integers or selects):
             return None
+        totals = full(groups.count, empty_result(reducer, dtype))
+        _scatter(reducer, totals, groups.ids, terms)
+        return totals
+
+    def _float_totals(self, reducer: str, terms: GPUArray, dtype: np.dtype[Any]) -> GPUArray:
+        """Either form of the groups gives the same bits, since these sums have no order."""
+        groups = self.groups
         if groups.found_ids:
             ids = groups.ids
         else:
             ids, terms = run_numbers(self.checked_offsets(), self.length), self.arranged(terms)
-        if is_exact:
-            totals = full(groups.count, empty_result(reducer, dtype))
-            _scatter(reducer, totals, ids, terms)
-            return totals
         terms = _read(terms, dtype) if dtype.itemsize < terms.itemsize else terms
         totals = sums(ids, terms, groups.count, dtype) + 0.0
         return (totals / groups.counts if reducer == "mean" else totals).astype(dtype)

@@ -16,7 +16,6 @@ from pygpured._core import (
     _join,
     _numbered,
     _scatter,
-    _sort,
     _step,
     evaluate,
     full,
@@ -31,14 +30,15 @@ from pygpured._functions.flat_indices import (
     gather,
     index_dtype,
     know_bounds,
+    positions,
 )
 from pygpured._functions.sorted_rows import (
     from_sort_keys,
-    positions,
     read_real,
     run_numbers,
     run_offsets,
     sort_keys,
+    sort_pairs,
     sort_rows,
     unsorted,
 )
@@ -59,7 +59,8 @@ class Groups:
         self.may_skip = may_skip  # a row may be in no group
         self.found_ids = isinstance(found, GPUArray)
         if isinstance(found, GPUArray):
-            self.length, self.ids = found.size, know_bounds(found, -may_skip, count - 1)
+            self.length = found.size
+            self.ids = know_bounds(found, -1 if may_skip else 0, count - 1)
         else:
             self.length, self.arrangement = found[0].size, found
 
@@ -110,9 +111,8 @@ def _first_true(mask: GPUArray) -> int:
 
 
 def _sorted_with_order(keys: GPUArray) -> tuple[GPUArray, GPUArray]:
-    found = _sort(keys, positions(keys.size), None, False, True)
-    assert found
-    return found[0], know_bounds(found[1], 0, keys.size - 1)
+    keys, order = sort_pairs(keys, positions(keys.size))
+    return keys, know_bounds(order, 0, keys.size - 1)
 
 
 def _from_codes(codes: GPUArray, size: int) -> Groups:
@@ -133,6 +133,14 @@ def _from_codes(codes: GPUArray, size: int) -> Groups:
 def _distinct(keys: GPUArray) -> GPUArray:
     ordered = sort_rows(keys, values=True).values
     return gather(ordered, run_offsets(ordered)[:-1])
+
+
+def _few_sampled_keys(values: GPUArray) -> GPUArray | None:
+    """The distinct sort keys in a sample of a long vector, if they are few."""
+    if values.size < _SAMPLED_FROM:
+        return None
+    distinct = _distinct(sort_keys(values[:: values.size // _SAMPLE | 1]))
+    return distinct if distinct.size <= _FEW else None
 
 
 def _by_search(values: GPUArray, distinct: GPUArray) -> tuple[Groups, GPUArray]:
@@ -168,11 +176,8 @@ def _from_values(values: GPUArray) -> tuple[Groups, GPUArray]:
     """The groups, and the key of each."""
     if not values.size:
         return _from_codes(_numbered(0), 0), values.copy()
-    sample = None
-    if values.size >= _SAMPLED_FROM:
-        sample = _distinct(sort_keys(values[:: values.size // _SAMPLE | 1]))
-    is_few = sample is not None and sample.size <= _FEW
-    groups, keys = _by_search(values, sample) if sample is not None and is_few else _by_sort(values)
+    sample = _few_sampled_keys(values)
+    groups, keys = _by_sort(values) if sample is None else _by_search(values, sample)
     groups.first_empty = -1
     evaluate(keys := from_sort_keys(keys, values.dtype))
     return groups, keys

@@ -68,7 +68,7 @@ def last_at(indices: GPUArray, size: int) -> GPUArray:
 
     The others hold -1, unless the indices are so sparse that they are left unspecified.
     """
-    own = _positions(indices)
+    own = positions(indices.shape)
     if is_dense(indices, size):
         last = full(size, -1, own.dtype)
     else:
@@ -86,7 +86,7 @@ def last_equal(keys: GPUArray, size: int) -> GPUArray:
     """
     bits = max((8 * keys.size).bit_length(), _LEAST_TABLE_BITS)
     while size > 2**bits:
-        own, low = _positions(keys), keys & (2**bits - 1)
+        own, low = positions(keys.shape), keys & (2**bits - 1)
         _scatter("overwrite", chosen := empty(2**bits, own.dtype), low, own)
         keys = (keys >> bits) * keys.size + gather(chosen, low)
         size = (((size - 1) >> bits) + 1) * keys.size
@@ -95,8 +95,10 @@ def last_equal(keys: GPUArray, size: int) -> GPUArray:
     return gather(last_at(keys, size), keys)
 
 
-def _positions(indices: GPUArray) -> GPUArray:
-    return _numbered(indices.shape).astype(index_dtype(indices.size))
+def positions(shape: int | tuple[int, ...]) -> GPUArray:
+    """Each element's index in C order, as int32 where that holds it."""
+    numbers = _numbered(shape)
+    return numbers.astype(index_dtype(numbers.size), copy=False)
 
 
 def is_dense(indices: GPUArray, size: int) -> bool:

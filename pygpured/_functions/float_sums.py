@@ -20,13 +20,13 @@ from pygpured._core import (
     _numbered,
     _read,
     _scatter,
-    _sort,
     _step,
     elementwise,
     full,
     where,
 )
 from pygpured._functions.flat_indices import gather, index_dtype, know_bounds
+from pygpured._functions.sorted_rows import sort_pairs
 
 _MOST_EXACT_TERMS = 2**32  # each takes 31 bits of a limb
 _UNCACHED_ENTRIES = 2**22  # their limbs overflow a GPU's cache
@@ -69,9 +69,8 @@ def _partitioned(indices: GPUArray, terms: GPUArray, size: int) -> tuple[GPUArra
     """In an order in which neighbours have entries that lie near each other."""
     keys = where(indices < 0, size, indices).astype(index_dtype(size + 1))
     bits = terms.view(f"i{terms.itemsize}")
-    found = _sort(know_bounds(keys, 0, size), bits, None, False, True, indices.size, True)
-    assert found
-    return found[0], found[1].view(terms.dtype)
+    keys, bits = sort_pairs(know_bounds(keys, 0, size), bits, is_coarse=True)
+    return keys, bits.view(terms.dtype)
 
 
 def _scaled_sums(indices: GPUArray, terms: GPUArray, size: int, dtype: np.dtype[Any]) -> GPUArray:

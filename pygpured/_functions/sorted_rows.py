@@ -22,7 +22,7 @@ from pygpured._core import (
     where,
 )
 from pygpured._functions.arguments import Data
-from pygpured._functions.flat_indices import MANY, gather, index_dtype, know_bounds
+from pygpured._functions.flat_indices import MANY, gather, know_bounds, positions
 from pygpured._functions.indexing import flatnonzero
 
 
@@ -38,11 +38,6 @@ def read_real(a: Data, name: str) -> GPUArray:
     if a.dtype.kind == "c":
         raise TypeError(f"{name} takes real numbers, not {a.dtype}")
     return a
-
-
-def positions(length: int) -> GPUArray:
-    """0 to `length`, in the narrowest dtype that a sort carries."""
-    return _numbered(length).astype(index_dtype(length), copy=False)
 
 
 def pick_in_rows(rows: GPUArray, indices: GPUArray) -> GPUArray:
@@ -86,11 +81,27 @@ def sort_rows(
     return result
 
 
+def sort_pairs(
+    keys: GPUArray,
+    payloads: GPUArray,
+    *,
+    descending: bool = False,
+    gives_keys: bool = True,
+    is_coarse: bool = False,
+) -> tuple[Any, GPUArray]:
+    """Whole rows of keys, sorted, and the int32 or int64 payloads that moved with them.
+
+    A coarse sort need only go by the highest digit in which the keys can differ.
+    """
+    found = _sort(keys, payloads, None, descending, gives_keys, sys.maxsize, is_coarse)
+    assert found  # only segments can be too long
+    return found
+
+
 def order_by(keys: GPUArray, order: GPUArray, descending: bool = False) -> GPUArray:
     """`order`, which has a position in the row for each key, in the order of the keys."""
-    found = _sort(keys, order, None, descending, False)
-    assert found
-    return know_bounds(found[1], 0, keys.shape[-1] - 1)
+    _, order = sort_pairs(keys, order, descending=descending, gives_keys=False)
+    return know_bounds(order, 0, keys.shape[-1] - 1)
 
 
 def _order_in_long_segments(rows: GPUArray, offsets: GPUArray, descending: bool) -> GPUArray:

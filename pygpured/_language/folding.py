@@ -19,7 +19,6 @@ from pygpured._core import (
     _fold_tuples,
     _monoid,
     _numbered,
-    _offset_facts,
     _read,
     empty,
     full,
@@ -134,7 +133,7 @@ class Fold:
         self.segments = None
         if options.offsets is not None:
             self.segments = BySegments(self.fields[0], self.axis, options.offsets, options.keepdims)
-            _offset_facts(self.segments.offsets, self.length)
+            self.segments.checked_offsets()
         elif options.fill_value is not None:
             raise TypeError("`fill_value` is the result of an empty segment, so it needs `offsets`")
         self.initial: tuple[Any, ...] = ()

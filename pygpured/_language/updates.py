@@ -7,20 +7,13 @@ import numpy as np
 
 from pygpured import _core
 from pygpured._core import GPUArray, full
+from pygpured._folds.by_segments import empty_result
 from pygpured._functions.float_sums import fixed_point_layout, fixed_point_total
 from pygpured._functions.pointwise import from_parts
 
 _COUNTS = 1024  # among which the elements spread their numbers of terms
 _MOST_COPIES, _COPIED_WORDS = 64, 2**17
 _ELEMENTS_PER_COPY = 1024
-
-
-def _extreme_identity(name: str, dtype: np.dtype[np.generic]) -> float:
-    if dtype.kind in "iu":
-        return np.iinfo(dtype.name).max if name == "minimum" else np.iinfo(dtype.name).min
-    if dtype.kind == "b":
-        return name == "minimum"
-    return np.inf if name == "minimum" else -np.inf
 
 
 class Updater:
@@ -50,8 +43,7 @@ class Updater:
         elif self.name == "add":
             self.totals = self._sums(1)
         elif self.name != "positive":
-            dtype = self.table.dtype
-            self.totals = full(self.table.shape, _extreme_identity(self.name, dtype), dtype)
+            self.totals = full(self.table.shape, empty_result(self.name, self.table.dtype))
         _core.evaluate(self.totals, self.tops if self.sums_floats else self.totals)
         return self.totals, self.tops, self.width
 
