@@ -223,8 +223,6 @@ class Pygpured(NumPy):
     name = module_name = "pygpured"
     processes, compiles = 14, True
     segmented_sum = staticmethod(pg.segmented_sum)
-    windows = staticmethod(pg.sliding_window_view)
-    recurrence = decaying_sum = staticmethod(pg.linear_recurrence)
 
     @classmethod
     def can_run(cls, case: Case) -> bool:
@@ -251,6 +249,15 @@ class Pygpured(NumPy):
 
     def segment_max_of_each(self, x: Any, segments: Any) -> Any:
         return x.max(offsets=segments, keepdims=True)
+
+    # These look their functions up late, since a baseline may not have them.
+    def windows(self, *arguments: Any) -> Any:
+        return pg.sliding_window_view(*arguments)
+
+    def recurrence(self, a: Any, b: Any, axis: int) -> Any:
+        return pg.linear_recurrence(a, b, axis)
+
+    decaying_sum = recurrence
 
     def segmented(self, kind: str, x: Any, offsets: Any) -> Any:
         return getattr(pg, f"segmented_{kind}")(x, offsets)

@@ -83,6 +83,20 @@ def test_a_state_of_zero_stays_zero():
     assert_same(pg.linear_recurrence(np.float32(1e30), b), b)
 
 
+def test_a_zero_factor_outweighs_large_ones():
+    a, b = np.full(50_000, 1e30, "f4"), np.zeros(50_000, "f4")
+    a[:200], b[:100] = 1, 1
+    a[199] = 0
+    assert_same(pg.linear_recurrence(a, b), plain_loop(a, b))
+
+
+@pytest.mark.family
+@pytest.mark.parametrize("dtype", ["f4", "c16"])
+@pytest.mark.parametrize(("shape", "axis"), [((90_001,), 0), ((2000, 70), 0)])
+def test_one_factor_for_all_terms(dtype, shape, axis):
+    check(np.dtype(dtype).type(0.999), terms(shape, dtype)[1], axis)
+
+
 def test_factors_may_leave_the_range_where_the_state_does_not():
     a = np.tile(np.repeat(np.float32([2**-20, 2**20]), 10), 1000)
     b = np.zeros_like(a)

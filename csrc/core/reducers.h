@@ -69,6 +69,7 @@ typedef struct {
     bool any_order; // every order of the terms gives the same bits
     bool exclusive; // of a scan
     bool rescans;   // likewise
+    bool is_steady; // of a recurrence: every term has the same factor
     uint8_t call;   // in a program, the number of the routine that a custom fold combines with
 } Fold;
 

@@ -44,6 +44,7 @@ static void draft_fold(Draft *draft, NodeKind kind, const Folding *folding, DTyp
     work->fold = reducer_fold(reducer, folding->source->dtype, result, length);
     work->fold.exclusive = folding->exclusive;
     work->fold.rescans = kind == NODE_SCAN && reducer_has(reducer, REDUCER_RESCANS);
+    work->fold.is_steady = folding->is_steady;
     work->routine = folding->routine;
     if (work->routine) work->weight += routine_of(work->routine)->weight;
     draft->arguments[0] = (Argument){.view = folding->source};

@@ -13,6 +13,7 @@ typedef struct {
     Reducer reducer;
     const View *source;
     PyObject *routine; // a capsule, for a custom fold
+    bool is_steady;    // of a recurrence: every term has the same factor
     double lost;       // degrees of freedom, for a variance
     bool exclusive;    // of a scan
     // For a scan, or for segments. They are checked at the call: if facts.bad is then not -1, the

@@ -11,7 +11,8 @@ Fold *tiling_fold(Spec *spec) {
 }
 
 static void shape_runs(Geometry *geometry, const Fold *fold) {
-    const DType term = dtype_widened(fold->term);
+    const DType term =
+        fold->is_steady ? dtype_record(dtype_size(fold->term) / 2) : dtype_widened(fold->term);
     const bool may_keep_terms = geometry->family == FAMILY_SEGMENTS || fold->rescans;
     const int growth = may_keep_terms ? dtype_size(fold->part) / dtype_size(term) : 1;
     geometry->cell = growth > 1 ? term : fold->part;

@@ -16,13 +16,23 @@ enum {
     UNGROUPED_GAP = 64,  // tiles, whose totals are read one by one
 };
 
+// A plain variance holds half of its state for each window, and needs the windows of a run to share
+// a quarter of their terms (kernels/folds/margins.cuh).
+static i64 choose_run(const Fold *fold, i64 window) {
+    const bool is_centred = fold->reducer == REDUCER_variance;
+    const i64 held = dtype_size(fold->total) / (is_centred ? 2 : 1);
+    const i64 longest = is_centred ? window + 1 - divide_up(window, 4) : window;
+    i64 run = LONGEST_RUN;
+    while (run > longest || run * held > tuning.window_held) run /= 2;
+    return run;
+}
+
 // Returns the bytes of shared memory.
 static i64 shape_runs(Geometry *geometry, const Fold *fold, i64 window) {
     const DType term = dtype_widened(fold->term), result = dtype_widened(fold->result);
     geometry->cell = dtype_size(result) >= dtype_size(term) ? result : term;
     const i64 state = dtype_size(fold->total), partials = WINDOW_PARTIALS * state;
-    geometry->run = LONGEST_RUN;
-    while (geometry->run > window || geometry->run * state > tuning.window_held) geometry->run /= 2;
+    geometry->run = choose_run(fold, window);
     const i64 group = RUN_GROUP * (geometry->run * dtype_size(geometry->cell) + state);
     const i64 groups = clamp((tuning.window_bytes - partials) / group, 1, MOST_GROUPS);
     geometry->runs = groups * RUN_GROUP;

@@ -51,6 +51,14 @@ INLINE bool try_to_read(const GridScratch &scratch, i64 slot, i64 stride, int co
     return !stale;
 }
 
+// The value at this slot, once it has been posted.
+template <class T> INLINE T wait_for(const GridScratch &scratch, i64 slot) {
+    T value = {};
+    while (!try_to_read<1>(scratch, slot, 0, 1, value, [&](int, T posted) { value = posted; }))
+        pause_briefly();
+    return value;
+}
+
 // The block's ticket, from 0, among the `count` blocks that use this counter.
 template <class Work>
 INLINE u32 take_ticket(u32 *counter, u32 count, u32 &shared_ticket, Work meanwhile) {

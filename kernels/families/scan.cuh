@@ -73,11 +73,11 @@ INLINE void carry_into_run(Part *values, int stride, int count, u32 heads,
 
 // Replaces each term by its result. `before` is the state before the run.
 template <class R>
-INLINE void rescan_run(Cell *terms, int stride, int count, u32 heads, Total before) {
+INLINE void rescan_run(Cell *terms, int stride, int count, u32 heads, Total before, Cell first_half) {
     auto running = R::settle(before);
-    rewrite<RUN>(terms, stride, count, [&](int j, Cell term) {
+    rewrite<RUN>(terms, stride, count, [&](int j, Cell cell) {
         if (heads >> j & 1) running = R::settle(identity<Total>());
-        running = R::Monoid::advance(running, term);
+        running = R::Monoid::advance(running, term_of(first_half, cell));
         return cast<Cell>(running);
     });
 }
@@ -114,8 +114,9 @@ INLINE void finish_tile(const Tiling &tiling, const Window &window, Shared &shar
                 before = R::combine(carries.at[level], before);
             FOR_ROLLED (int level = 0; run * RUN < open.rows && level < int(tiling.levels); level++)
                 before = R::combine(shared.look_back.carries[level][x], before);
-            if (count >= RUN) rescan_run<R>(terms, width, RUN, tile.heads[run], before);
-            else rescan_run<R>(terms, width, count, tile.heads[run], before);
+            const u32 heads = tile.heads[run];
+            if (count >= RUN) rescan_run<R>(terms, width, RUN, heads, before, tile.first_half);
+            else rescan_run<R>(terms, width, count, heads, before, tile.first_half);
         });
         sync_block();
     }

@@ -14,10 +14,12 @@
 //
 // The stacks of the array count as one tall stack. A window that spans two is never stored.
 #pragma once
+#include "folds/margins.cuh"
 #include "folds/only_fold.cuh"
 
 constexpr int OWN_RUNS = RUNS / THREADS;
 
+using Margins = MarginsOf<Reducer, Reducer::Monoid>;
 using Args = WindowArgs;
 struct Shared {
     Cell cells[RUNS * RUN]; // rows of terms, which the results replace
@@ -27,7 +29,6 @@ struct Shared {
 };
 
 INLINE Total merge(Total a, Total b) { return Reducer::merge(a, b); }
-INLINE Total lift(Cell term) { return Reducer::lift(term, 0); }
 
 // A block's part of the array. A task is a run and a column, numbered as `totals` are.
 struct Share {
@@ -125,11 +126,7 @@ struct Posts {
     }
 
     INLINE Total read(Index number, int x) const {
-        Total total = identity<Total>();
-        auto take = [&](int, Total posted) { total = posted; };
-        while (!try_to_read<1>(share.args.scratch, slot(number, x), 0, 1, total, take))
-            pause_briefly();
-        return total;
+        return wait_for<Total>(share.args.scratch, slot(number, x));
     }
 
     template <class Entry> INLINE void post_total(Index number, int count, Entry entry) const {
@@ -205,19 +202,23 @@ INLINE void fold_windows(const Program &program, const Share &share, Shared &sha
         Cell *cells = shared.cells + share.first_cell(least(task, tasks - 1));
         Cell results[RUN];
         if (task < tasks) {
-            Total states[RUN], running = span >= 2 * RUN ? shared.totals[task] : identity<Total>();
-            if (GAP) running = merge(running, shared.partial[share.column_of(task)]);
+            auto term = [&](int row) { return cells[row * width]; };
+            Total core = span >= 2 * RUN ? shared.totals[task] : identity<Total>();
+            if (GAP) core = merge(core, shared.partial[share.column_of(task)]);
+            const Margins margins(core, RUN - 1, span, term);
+            Margins::State states[RUN], running = margins.start();
             FOR_ROLLED (int row = span / RUN * RUN; row < span; row++)
-                running = merge(running, lift(cells[row * width]));
+                running = Margins::merge(running, margins.lift(term(row)));
             FOR_UNROLLED (int j = RUN - 1; j >= 0; j--)
-                states[j] = running = merge(lift(cells[j * width]), running);
+                states[j] = running = Margins::merge(margins.lift(term(j)), running);
             FOR_UNROLLED (int j = 1; j < RUN; j++) {
-                const Total next = lift(cells[(span + j - 1) * width]);
-                running = j == 1 ? next : merge(running, next);
-                states[j] = merge(states[j], running);
+                const auto next = margins.lift(term(span + j - 1));
+                running = j == 1 ? next : Margins::merge(running, next);
+                states[j] = Margins::merge(states[j], running);
             }
             FOR_UNROLLED (int j = 0; j < RUN; j++)
-                results[j] = cast<Cell>(reducer.finish(states[j], args.window));
+                results[j] = cast<Cell>(
+                    reducer.finish(Margins::total(states[j], args.window), args.window));
         }
         sync_block();
         if (task < tasks)
@@ -265,9 +266,7 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
     const int core_runs = int(args.span) / RUN - 1, tasks = covered / RUN * share.width;
     FOR_ROLLED (int task = thread_index(); (GAP || core_runs) && task < tasks; task += THREADS) {
         const Cell *cells = shared.cells + share.first_cell(task);
-        Total total = lift(cells[0]);
-        FOR_UNROLLED (int j = 1; j < RUN; j++) total = merge(total, lift(cells[j * share.width]));
-        shared.totals[task] = total;
+        shared.totals[task] = Margins::run_total<RUN>([&](int j) { return cells[j * share.width]; });
     }
     if constexpr (GAP) Posts{share, shared}.post_own();
     if (!share.starts) return;

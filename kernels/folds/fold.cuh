@@ -49,7 +49,8 @@ template <int NUMBER, class MONOID, class PART, class TOTAL, class RESULT, int F
     // index of term(k) is origin + k.
     template <class Each>
     static INLINE Part combine_run(i64 origin, int first, int last, Each term) {
-        if constexpr (Monoid::FINDS_INDEX) {
+        if constexpr (Monoid::COMBINES_RUNS) return Monoid::combine_run(first, last, term);
+        else if constexpr (Monoid::FINDS_INDEX) {
             int best = first;
             auto extreme = cast<Working<Term>>(term(first));
             for (int k = first + 1; k <= last; k++) {

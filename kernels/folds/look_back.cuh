@@ -6,12 +6,14 @@
 // A tile waits only for earlier ones, which have started, since tiles go by ticket.
 #pragma once
 #include "folds/tile.cuh"
+#include "folds/tree.cuh"
 
 struct LookBack {
     static constexpr int WIDTH = COLUMNS ? least<int>(least<int>(LOOK_BACK_COLUMNS, RUNS / 4),
                                                       LOOK_BACK_BYTES / sizeof(Part))
                                          : 1,
                          RADIX = 1 << LOOK_BACK_BITS;
+    static constexpr bool TOGETHER = !COLUMNS && WARP >= RADIX; // a whole warp has the one column
     Total tails[WIDTH], carries[LEVELS + !LEVELS][WIDTH];
 
     static INLINE i64 slot(const Tiling &tiling, const Window &window, int level, Index node,
@@ -22,18 +24,14 @@ struct LookBack {
         return (at * window.width + x) * WORDS_IN<Total>;
     }
 
-    static INLINE Total siblings(const Tiling &tiling, const Window &window, int level, Index since,
-                                 int x) {
-        const Index node = window.tile >> level * LOOK_BACK_BITS;
-        const Index first = greatest<Index>(node & -RADIX, since >> level * LOOK_BACK_BITS);
+    // The total of `count` posts, from slot `at` on. One thread reads them all.
+    static INLINE Total read_alone(const GridScratch &scratch, i64 at, i64 stride, int count) {
         constexpr int AT_ONCE = 16 / WORDS_IN<Total>;
-        const i64 stride = i64(window.width) * WORDS_IN<Total>;
-        i64 at = slot(tiling, window, level, first, x);
         Total total = identity<Total>();
-        FOR_ROLLED (int count = int(node - first); count > 0;) {
+        FOR_ROLLED (; count > 0;) {
             Total sum = total;
             auto add = [&](int, Total sibling) { sum = combine(sum, sibling); };
-            if (!try_to_read<AT_ONCE>(tiling.scratch, at, stride, count, identity<Total>(), add)) {
+            if (!try_to_read<AT_ONCE>(scratch, at, stride, count, identity<Total>(), add)) {
                 pause_briefly();
                 continue;
             }
@@ -42,6 +40,26 @@ struct LookBack {
             at += AT_ONCE * stride;
         }
         return total;
+    }
+
+    // The same, where each lane of a warp waits for one post.
+    static INLINE Total read_together(const GridScratch &scratch, i64 at, i64 stride, int count) {
+        const int lane = thread_index() % WARP;
+        Total own = identity<Total>(), total = own;
+        if (lane < count) own = wait_for<Total>(scratch, at + lane * stride);
+        if constexpr (Reducer::rescans) return lane_tree<Reducer, RADIX, 1>([&](int) { return own; });
+        FOR_UNROLLED (int k = 0; k < RADIX - 1; k++) total = combine(total, shuffle_value(own, k));
+        return total;
+    }
+
+    static INLINE Total siblings(const Tiling &tiling, const Window &window, int level, Index since,
+                                 int x) {
+        const Index node = window.tile >> level * LOOK_BACK_BITS;
+        const Index first = greatest<Index>(node & -RADIX, since >> level * LOOK_BACK_BITS);
+        const i64 at = slot(tiling, window, level, first, x);
+        const i64 stride = i64(window.width) * WORDS_IN<Total>;
+        if constexpr (TOGETHER) return read_together(tiling.scratch, at, stride, int(node - first));
+        else return read_alone(tiling.scratch, at, stride, int(node - first));
     }
 
     INLINE void post_tail(const Tiling &tiling, const Window &window, int x, Part tail) {
@@ -62,22 +80,26 @@ struct LookBack {
                   pieces = least(PIECES, (window.width + WARP - 1) / WARP);
         FOR_ROLLED (int task = (THREADS - 1 - thread_index()) / WARP;
                     task < (wanted ? levels : least(levels, 1)) * pieces; task += THREADS / WARP) {
-            const int own = task / pieces, x = task % pieces * WARP + thread_index() % WARP;
+            const int own = task / pieces, lane = thread_index() % WARP;
+            const int x = TOGETHER ? 0 : task % pieces * WARP + lane;
             if (x >= window.width) continue;
+            const bool writes = !TOGETHER || lane == 0;
             Total total = tails[x];
             FOR_ROLLED (int level = own;; level++) {
                 const Index node = window.tile >> level * LOOK_BACK_BITS;
                 const bool closes = own == 0 && node % RADIX == RADIX - 1 && level + 1 < levels;
                 const bool needed = wanted && level == own;
-                if (closes && cut)
-                    post(tiling.scratch, slot(tiling, window, level + 1, node / RADIX, x), total);
-                if (needed || (closes && !cut)) {
-                    const Total before = siblings(tiling, window, level, since, x);
-                    if (needed) carries[level][x] = before;
-                    if (!cut) total = combine(before, total);
-                    if (closes && !cut)
+                auto post_group = [&] {
+                    if (writes)
                         post(tiling.scratch, slot(tiling, window, level + 1, node / RADIX, x),
                              total);
+                };
+                if (closes && cut) post_group();
+                if (needed || (closes && !cut)) {
+                    const Total before = siblings(tiling, window, level, since, x);
+                    if (needed && writes) carries[level][x] = before;
+                    if (!cut) total = combine(before, total);
+                    if (closes && !cut) post_group();
                 }
                 if (!closes) break;
             }

@@ -9,6 +9,7 @@
 //   settle(state)         the value of a running total
 //   finish(state, n, k)   the value of a total of n terms, with k degrees of freedom lost
 //   advance(value, term)  the next value of a running total, for a scan that RESCANS (fold.cuh)
+//   combine_run(i, j, f)  the state of terms f(i) to f(j), in place of `lift` if it COMBINES_RUNS
 #pragma once
 #include "math/order.cuh"
 #include "math/record.cuh"
@@ -45,6 +46,7 @@ namespace fold {
 template <class TERM> struct overwrite {
     using Term = TERM;
     static constexpr bool COMMUTES = false, HAS_MERGE = false, FINDS_INDEX = false;
+    static constexpr bool COMBINES_RUNS = false;
     template <class T, class V> static INLINE T lift(V term, i64) { return cast<T>(term); }
     template <class T> static INLINE T identity() { return {}; }
     template <class T> static INLINE T combine(T, T later) { return later; }

@@ -3,6 +3,7 @@
 // A factor is the product of very many terms. Rounding each product of factors near 1 would always
 // err the same way, so a factor keeps its rounding error in a second number (Dekker's product). It
 // also has an exponent of its own, so it neither overflows nor underflows where y does not.
+// A scan waits for long chains of these products, so none of them branches.
 #pragma once
 #include "folds/monoids.cuh"
 
@@ -37,59 +38,71 @@ template <class T> INLINE Wide<Complex<T>> exact_product(Complex<T> a, Complex<T
 template <class T> INLINE T times(T a, T b) { return cast<T>(op::multiply(a, b)); }
 template <class T> INLINE T plus(T a, T b) { return op::add(a, b); }
 
-template <class T> INLINE auto size_of(T x) {
-    if constexpr (is_complex<T>) return op::maximum(op::fabs(x.re), op::fabs(x.im));
-    else return op::fabs(x);
+// The exponents of a real type, or of a complex one's parts.
+template <class Real> struct Exponents {
+    static constexpr int FRACTION_BITS = sizeof(Real) == 4 ? 23 : 52;
+    static constexpr int BIAS = sizeof(Real) == 4 ? 127 : 1023;
+
+    static INLINE Real power_of_two(int exponent) {
+        return reinterpret<Real>(Wrapping<Real>(exponent + BIAS) << FRACTION_BITS);
+    }
+    // What brings a number to between 0.5 and 1, as nearly as a normal power of two can.
+    static INLINE int shift_for(Real x) {
+        return greatest(BIAS - 1 - int(bits_of(x) << 1 >> (FRACTION_BITS + 1)), 1 - BIAS);
+    }
+    static INLINE int shift_for(Complex<Real> z) { return least(shift_for(z.re), shift_for(z.im)); }
+};
+template <class Real> struct Exponents<Complex<Real>> : Exponents<Real> {};
+
+template <class T, class Real> INLINE T scaled(T x, Real scale) {
+    if constexpr (is_complex<T>) return {x.re * scale, x.im * scale};
+    else return x * scale;
 }
 
-template <class T> INLINE T scaled(T x, int exponent) {
-    if constexpr (is_complex<T>) return {scaled(x.re, exponent), scaled(x.im, exponent)};
-    else return op::ldexp(x, exponent);
-}
-
-// The number (high + low) * 2^exponent. The exponent is a float so that it cannot wrap.
+// The number (high + low) * 2^exponent, where `high` is near 1 unless it is zero or not finite.
 template <class T> struct Factor {
-    T high, low;
-    f32 exponent;
+    using Range = Exponents<T>;
+    static constexpr int FAR = 1 << 29; // exponents stop here, so that no sum of two wraps
 
-    static constexpr f32 SMALL = 0x1p-60F, LARGE = 0x1p60F; // `high` stays between these
-    static constexpr f32 VANISHES = sizeof(size_of(T{})) == 4 ? -400 : -2200;
+    T high, low;
+    int exponent;
 
     INLINE Factor normalized() const {
-        const int shift = op::frexp_exponent(size_of(high));
-        return {scaled(high, -shift), scaled(low, -shift), exponent + f32(shift)};
+        const int shift = Range::shift_for(high);
+        const auto scale = Range::power_of_two(shift);
+        return {scaled(high, scale), scaled(low, scale), exponent - shift};
     }
 
-    static INLINE Factor plain_product(Factor a, Factor b) {
-        const Wide<T> first = exact_product(a.high, b.high);
-        const T rest = plus(first.low, plus(times(a.high, b.low), times(a.low, b.high)));
-        const T sum = plus(first.high, rest);
-        return {sum, op::subtract(rest, op::subtract(sum, first.high)), a.exponent + b.exponent};
+    static INLINE Factor of(T a) { return Factor{a, {}, 0}.normalized(); }
+
+    // Over the few terms of a run, `low` stays small without being folded into `high`.
+    INLINE Factor times_term(T a) const {
+        const Factor next = of(a);
+        const Wide<T> first = exact_product(high, next.high);
+        return {first.high, plus(first.low, times(low, next.high)), exponent + next.exponent};
     }
 
-    static OUTLINE Factor careful_product(Factor a, Factor b) {
-        if (!op::isfinite(a.high) || !op::isfinite(b.high)) return {times(a.high, b.high), {}, 0};
-        return plain_product(a.normalized(), b.normalized());
+    // The same number, with `high` as near to it as it can be.
+    INLINE Factor tidied() const {
+        const T sum = op::isfinite(high) ? plus(high, low) : high;
+        const T rest = op::subtract(low, op::subtract(sum, high));
+        const int bounded = cast<bool>(sum) ? greatest(least(exponent, FAR), -FAR) : -FAR;
+        return Factor{sum, rest, bounded}.normalized();
     }
 
     static INLINE Factor product(Factor a, Factor b) {
-        const Factor plain = plain_product(a, b);
-        const auto size = size_of(plain.high);
-        if (size >= SMALL && size <= LARGE) return plain;
-        return size == 0 && (size_of(a.high) == 0 || size_of(b.high) == 0) ? plain
-                                                                           : careful_product(a, b);
+        const Wide<T> first = exact_product(a.high, b.high);
+        const T rest = plus(first.low, plus(times(a.high, b.low), times(a.low, b.high)));
+        return Factor{first.high, rest, a.exponent + b.exponent}.tidied();
     }
 
-    static OUTLINE T careful_times(Factor factor, T y) {
-        constexpr f32 FAR = 9999;
-        const Factor whole = careful_product(factor, {y, {}, 0});
-        return scaled(whole.high, int(greatest(least(whole.exponent, FAR), -FAR)));
-    }
-
+    // Three steps span the whole range. They all go the same way, so none leaves it too soon.
     INLINE T apply(T y) const {
-        const T first = times(high, y);
-        if (op::isfinite(first) && exponent == 0) return plus(first, times(low, y));
-        return op::isfinite(first) && exponent < VANISHES ? T{} : careful_times(*this, y);
+        constexpr int REACH = Range::BIAS * 5 / 2;
+        const int whole = greatest(least(exponent - 1, REACH), -REACH), third = whole / 3;
+        const auto step = Range::power_of_two(third);
+        const T last = scaled(high, Range::power_of_two(whole - 2 * third + 1));
+        return times(last, scaled(scaled(y, step), step));
     }
 };
 
@@ -97,7 +110,10 @@ template <class T> struct Factor {
 template <> struct Factor<i64> {
     i64 high;
 
-    static INLINE Factor product(Factor a, Factor b) { return {times(a.high, b.high)}; }
+    static INLINE Factor of(i64 a) { return {a}; }
+    INLINE Factor times_term(i64 a) const { return {times(high, a)}; }
+    INLINE Factor tidied() const { return *this; }
+    static INLINE Factor product(Factor a, Factor b) { return a.times_term(b.high); }
     INLINE i64 apply(i64 y) const { return times(high, y); }
 };
 
@@ -115,13 +131,17 @@ template <class Term, class T> struct recurrence : overwrite<Term> {
     using Map = affine::Map<T>;
     using Factor = affine::Factor<T>;
     using State = Record<2 * sizeof(Term)>;
+    static constexpr bool COMBINES_RUNS = true;
 
     static INLINE T a(Term term) { return field_of<T, sizeof(T), 0>(term); }
     static INLINE T b(Term term) { return field_of<T, sizeof(T), 1>(term); }
 
     template <class> static INLINE State identity() { return cast<State>(Map{{cast<T>(1)}, {}}); }
-    template <class> static INLINE State lift(Term term, i64) {
-        return cast<State>(Map{{a(term)}, b(term)});
+    template <class Each> static INLINE State combine_run(int first, int last, Each term) {
+        Map map = cast<Map>(identity<State>());
+        for (int k = first; k <= last; k++)
+            map = {map.factor.times_term(a(term(k))), advance(map.value, term(k))};
+        return cast<State>(Map{map.factor.tidied(), map.value});
     }
     static INLINE State combine(State earlier, State later) {
         const Map first = cast<Map>(earlier), second = cast<Map>(later);

@@ -19,10 +19,18 @@ static_assert(RUNS <= GROUP * GROUP * GROUP);
 // A cell holds a running total, or else its term, where that is narrower: then a tile has more
 // rows, and the rows of a run are combined whenever they are needed. A term's index is its row.
 constexpr bool KEEPS_TERMS = Reducer::rescans || !same<Cell, Part>;
+// Terms that are records may all have the same first half, which the tile then keeps once.
+constexpr bool KEEPS_HALVES = Reducer::rescans && sizeof(Cell) < sizeof(Reducer::Term);
 
-template <class T = Cell> INLINE T cell_of(Reducer::Term term) {
-    if constexpr (KEEPS_TERMS) return cast<T>(term);
-    else return Reducer::lift(term, 0);
+template <class R = Reducer> INLINE Cell cell_of(typename R::Term term) {
+    if constexpr (KEEPS_HALVES) return op::second_half(term);
+    else if constexpr (KEEPS_TERMS) return cast<Cell>(term);
+    else return R::lift(term, 0);
+}
+
+template <class T> INLINE auto term_of(T first_half, T cell) {
+    if constexpr (KEEPS_HALVES) return op::join_halves(first_half, cell);
+    else return cell;
 }
 
 // Which part of the array a block works on.
@@ -108,6 +116,7 @@ struct Tile {
     // A bit for each child that holds a head. Level 0, whose children are rows, comes first.
     u32 heads[heads_below(DEPTH + 1)];
     u32 ticket;
+    Cell first_half;
 
     INLINE Cell *cells() { return (Cell *)packs; }
     INLINE Part *totals(int level) {
@@ -150,6 +159,8 @@ struct Tile {
 
     INLINE void load(const Program &program, const Tiling &tiling, const Window &window) {
         const int count = window.packs(tiling);
+        if (KEEPS_HALVES && thread_index() == 0)
+            first_half = cast<Cell>(Terms<1, 1>(program, Steps::only(0)).terms[At{}]);
         FOR_ROLLED (int lane = thread_index(); lane < least(lanes(tiling), count); lane += THREADS)
             load_lane(program, tiling, window.locate(tiling, lane * PACK), lane, count);
         if (PACK > 1)
@@ -177,7 +188,7 @@ struct Tile {
     template <class R = Reducer>
     INLINE auto run_total(const Window &window, int first, int last, int x) {
         const Cell *column = cells() + window.skew + x;
-        auto cell = [&](int row) { return column[row * window.width]; };
+        auto cell = [&](int row) { return term_of(first_half, column[row * window.width]); };
         if constexpr (KEEPS_TERMS) return R::combine_run(window.top, first, last, cell);
         else return cell(last);
     }
