@@ -126,6 +126,15 @@ def test_counts_have_their_chances(where, name, arguments, law):
     assert scipy.stats.chisquare(seen, N * np.diff([0, *law.cdf(edges), 1])).pvalue > UNLIKELY
 
 
+def test_float32_normals_invert_the_distribution_function():
+    ends = np.geomspace(1, 2**31 - 1, 20_000).astype("u4")
+    halves = np.concatenate([ends - 1, 2**31 - ends])
+    wanted = scipy.stats.norm.isf((halves + 0.5) / 2**32)
+    for sign in 0, 1:
+        got = pg._core._step("random_normal", np.float32, pg.to_gpu(2 * halves + sign)).get()
+        np.testing.assert_allclose(got, -wanted if sign else wanted, 1e-6, 2e-7)
+
+
 def test_elements_calls_and_streams_are_independent():
     rng = seeded()
     first = rng.random(N + 4).get()

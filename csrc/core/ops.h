@@ -130,6 +130,7 @@ typedef enum {
     X(random_word,        3, 12,  0)                                                               \
     X(random_long,        3, 24,  0)                                                               \
     X(random_up_to,       3, 8,   0)                                                               \
+    X(random_normal,      1, 20,  0)                                                               \
     X(random_poisson,     2, 200, 0)                                                               \
     X(limb,               3, 30,  0)                                                               \
     X(exact_limb,         1, 4,   0)                                                               \

@@ -169,12 +169,20 @@ static bool type_draw(Operation *operation) {
     return true;
 }
 
+static bool type_normal_draw(Operation *operation) {
+    const DType bits = operation->kinds[0];
+    operation->uses[0] = use_as(bits, bits);
+    operation->kind = bits == U32 ? F32 : F64;
+    return true;
+}
+
 static bool type_operation(Operation *operation) {
     const int first = operation->kinds[0];
     if (operation->manner == MANNER_MATH) return type_math(operation);
     if (op_is_comparison(operation->op)) return type_comparison(operation);
     if (operation->op == OP_random_poisson || operation->op == OP_random_up_to)
         return type_draw(operation);
+    if (operation->op == OP_random_normal) return type_normal_draw(operation);
     if (operation->op == OP_clip) return type_clip(operation);
     if (operation->op == OP_round) return type_round(operation);
     if (operation->op == OP_from_parts) return type_complex(operation);

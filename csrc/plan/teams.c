@@ -18,10 +18,21 @@ static int fastest_axis(const Program *program, int operand) {
     return fastest;
 }
 
+static bool draws(const Spec *spec) {
+    for (int k = 0; k < spec->instruction_count; k++) {
+        if (spec->instructions[k].kind != INSTRUCTION_STEP) continue;
+        const Op op = spec->instructions[k].step.op;
+        if (op == OP_random_word || op == OP_random_long) return true;
+    }
+    return false;
+}
+
 // How much it matters that this operand's accesses coalesce; 0 if a cache serves it either way.
+// Neighbouring draws share the blocks of their generator, if one thread has them.
 static int importance(const Program *program, int operand) {
     const OperandSpec *spec = &program->spec.operands[operand];
-    if (!spec->varies || spec->role == ROLE_COUNTER) return 0;
+    if (!spec->varies) return 0;
+    if (spec->role == ROLE_COUNTER) return spec->streams && draws(&program->spec) ? 3 : 0;
     if (spec->streams) return 4 + dtype_size(spec->dtype) * (spec->role == ROLE_OUTPUT ? 1 : 32);
     bool moves_with_row = false;
     for (int axis = 0; axis < program->ndim; axis++)
@@ -73,7 +84,8 @@ void teams_arrange(Teams *teams, const Program *program, bool along) {
     teams->rows = kept->size;
     teams->length = teams->layout.minor.size;
     teams->width = kept->rank ? kept->extents[kept->rank - 1] : 1;
-    teams->item_size = lead < 0 ? 4 : dtype_size(program->spec.operands[lead].dtype);
+    const bool is_stored = lead >= 0 && program->spec.operands[lead].role != ROLE_COUNTER;
+    teams->item_size = !is_stored ? 4 : dtype_size(program->spec.operands[lead].dtype);
     teams->is_small = teams->rows <= 2 * tuning.busy_threads / teams->length || !device.is_gpu;
     teams->direction = along ? ALONG_ROWS : find_direction(teams, program, lead);
     if (teams->direction != ALONG_ROWS) group_axes(&teams->layout, program, lead, true);

@@ -19,7 +19,7 @@ INLINE RandomBlock philox(u64 low, u64 high, u64 key) {
     u32 c0 = u32(low), c1 = u32(low >> 32), c2 = u32(high), c3 = u32(high >> 32);
     u32 k0 = u32(key), k1 = u32(key >> 32);
     FOR_UNROLLED (int round = 0; round < 10; round++) {
-        const u64 first = u64(0xd2511f53U) * c0, second = u64(0xcd9e8d57U) * c2;
+        const u64 first = multiply_wide(c0, 0xd2511f53U), second = multiply_wide(c2, 0xcd9e8d57U);
         c0 = u32(second >> 32) ^ c1 ^ k0;
         c1 = u32(second);
         c2 = u32(first >> 32) ^ c3 ^ k1;
@@ -34,22 +34,24 @@ INLINE RandomBlock philox(u64 low, u64 high, u64 key) {
 struct RandomStream {
     enum Width { WORD, LONG, EXTRA, WIDTHS = 4 };
     u64 element, key, salt;
-    u64 draws = 0, kept_id = ~0ULL;
+    u64 draws = 0;
+    Width kept_width = WORD;
     RandomBlock kept = {};
 
-    INLINE const RandomBlock &block(u64 number, Width width) {
-        const u64 id = number * WIDTHS + width;
-        if (id != kept_id) kept = philox(element, salt + id, key);
-        kept_id = id;
-        return kept;
+    // Counts a draw. In this form, the compiler can often tell which draws of a loop start a block.
+    INLINE u64 advance(Width width, u64 per_block) {
+        if (draws % per_block == 0 || width != kept_width)
+            kept = philox(element, salt + draws / per_block * WIDTHS + width, key);
+        kept_width = width;
+        return draws++;
     }
     INLINE u32 next_word() {
-        const u64 draw = draws++;
-        return block(draw / 4, WORD).word(draw);
+        const u64 draw = advance(WORD, 4);
+        return kept.word(draw);
     }
     INLINE u64 next_long() {
-        const u64 draw = draws++;
-        return block(draw / 2, LONG).half(draw);
+        const u64 draw = advance(LONG, 2);
+        return kept.half(draw);
     }
     // More bits for the latest draw.
     INLINE u64 extra_long() const {
@@ -78,6 +80,34 @@ INLINE u64 random_up_to(u64 bits, u64 extra, u64 last) {
 }
 
 INLINE f64 open_fraction(u64 bits) { return (f64(bits >> 12) + 0.5) * 0x1p-52; }
+
+// The size that a normal draw exceeds with this chance.
+template <class T> INLINE T normal_size(T tail) {
+    if constexpr (same<T, f64>) return 1.4142135623730951 * erfcinv(tail);
+    else {
+        // After Giles, the size over 1 - tail is smooth in this logarithm. The ratio is a minimax
+        // fit for tails from 2^-32, within 1.2e-7, so no thread branches off for the far ones.
+        constexpr T ABOVE[] = {4.68612854e-06, 0.00023069834, 0.00395466424,
+                               0.043159148,    0.313576076,   1.25331428};
+        constexpr T BELOW[] = {1.6134491e-07, 3.91919775e-05, 0.000759235488,
+                               0.0156967233,  0.0687339175,   1};
+        const T inside = 1 - tail, depth = -quick_log2(LIBM(fmaf)(tail, inside, tail));
+        T above = ABOVE[0], below = BELOW[0];
+        FOR_UNROLLED (int k = 1; k < 6; k++) {
+            above = LIBM(fmaf)(above, depth, ABOVE[k]);
+            below = LIBM(fmaf)(below, depth, BELOW[k]);
+        }
+        return inside * above * quick_reciprocal(below);
+    }
+}
+
+// The lowest bit is the sign, and the others are the chance of a greater size.
+template <class Bits> INLINE auto random_normal(Bits bits) {
+    using T = Pick<sizeof(Bits) == 4, f32, f64>;
+    constexpr int SIGN = 8 * sizeof(Bits) - 1;
+    const T size = normal_size((T(bits >> 1) + T(0.5)) * (1 / T(Bits(1) << SIGN)));
+    return reinterpret<T>(Bits(reinterpret<Bits>(size) ^ bits << SIGN));
+}
 
 // For a large count, Stirling's series avoids the cancellation of the plain formula.
 template <class T> INLINE T log_poisson_chance(T count, T mean) {

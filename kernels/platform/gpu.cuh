@@ -64,6 +64,12 @@ INLINE u64 read_host_slot(const u64 *slot) {
     return word;
 }
 
+INLINE u64 nanoseconds() {
+    u64 time = 0;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
+    return time;
+}
+
 INLINE void prefetch(const void *address) {
     asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
 }
@@ -71,11 +77,27 @@ INLINE void prefetch(const void *address) {
 INLINE int count_bits(u64 word) { return __popcll(word); }
 // Or -1, where there is none.
 INLINE int highest_bit(unsigned word) { return 31 - __clz(int(word)); }
+// Written in C++, it takes a second instruction, which adds zero to the high word.
+INLINE u64 multiply_wide(unsigned a, unsigned b) {
+    u64 product = 0;
+    asm("mul.wide.u32 %0, %1, %2;" : "=l"(product) : "r"(a), "r"(b));
+    return product;
+}
 INLINE unsigned multiply_high(unsigned a, unsigned b) { return __umulhi(a, b); }
 INLINE u64 multiply_high(u64 a, u64 b) { return __umul64hi(a, b); }
 
 // Within 2 ulp.
 INLINE float quick_divide(float a, float b) { return __fdividef(a, b); }
+// For a number that is not subnormal. The error is under 2^-22, or 2 ulp if that is more.
+INLINE float quick_log2(float value) {
+    asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(value));
+    return value;
+}
+// Within 1 ulp, where neither the number nor the result is subnormal.
+INLINE float quick_reciprocal(float value) {
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(value));
+    return value;
+}
 
 // With -0 as +0, and any NaN as the one that float32 arithmetic gives, which is 0x7fffffff.
 INLINE float canonical(float value) {

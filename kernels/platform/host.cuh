@@ -41,14 +41,21 @@ INLINE void write_slot(u64 *slot, u64 word) { __atomic_store_n(slot, word, __ATO
 INLINE u64 read_host_slot(const u64 *slot) { return read_slot(slot); }
 INLINE void write_host_slot(u64 *slot, u64 word) { write_slot(slot, word); }
 
+// Of the processor's time, which clock() counts in microseconds.
+extern "C" long clock() noexcept;
+INLINE u64 nanoseconds() { return u64(clock()) * 1000; }
+
 INLINE void prefetch(const void *address) { __builtin_prefetch(address); }
 
 INLINE int count_bits(u64 word) { return __builtin_popcountll(word); }
 INLINE int highest_bit(unsigned word) { return word ? 31 - __builtin_clz(word) : -1; }
-INLINE unsigned multiply_high(unsigned a, unsigned b) { return (u64)a * b >> 32; }
+INLINE u64 multiply_wide(unsigned a, unsigned b) { return (u64)a * b; }
+INLINE unsigned multiply_high(unsigned a, unsigned b) { return multiply_wide(a, b) >> 32; }
 INLINE u64 multiply_high(u64 a, u64 b) { return (unsigned __int128)a * b >> 64; }
 
 INLINE float quick_divide(float a, float b) { return a / b; }
+INLINE float quick_log2(float value) { return __builtin_log2f(value); }
+INLINE float quick_reciprocal(float value) { return 1 / value; }
 
 INLINE float canonical(float value) {
     return value == value ? value + 0 : __builtin_bit_cast(float, 0x7fffffff);

@@ -21,13 +21,8 @@ def _floats(name: str, dtype: np.dtype[Any]) -> Distribution:
     real, width = ("float64", 64) if is_long else ("float32", 32)
 
     def below_one(digits: int) -> str:
-        return f"{real}(bits >> {width - digits}) * {2.0**-digits}"
+        return f"{real}(bits & {2**width - 2 ** (width - digits)}) * {2.0**-width}"
 
-    # The inverse of the distribution function, for one half. The lowest bit chooses which.
-    normal = (
-        f"size = {math.sqrt(2)} * erfcinv(({real}(bits >> 1) + 0.5) * {2.0 ** (1 - width)})\n"
-        "z = -size if bits & 1 else size\n"
-    )
     has_scale = 'require(np.logical_not(scale < 0), "scale < 0")'
     check, steps, value = {
         "random": ("", "", below_one(np.finfo(dtype).nmant + 1)),
@@ -37,8 +32,8 @@ def _floats(name: str, dtype: np.dtype[Any]) -> Distribution:
             f"u = {below_one(np.finfo(real).nmant + 1)}\n",
             f"{real}(low) + ({real}(high) - {real}(low)) * u",
         ),
-        "standard_normal": ("", normal, "z"),
-        "normal": (has_scale, normal, f"{real}(loc) + {real}(scale) * z"),
+        "standard_normal": ("", "", "random_normal(bits)"),
+        "normal": (has_scale, "", f"{real}(loc) + {real}(scale) * random_normal(bits)"),
         "exponential": (
             has_scale,
             f"u = ({real}(bits) + 0.5) * {2.0**-width}\n",

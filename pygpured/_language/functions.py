@@ -210,6 +210,7 @@ INTERNAL: Namespace = BARE | {
     "draw_extra": Function(Form.DRAW, 2),
     "item": Function(Form.ITEM),
     "python_int": _cast(int, Manner.PYTHON),
+    "random_normal": _operation("random_normal", Manner.NUMPY),
     "random_poisson": _operation("random_poisson", Manner.NUMPY),
     "random_up_to": _operation("random_up_to", Manner.NUMPY),
     "require": Function(Form.REQUIRE),
