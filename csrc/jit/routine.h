@@ -14,6 +14,7 @@ typedef struct {
     PyObject *text;
     int weight; // of its code, however often that runs
     bool loops;
+    bool fills_registers; // with a long local array
 } Routine;
 
 static inline const Routine *routine_of(PyObject *capsule) {

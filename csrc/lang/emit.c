@@ -3,8 +3,10 @@
 #include "lang/emit_memory.h"
 #include "lang/monoid.h"
 #include "lang/slots.h"
+#include "lang/unroll.h"
 
 enum { INLINED_WEIGHT = 2000, LONG_TURN_WEIGHT = 64 };
+enum { STRETCH = 32, STRETCH_OF_LONG_TURNS = 16 }; // of a range, between polls
 
 static const char *return_type(const Writer *writer) {
     if (call_is_direct(writer->call)) return "bool";
@@ -94,12 +96,21 @@ static void assign_phis(Writer *writer, int jump) {
     }
 }
 
+// Such a loop is two in C++ (Stretches, in kernels/math/watch.cuh).
+static bool has_stretches(const Writer *writer, int header) {
+    return writer->code->instructions[header].use_count && call_polls_in(writer->call, header);
+}
+
 // A `break` would run into the assignments for a loop that runs out, so with PHIs it is a `goto`.
-static bool is_goto(const Code *code, int jump) {
+static bool is_goto(const Writer *writer, int jump) {
+    const Code *code = writer->code;
     const int target = code->instructions[jump].link;
     if (code->instructions[target].opcode != IR_JOIN || target == jump + 1) return false;
-    const Instruction *opener = &code->instructions[code->instructions[target].opener];
-    return opener->opcode == IR_BLOCK && (!opener->is_loop || ir_next_phi(code, target) != NONE);
+    const int block = code->instructions[target].opener;
+    const Instruction *opener = &code->instructions[block];
+    if (opener->opcode != IR_BLOCK) return false;
+    return !opener->is_loop || ir_next_phi(code, target) != NONE ||
+           has_stretches(writer, code->instructions[block + 1].link);
 }
 
 static void write_jump(Writer *writer, int jump) {
@@ -108,7 +119,7 @@ static void write_jump(Writer *writer, int jump) {
     const Instruction *arrival = &code->instructions[target];
     assign_phis(writer, jump);
     if (target == jump + 1) return;
-    if (is_goto(code, jump)) writer_line(writer, "goto done%d;", target);
+    if (is_goto(writer, jump)) writer_line(writer, "goto done%d;", target);
     else if (arrival->opcode == IR_LOOP && arrival->link != jump + 1)
         writer_line(writer, "continue;");
     else if (arrival->opcode == IR_JOIN && code->instructions[arrival->opener].is_loop)
@@ -119,7 +130,7 @@ static void write_join(Writer *writer, int join) {
     const Code *code = writer->code;
     if (!code->instructions[code->instructions[join].opener].is_loop) writer_close_braces(writer);
     EACH_JUMP(jump, code, join) {
-        if (!is_goto(code, jump)) continue;
+        if (!is_goto(writer, jump)) continue;
         writer_line(writer, "done%d:;", join);
         return;
     }
@@ -142,33 +153,67 @@ static void write_range(Writer *writer, int header) {
     const bool is_narrow = call->marks[site_of_instruction(writer->code, header)] & MARK_NARROW;
     const bool has_fixed_step = types_of_use(writer->types, first + 2)->stage == STAGE_CONSTANT;
     const i64 fixed_step = has_fixed_step ? call->host.passed[first + 2].scalar.integer : 0;
+    const char *keyword = writer->is_unrolled[header] ? "FOR_UNROLLED" : "for";
     if (fixed_step == 1 || (fixed_step && is_narrow)) {
         Text (*spell_bound)(const Call *, int) = is_narrow ? spell_narrow : spell_use;
-        writer_open_braces(writer,
-                           spell("for (%s k = %s; k %c %s; k += %lld)", is_narrow ? "i32" : "i64",
-                                 spell_bound(call, first).chars, fixed_step > 0 ? '<' : '>',
-                                 spell_bound(call, first + 1).chars, fixed_step)
-                               .chars);
+        writer_open_braces(writer, spell("%s (%s k = %s; k %c %s; k += %lld)", keyword,
+                                         is_narrow ? "i32" : "i64", spell_bound(call, first).chars,
+                                         fixed_step > 0 ? '<' : '>',
+                                         spell_bound(call, first + 1).chars, fixed_step)
+                                       .chars);
         writer_line(writer, "const i64 k%d = k;", counter);
         return;
     }
     const Text start = spell_use(call, first), stop = spell_use(call, first + 1),
                step = spell_use(call, first + 2);
     writer_open_braces(writer,
-                       spell("for (u64 turn = 0, turns = range_length(%s, %s, %s); turn < turns; "
+                       spell("%s (u64 turn = 0, turns = range_length(%s, %s, %s); turn < turns; "
                              "turn++)",
-                             start.chars, stop.chars, step.chars)
+                             keyword, start.chars, stop.chars, step.chars)
                            .chars);
     writer_line(writer, "const i64 k%d = i64(%s + turn * %s);", counter, start.chars, step.chars);
 }
 
-static void write_loop(Writer *writer, int header) {
+static void write_poll(Writer *writer, int header, const char *turns) {
     const int mark = writer->call->marks[site_of_instruction(writer->code, header)];
-    if (writer->code->instructions[header].use_count) write_range(writer, header);
-    else writer_open_braces(writer, "for (;;)");
-    if (mark & MARK_POLL)
-        writer_line(writer, "if (watch.stops(%d)) return false;",
-                    mark & MARK_LONG_TURN ? LONG_TURN_WEIGHT : 1);
+    writer_line(writer, "if (watch.stops(%s * %d)) return false;", turns,
+                mark & MARK_LONG_TURN ? LONG_TURN_WEIGHT : 1);
+}
+
+static void write_stretches(Writer *writer, int header) {
+    const Call *call = writer->call;
+    const Instruction *loop = &writer->code->instructions[header];
+    const int mark = call->marks[site_of_instruction(writer->code, header)];
+    const char *type = mark & MARK_NARROW ? "i32" : "u64";
+    const Text start = spell_use(call, loop->first_use),
+               stop = spell_use(call, loop->first_use + 1),
+               step = spell_use(call, loop->first_use + 2);
+    writer_open_braces(
+        writer,
+        spell("for (Stretches<%s> range = {%s(%s), range_length(%s, %s, %s)}; range.next(%d);)",
+              type, type, start.chars, start.chars, stop.chars, step.chars,
+              mark & MARK_LONG_TURN ? STRETCH_OF_LONG_TURNS : STRETCH)
+            .chars);
+    write_poll(writer, header, "range.turns");
+    writer_open_braces(
+        writer,
+        spell("for (int turn = 0; turn < range.turns; turn++, range.k += %s(%s))", type, step.chars)
+            .chars);
+    writer_line(writer, "const i64 k%d = i64(range.k);", header + 1 + loop->phi_count);
+}
+
+static void write_loop(Writer *writer, int header) {
+    if (has_stretches(writer, header)) write_stretches(writer, header);
+    else if (writer->code->instructions[header].use_count) write_range(writer, header);
+    else {
+        writer_open_braces(writer, "for (;;)");
+        if (call_polls_in(writer->call, header)) write_poll(writer, header, "1");
+    }
+}
+
+static void write_end(Writer *writer, const Instruction *end) {
+    if (has_stretches(writer, end->link)) writer_close_braces(writer);
+    writer_close_braces(writer);
 }
 
 static void write_result(Writer *writer, const Instruction *result) {
@@ -215,7 +260,7 @@ static void write_instruction(Writer *writer, int index) {
         break;
     case IR_JOIN: write_join(writer, index); break;
     case IR_LOOP: write_loop(writer, index); break;
-    case IR_END: writer_close_braces(writer); break;
+    case IR_END: write_end(writer, instruction); break;
     case IR_JUMP: write_jump(writer, index); break;
     case IR_RESULT: write_result(writer, instruction); break;
     default: break;
@@ -282,24 +327,25 @@ static void write_head(Writer *writer, int weight) {
     for (int k = 0, count = slots_list_extras(call, extras); k < count; k++)
         fprintf(file, ", %s", declare_slot(writer, &extras[k], NONE).chars);
     fputs(") {", file);
-    if (call_is_long(call))
-        writer_line(writer, "Watch watch(report, stop_word, stop_ticket, position);");
+    if (call_is_long(call)) writer_line(writer, "Watch watch(report, stop_word, stop_ticket);");
     emit_declarations(writer);
 }
 
 bool emit_routine(const Call *call, Routine *routine) {
     const Code *code = call->code;
     routine->loops = code->has_loops;
-    for (int index = 0; index < code->count; index++) {
-        const Opcode opcode = code->instructions[index].opcode;
-        if (opcode == IR_DRAW) routine->weight += OPS[OP_random_long].weight;
-        if (opcode == IR_OPERATION && call->types->values[index].stage == STAGE_VARYING)
-            routine->weight += OPS[call->ops[index]].weight;
-    }
+    for (int index = 0; index < code->count; index++)
+        routine->weight += call_weight_of(call, index);
+    Unrolling unrolling;
+    const bool chosen = unroll_choose(call, &unrolling);
+    PY_FREED bool *is_unrolled = unrolling.is_unrolled;
+    if (!chosen) return false;
+    routine->fills_registers = unrolling.holds_long_array;
 
     FREED char *bytes = NULL;
     size_t size = 0;
-    Writer writer = {call, code, call->types, open_memstream(&bytes, &size), .indent = 1};
+    Writer writer = {call,       code, call->types, is_unrolled, open_memstream(&bytes, &size),
+                     .indent = 1};
     if (!writer.file) return PyErr_NoMemory();
     write_head(&writer, routine->weight);
     for (int index = 0; index < code->count; index++) write_instruction(&writer, index);

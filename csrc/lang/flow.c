@@ -90,6 +90,11 @@ bool flow_drift(const Code *code, int phi, Terms terms, Interval *offsets, Inter
     return !interval_is_empty(*drift);
 }
 
+Interval flow_step(const Code *code, int phi, Terms terms, Interval *offsets) {
+    return offset_of_paths(&(Scan){code, phi, terms, offsets}, phi, code->instructions[phi].link,
+                           INTERVAL_EMPTY);
+}
+
 // Inner loops come later in the list, so going backwards settles them first.
 static bool find_sums(Code *code) {
     PY_FREED Interval *offsets = PyMem_Malloc(code->count * sizeof *offsets);

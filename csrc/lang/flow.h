@@ -17,4 +17,7 @@ typedef struct {
 // any one turn adds. `offsets` is scratch, with room for every instruction.
 bool flow_drift(const Code *code, int phi, Terms terms, Interval *offsets, Interval *drift);
 
+// Right after that has succeeded: what any one turn adds, which need not hold zero.
+Interval flow_step(const Code *code, int phi, Terms terms, Interval *offsets);
+
 #endif

@@ -183,13 +183,29 @@ static bool can_narrow(Op op) {
            op == OP_remainder || op == OP_minimum || op == OP_maximum || op_is_comparison(op);
 }
 
+// A periodic boundary, as in `(i + 1) % n`, needs no division at all.
+static int division_marks(const Walk *walk, const Instruction *operation, Op op) {
+    const int first = operation->first_use;
+    if (op != OP_remainder && op != OP_floor_divide) return 0;
+    const DType dtype = walk->types->uses[first].dtype;
+    const Wide divisor = walk->known.uses[first + 1].low;
+    if ((dtype != I32 && dtype != I64) || divisor < 1) return 0;
+    const bool is_near =
+        op == OP_remainder &&
+        interval_within(walk->known.uses[first], (Interval){-divisor, 2 * divisor - 1});
+    return is_near ? MARK_POSITIVE | MARK_NEAR : MARK_POSITIVE;
+}
+
 // Straight code is bound by memory, so it is not worth a variant.
 static Interval walk_operation(Walk *walk, int index) {
     const Instruction *operation = &walk->code->instructions[index];
     const Interval result = bound_operation(walk, index);
-    if (!walk->code->is_straight && can_narrow(walk->call->ops[index]) &&
-        interval_within(result, NARROW) && has_narrow_uses(walk, operation))
-        walk->call->marks[site_of_instruction(walk->code, index)] |= MARK_NARROW;
+    if (walk->code->is_straight) return result;
+    const Op op = walk->call->ops[index];
+    uint8_t *mark = &walk->call->marks[site_of_instruction(walk->code, index)];
+    if (can_narrow(op) && interval_within(result, NARROW) && has_narrow_uses(walk, operation))
+        *mark |= MARK_NARROW;
+    *mark |= division_marks(walk, operation, op);
     return result;
 }
 
@@ -358,11 +374,33 @@ static Wide times_turns(Wide turns, Wide inner) {
     return interval_product(interval_at(turns), interval_at(1 + inner)).high;
 }
 
+// A `while` that moves an integer one way in every turn ends before that leaves its interval.
+static Wide turns_of_while(const Walk *walk, const Range *range) {
+    const Terms terms = {walk->known.uses, walk->totals};
+    Wide turns = range->turns;
+    EACH_PHI(phi, walk->code, range->header) {
+        Interval drift;
+        if (walk->code->instructions[phi].change != CHANGE_SUM ||
+            !kind_is_integer(walk->types->values[phi].kind) ||
+            !flow_drift(walk->code, phi, terms, walk->offsets, &drift))
+            continue;
+        const Interval all = walk->known.values[phi];
+        const Interval step = flow_step(walk->code, phi, terms, walk->offsets);
+        const bool may_wrap = !interval_within(interval_sum(all, drift), limits_of(walk, phi));
+        if (!may_wrap && !interval_is_empty(all) && !interval_within(interval_at(0), step))
+            turns = wide_least(turns, all.high - all.low + 1);
+    }
+    return turns;
+}
+
 // walk->turns comes with those of one turn's inner loops. Polls are taken back if the call is
 // short.
 static void count_turns(Walk *walk, const Range *range, Turns before) {
     const Turns inner = walk->turns;
-    Turns own = {times_turns(range->turns, inner.all), times_turns(range->turns, inner.unpolled)};
+    const bool is_while = !walk->code->instructions[range->header].use_count;
+    const Wide proved = is_while ? turns_of_while(walk, range) : range->turns;
+    // Any `while` makes the call long, but one that is proved short need not poll.
+    Turns own = {times_turns(range->turns, inner.all), times_turns(proved, inner.unpolled)};
     if (own.unpolled > MOST_UNPOLLED) {
         walk->call->marks[site_of_instruction(walk->code, range->header)] |=
             MARK_POLL | (inner.unpolled >= LONG_TURN ? MARK_LONG_TURN : 0);
@@ -470,7 +508,8 @@ static void settle_polls(const Walk *walk) {
         return;
     }
     for (int index = 0; index < call->code->count; index++)
-        call->marks[site_of_instruction(call->code, index)] &= ~(MARK_POLL | MARK_LONG_TURN);
+        if (call->code->instructions[index].opcode == IR_LOOP)
+            call->marks[site_of_instruction(call->code, index)] &= ~(MARK_POLL | MARK_LONG_TURN);
 }
 
 bool intervals_mark(Call *call) {

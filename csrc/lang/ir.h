@@ -97,8 +97,9 @@ typedef struct {
     int parameter, axis;
     Casting casting;
     i64 size; // which a PHI has only if it is an array
-    // IF -> ELSE -> JOIN, BLOCK -> JOIN, LOOP -> END, and JUMP, PHI, COUNTER -> their JOIN or LOOP.
-    // An ARRAY that is a copy of a part (local_own) links to the whole, and is filled by `opener`.
+    // IF -> ELSE -> JOIN, BLOCK -> JOIN, LOOP <-> END, and JUMP, PHI, COUNTER -> their JOIN or
+    // LOOP. An ARRAY that is a copy of a part (local_own) links to the whole, and is filled by
+    // `opener`.
     int link;
     int opener;    // of a JOIN: its IF or BLOCK
     int phi_count; // of a JOIN or a LOOP

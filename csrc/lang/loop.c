@@ -125,7 +125,8 @@ int loop_counter(Scope *scope, PyObject *node, const Loop *loop) {
 // A range that runs out leaves with the bindings that its header has.
 bool loop_end(Scope *scope, PyObject *node, Loop *loop) {
     if (scope->is_reached && !loop_continue(scope, node, loop)) return false;
-    const int end = scope_emit(scope, node, (Instruction){.opcode = IR_END}, NULL, 0);
+    const Instruction closing = {.opcode = IR_END, .link = loop->header};
+    const int end = scope_emit(scope, node, closing, NULL, 0);
     scope->code->instructions[loop->header].link = end;
     scope->is_reached = scope->code->instructions[loop->header].use_count > 0;
     scope_restore_bindings(scope, loop->at_header);

@@ -173,9 +173,21 @@ static Text spell_narrow_value(const Call *call, int index) {
     return spell("op::%s(%s, %s)", OPS[call->ops[index]].name, left.chars, right.chars);
 }
 
+// See kernels/math/routine.cuh.
+static Text spell_division(const Call *call, int index, int mark) {
+    const int use = call->code->instructions[index].first_use;
+    Text (*spell_side)(const Call *, int) = mark & MARK_NARROW ? spell_narrow : spell_use;
+    const char *function = mark & MARK_NEAR                   ? "wrap_once"
+                           : call->ops[index] == OP_remainder ? "remainder_by_positive"
+                                                              : "quotient_by_positive";
+    return spell("%s(%s, %s)", function, spell_side(call, use).chars,
+                 spell_side(call, use + 1).chars);
+}
+
 Text spell_operation(const Call *call, int index) {
     const int mark = call->marks[site_of_instruction(call->code, index)];
     if (mark & (MARK_TRUE | MARK_FALSE)) return spell_integer(mark == MARK_TRUE, BOOL);
+    if (mark & MARK_POSITIVE) return spell_division(call, index, mark);
     if (mark & MARK_NARROW) return spell_narrow_value(call, index);
     if (call->ops[index] == OP_positive)
         return spell_use(call, call->code->instructions[index].first_use);

@@ -76,6 +76,8 @@ enum {
     MARK_NARROW = 64,               // an operation or a range of int64 whose values all fit int32
     MARK_POLL = 128,                // a loop that watches for a request to stop
     MARK_LONG_TURN = MARK_FROM_END, // such a loop, with inner loops that do not
+    MARK_POSITIVE = MARK_CLAMP,     // a `//` or `%` of signed integers, whose divisor is positive
+    MARK_NEAR = MARK_FROM_END, // such a `%`, whose dividend is at most one divisor out of range
 };
 
 // A site is a use, or an instruction's index plus the number of uses.
@@ -106,6 +108,19 @@ static inline bool call_can_fail(const Call *call) {
 static inline bool call_is_long(const Call *call) { return call->all_marks & MARK_POLL; }
 static inline bool call_is_direct(const Call *call) {
     return call->typed->is_direct || call_is_long(call);
+}
+
+static inline bool call_polls_in(const Call *call, int loop) {
+    return call->marks[site_of_instruction(call->code, loop)] & MARK_POLL;
+}
+
+// Roughly, the instructions that the kernel spends on the arithmetic of one of the code's.
+static inline int call_weight_of(const Call *call, int index) {
+    const Opcode opcode = call->code->instructions[index].opcode;
+    if (opcode == IR_DRAW) return OPS[OP_random_long].weight;
+    const bool computes =
+        opcode == IR_OPERATION && call->types->values[index].stage == STAGE_VARYING;
+    return computes ? OPS[call->ops[index]].weight : 0;
 }
 
 // The extent that a subscript must lie within.

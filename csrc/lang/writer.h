@@ -8,6 +8,7 @@ typedef struct {
     const Call *call;
     const Code *code;
     const Types *types;
+    const bool *is_unrolled; // see unroll.h
     FILE *file;
     int indent;
 } Writer;

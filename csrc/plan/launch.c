@@ -106,6 +106,8 @@ static void make_room_for_heavy_work(Program *program) {
         computes_complex128(&program->spec))
         geometry->resident =
             least(geometry->resident, tuning_resident(geometry->threads, 2 * tuning.registers, 0));
+    for (int k = 0; k < program->spec.call_count; k++)
+        if (program->routines[k]->fills_registers) geometry->resident = 1;
 }
 
 // Roughly, the instructions of the whole launch.

@@ -13,6 +13,21 @@ INLINE u64 range_length(i64 start, i64 stop, i64 step) {
     return start > stop ? (u64(start) - stop - 1) / (0 - u64(step)) + 1 : 0;
 }
 
+// Python's `//` and `%`, where n > 0. The complement of a negative `a` has the complement of its
+// quotient, so one unsigned division serves both signs.
+template <class T> INLINE T quotient_by_positive(T a, T n) {
+    const T sign = a >> (8 * sizeof(T) - 1);
+    return T(Wrapping<T>(a ^ sign) / Wrapping<T>(n)) ^ sign;
+}
+template <class T> INLINE T remainder_by_positive(T a, T n) {
+    return op::subtract(a, op::multiply(quotient_by_positive(a, n), n));
+}
+// The same where -n <= a < 2n. As unsigned numbers, the wrong candidates are the greater.
+template <class T> INLINE T wrap_once(T a, T n) {
+    const Wrapping<T> word = a, period = n;
+    return T(least(least(word, word + period), word - period));
+}
+
 // Whether an index lies within an axis, counting from its start or from its end.
 INLINE bool is_subscript(i64 index, i64 extent) { return u64(index) + extent < 2 * u64(extent); }
 
