@@ -16,6 +16,9 @@ enum {
     SCATTER_CACHE_SLOTS = 2048, // for the commonest indices of a scatter into many bins
     RADIX_BITS = 8,             // in a digit of a radix sort
     RADIX = 1 << RADIX_BITS,
+    RANKED_KEYS = 3,        // that a row gives: at its rank, at the next, and at the last
+    SIEVE_BUCKET_BITS = 11, // of a key, which each pass of a sieve settles
+    SIEVE_SAMPLE_BYTES = 32768,
     WINDOW_PARTIALS = 256, // totals that a tile of windows gathers at once from other tiles
     SEARCH_NODE = 16,      // items of a sorted table for each one in the table above it
 };
@@ -210,5 +213,43 @@ typedef struct {
     u64 *posts;    // for each tile and digit
     unsigned *tickets;
 } RadixArgs;
+
+// Rows in which to find the keys at a rank.
+typedef struct {
+    i64 rows, length;
+    void *keys; // RANKED_KEYS x rows
+} Ranked;
+
+typedef struct {
+    Ranked ranked;
+    i64 turns; // rows for each block
+} RankArgs;
+
+enum { SIEVE_SAMPLE, SIEVE_SIFT, SIEVE_COUNT, SIEVE_MEASURE, SIEVE_WRITE };
+
+// A Range of folds/narrowing.cuh, between launches.
+typedef struct {
+    u64 low, span;
+    i64 rank, count;
+} KeyRange;
+
+// What the stages of a sieve learn about one row. It starts as zeros.
+typedef struct {
+    u64 bounds[2], below, inside, highest;
+    KeyRange ranges[64 / SIEVE_BUCKET_BITS + 2]; // before each pass, and after the last
+    u64 flipped_gaps[2];
+} SieveState;
+
+typedef struct {
+    Ranked ranked;
+    i64 stage, pass, passes;
+    i64 unused_bits;    // at the top of a sort key
+    i64 span, capacity; // a block's keys, and the most that it copies
+    Divisor spans;      // in a row
+    SieveState *states;
+    u64 *counts; // for each row, pass and bucket
+    i64 *copied; // for each span, even if that is beyond its capacity
+    void *copies;
+} SieveArgs;
 
 #endif

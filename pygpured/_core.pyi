@@ -284,6 +284,7 @@ def _offset_facts(offsets: ArrayLike, length: int, /) -> tuple[int, int, int]:
     """Checks offsets. Gives the first, the last, and the first empty segment or -1."""
 
 def _scatter(reducer: str, table: GPUArray, places: GPUArray, terms: GPUArray, /) -> None: ...
+def _at_rank(keys: GPUArray, ranks: GPUArray, /) -> GPUArray: ...
 def _sort(
     keys: GPUArray,
     payloads: GPUArray | None,

@@ -22,8 +22,7 @@ def with_gaps(shape):
 
 @pytest.fixture
 def small_thresholds(monkeypatch):
-    for name, value in ("_NETWORK_ROWS", 64), ("_RADIX_LENGTH", 1000), ("_RADIX_SIZE", 1000):
-        monkeypatch.setattr(selection, name, value)
+    monkeypatch.setattr(selection, "_NETWORK_ROWS", 64)
 
 
 @pytest.mark.parametrize(
@@ -44,22 +43,43 @@ def test_like_numpy(code):
     run_both(code, a=with_gaps((4, 9, 5)), k=sample((4, 6, 5), "i2"))
 
 
+@pytest.mark.family
 @pytest.mark.usefixtures("small_thresholds")
-@pytest.mark.parametrize("shape", [(100, 1), (100, 6), (70, 31), (3, 3001), (1, 5000)])
-def test_networks_and_radix_selection(shape):
+@pytest.mark.parametrize(
+    "shape", [(100, 1), (100, 6), (70, 31), (70, 32), (600, 70), (3, 3001), (2, 33_000)]
+)
+def test_networks_and_narrowing(shape):
     a = with_gaps(shape)
     a[-1] = np.arange(shape[1]) % 7
     with warnings.catch_warnings(action="ignore"):
         run_both("m.median(a.T, 0), m.nanmedian(a, 1), m.quantile(a, [0.1, 0.7], 1)", a=a)
 
 
-@pytest.mark.usefixtures("small_thresholds")
 @pytest.mark.parametrize("dtype", REAL_DTYPES)
-def test_radix_selection_of_every_dtype(dtype):
-    a = awkward(2001, dtype)
-    ordered = np.sort(a[a == a])
-    wanted = ordered[((len(ordered) - 1) * np.array([0, 0.25, 0.5])).astype(int)]
-    assert_same(pg.nanquantile(a, [0, 0.25, 0.5], method="lower"), wanted)
+@pytest.mark.parametrize("length", [2001, 40_001])
+def test_narrowing_of_every_dtype(dtype, length):
+    a = awkward(length, dtype)
+    ordered, fractions = np.sort(a[a == a]), np.array([0, 0.25, 0.5, 1])
+    wanted = ordered[((len(ordered) - 1) * fractions).astype(int)]
+    assert_same(pg.nanquantile(a, fractions, method="lower"), wanted)
+
+
+@pytest.mark.family
+@pytest.mark.parametrize("length", [1, 600, 20_000, 2**16])
+def test_each_rank_has_its_neighbour_whatever_a_sample_shows(length):
+    random = np.random.default_rng(0).normal(size=length).astype("f4")
+    halves = np.arange(length) % 2
+    misleading = np.where(np.arange(length) % 8, random, 9)  # to a sample with an even step
+    rows = np.float32([random, np.sort(random), halves, halves * 0, misleading, random + 1e4])
+    x, ordered = pg.to_gpu(rows[:4]), np.sort(rows)
+    for first in 0, 2:
+        x[...] = rows[first : first + 4]
+        for rank in {0, (length - 1) // 2, length // 2, max(length - 2, 0), length - 1}:
+            found, wanted = selection.at_rank(x, rank), ordered[first : first + 4]
+            assert_same(found.own, wanted[:, rank])
+            assert_same(found.last, wanted[:, -1])
+            if rank + 1 < length:
+                assert_same(found.next, wanted[:, rank + 1])
 
 
 @pytest.mark.parametrize("length", range(2, 13))

@@ -137,6 +137,7 @@ typedef enum {
     X(exact_bits,         1, 8,   0)                                                               \
     X(exact_value,        2, 8,   0)                                                               \
     X(sort_key,           1, 5,   0)                                                               \
+    X(from_sort_key,      2, 3,   0)                                                               \
     X(join_halves,        2, 0,   0)                                                               \
     X(second_half,        1, 0,   0)                                                               \
     X(gather,             3, 4,   OP_READS_TABLE)                                                  \

@@ -13,13 +13,13 @@ typedef struct {
 
 // What a program is for.
 typedef struct {
-    ProgramKind kind;    // PROGRAM_MAP, which a fold may turn into another; SELECT, SCATTER or SORT
-    const View *source;  // broadcast to the shape of `over`, as `indices` are
-    const View *indices; // of a scatter, or a sort's payloads
-    const View *over;    // for a map, this is the output
-    Reducer reducer;     // of a scatter
-    const View *target;  // of a scatter or a selection. A sort's gives only the keys' dtype
-    Buffer *stored;      // the buffer that the program stores whole, or NULL for a write
+    ProgramKind kind;   // PROGRAM_MAP, which a fold may turn into another; or SELECT or a later one
+    const View *source; // broadcast to the shape of `over`, as `indices` are
+    const View *indices;  // of a scatter, or a sort's payloads
+    const View *over;     // for a map, this is the output
+    Reducer reducer;      // of a scatter
+    const View *target;   // of a scatter or a selection. A sort's gives only the keys' dtype
+    Buffer *stored;       // the buffer that the program stores whole, or NULL for a write
     const Buffer *spared; // a buffer that nothing will read after this program
 } Goal;
 

@@ -15,14 +15,26 @@ static bool store_if_costly(const View *view) {
     return pressure_store(&view->buffer, 1);
 }
 
-static bool launch(const SortStep *step, const View *keys, const View *payloads) {
+static bool launch_step(ProgramKind kind, const void *step, const View *keys,
+                        const View *payloads) {
     static char unused; // as the program's output
-    const Goal goal = {PROGRAM_SORT, keys, payloads, keys, REDUCER_overwrite, keys, NULL, NULL};
+    const Goal goal = {kind, keys, payloads, keys, REDUCER_overwrite, keys, NULL, NULL};
     Lowering lowering;
     lower_begin(&lowering);
     if (!schedule_prepare(&lowering, &goal)) return false;
-    lowering.program.sort = step;
+    lowering.program.step = step;
     return schedule_launch(&lowering, &unused);
+}
+
+static bool launch(const SortStep *step, const View *keys, const View *payloads) {
+    return launch_step(PROGRAM_SORT, step, keys, payloads);
+}
+
+// `scratch` starts with no buffer.
+static bool allocate_scratch(i64 bytes, bool is_zeroed, View *scratch) {
+    *scratch = (View){.dtype = U8, .ndim = 1, .dims = {{bytes, 1}}};
+    return pressure_allocate(scratch) &&
+           (!is_zeroed || device.backend->clear(view_data(scratch), bytes));
 }
 
 static bool allocate(const View *model, i64 length, DType dtype, View *result) {
@@ -72,9 +84,8 @@ static bool sort_by_radix(const Sorting *sorting, SortStep *step, View *keys, Vi
     step->kept = step->digits.length;
     choose_digits(sorting, &step->digits);
     const i64 counts = step->rows * step->digits.passes * RADIX;
-    HELD View zeros = {.dtype = U64, .ndim = 1, .dims = {{counts + sort_count_posts(step), 1}}};
-    if (!pressure_allocate(&zeros) ||
-        !device.backend->clear(view_data(&zeros), buffer_bytes(zeros.buffer)))
+    HELD View zeros = {0};
+    if (!allocate_scratch((counts + sort_count_posts(step)) * (i64)sizeof(u64), true, &zeros))
         return false;
     step->digits.counts = (u64 *)view_data(&zeros);
     step->posts = step->digits.counts + counts;
@@ -127,4 +138,26 @@ bool engine_sort(Sorting *sorting, View *keys, View *payloads) {
     if (!sort_fits_on_chip(&step)) return sort_by_radix(sorting, &step, keys, payloads);
     return prepare_outputs(sorting, &step, true, keys, payloads) &&
            launch(&step, sorting->keys, sorting->payloads);
+}
+
+bool engine_ranks(const View *keys, const View *ranks, View *result) {
+    SCOPED_LOCK const bool locked = engine_enter();
+    if (!locked || !store_if_costly(keys) || !store_if_costly(ranks)) return false;
+    const i64 length = keys->dims[keys->ndim - 1].extent, rows = view_size(keys) / length;
+    *result = (View){.dtype = keys->dtype, .ndim = keys->ndim, .dims = {{RANKED_KEYS}}};
+    for (int axis = 1; axis < keys->ndim; axis++) result->dims[axis] = keys->dims[axis - 1];
+    if (!view_arrange(result, NULL) || !pressure_allocate(result)) return false;
+    RankStep step = {keys->dtype, .sieve.ranked = {rows, length, view_data(result)}};
+    ranks_prepare(&step);
+    HELD View zeros = {0};
+    HELD View copies = {0};
+    if (step.is_sieved) {
+        if (!allocate_scratch(step.zeroed_bytes, true, &zeros) ||
+            !allocate_scratch(step.copy_bytes, false, &copies))
+            return false;
+        ranks_place(&step, view_data(&zeros), view_data(&copies));
+    }
+    while (launch_step(PROGRAM_RANKS, &step, keys, ranks))
+        if (!ranks_advance(&step)) return true;
+    return false;
 }

@@ -1,5 +1,5 @@
-// Stable sorts along the last axis. They run at the call, without waiting, and the element-wise
-// work beneath their operands fuses into them.
+// Stable sorts along the last axis, and the keys that they would put at a rank. They run at the
+// call, without waiting, and the element-wise work beneath their operands fuses into them.
 #ifndef PYGPURED_ENGINE_SORT_H
 #define PYGPURED_ENGINE_SORT_H
 
@@ -20,5 +20,9 @@ typedef struct {
 // Each result is in C order, and starts with no buffer (engine.h). Both stay so if the offsets are
 // bad, or have a segment that does not fit on chip.
 bool engine_sort(Sorting *sorting, View *keys, View *payloads);
+
+// The ranks broadcast to the keys, and each row has one. The result has a first axis for the keys
+// at that rank, at the next (which is unspecified after the last), and at the last.
+bool engine_ranks(const View *keys, const View *ranks, View *result);
 
 #endif

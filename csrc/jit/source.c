@@ -11,6 +11,7 @@ static const char *const FAMILY_NAMES[] = {
     [FAMILY_SCATTER] = "scatter",   [FAMILY_EACH] = "each",
     [FAMILY_WINDOWS] = "windows",   [FAMILY_MERGE] = "merge",
     [FAMILY_DIGITS] = "digits",     [FAMILY_RADIX] = "radix",
+    [FAMILY_RANKS] = "ranks",       [FAMILY_SIEVE] = "sieve",
 };
 static const char *const WALK_NAMES[] = {[WALK_FIXED] = "FIXED",
                                          [WALK_UNIT] = "UNIT",
@@ -38,6 +39,8 @@ enum {
     IN_WINDOWS = 1 << FAMILY_WINDOWS,
     IN_MERGE = 1 << FAMILY_MERGE,
     IN_RADIX = 1 << FAMILY_RADIX,
+    IN_RANKS = 1 << FAMILY_RANKS,
+    IN_NARROWING = IN_RANKS | 1 << FAMILY_SIEVE,
     IN_TEAMS = IN_ROWS | IN_REDUCE,
     IN_TILES = IN_SCAN | 1 << FAMILY_SEGMENTS,
     IN_RUNS = IN_TILES | IN_WINDOWS | IN_MERGE,
@@ -57,10 +60,12 @@ static void write_constants(FILE *text, const Spec *spec) {
         {"int BATCH", geometry->batch, IN_ALL, "packs that a thread loads before it computes"},
         {"int SPREAD", geometry->spread, IN_TEAMS, "rows that a thread works on side by side"},
         {"int LANES", geometry->lanes, IN_TEAMS, "threads of one warp that share a row"},
-        {"int INSIDE", geometry->inside, IN_ROWS, "packs of each thread that need no mask"},
+        {"int INSIDE", geometry->inside, IN_ROWS | IN_RANKS,
+         "packs of each thread that need no mask"},
         {"int LEVELS", geometry->levels, IN_REDUCE | IN_TILES, "of the tree of partial totals"},
         {"int GATHER", geometry->gather, IN_TEAMS, "other blocks' totals that a thread takes"},
         {"int RUN", geometry->run, IN_RUNS | IN_RAGGED, "rows that a thread combines in turn"},
+        {"int RUN", geometry->run, IN_NARROWING, "buckets that a thread looks after"},
         {"int RUNS", geometry->runs, IN_RUNS, "in a tile"},
         {"int FOLD_COUNT", spec->fold_count, IN_TEAMS, "in the program"},
         {"int STATE_BYTES", spec_state_size(spec), IN_TEAMS, "of the widest fold"},
@@ -80,8 +85,10 @@ static void write_constants(FILE *text, const Spec *spec) {
         {"bool BINS", geometry->bins, IN_SCATTER, "terms meet in shared memory first"},
         {"bool CACHED", geometry->cached, IN_SCATTER, "only those of common indices do"},
         {"bool GAP", geometry->gap, IN_WINDOWS, "a window has tiles that its block never loads"},
-        {"bool DESCENDS", geometry->descends, IN_SORTS, "the greatest key comes first"},
-        {"bool CARRIES", geometry->carries, IN_SORTS, "each key has a payload"},
+        {"bool DESCENDS", geometry->descends, IN_SORTS | IN_NARROWING,
+         "the greatest key comes first"},
+        {"bool CARRIES", geometry->carries, IN_SORTS | IN_NARROWING, "each key has a payload"},
+        {"bool HOLDS", geometry->holds, IN_RANKS, "a row stays in registers"},
     };
     enum { COMMENT_COLUMN = 38 };
     for (size_t k = 0; k < Py_ARRAY_LENGTH(constants); k++) {

@@ -88,13 +88,15 @@ typedef enum __attribute__((packed)) {
     FAMILY_MERGE,
     FAMILY_DIGITS,
     FAMILY_RADIX,
+    FAMILY_RANKS,
+    FAMILY_SIEVE,
 } Family;
 
 // What the planner chooses. source.c says what each field means, and which families use it.
 typedef struct {
     uint16_t threads, resident, pack, batch, spread, lanes, inside, levels, gather, run, runs;
     uint16_t columns, deep, split, has_edge, partial, spreads, ragged, selects, prefetches, bins;
-    uint16_t cached, gap, descends, carries;
+    uint16_t cached, gap, descends, carries, holds;
     uint16_t major_rank, minor_rank;
     Family family;
     bool calls_costly;

@@ -12,6 +12,7 @@ bool plan_segments(Program *program);
 bool plan_windows(Program *program);
 bool plan_scatter(Program *program);
 bool plan_sort(Program *program);
+bool plan_ranks(Program *program);
 
 bool ragged_fits(Program *program);
 bool plan_ragged(Program *program);

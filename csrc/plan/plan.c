@@ -18,6 +18,7 @@ bool plan_launch(Program *program) {
     case PROGRAM_SELECT: return plan_select(program);
     case PROGRAM_SCATTER: return plan_scatter(program);
     case PROGRAM_SORT: return plan_sort(program);
+    case PROGRAM_RANKS: return plan_ranks(program);
     }
     Py_UNREACHABLE();
 }

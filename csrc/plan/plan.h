@@ -7,6 +7,7 @@
 #include "device/stop.h"
 #include "jit/spec.h"
 #include "plan/offsets.h"
+#include "plan/ranks.h"
 #include "plan/sort.h"
 
 typedef enum {
@@ -30,6 +31,8 @@ typedef enum {
     // One launch of a sort, which has its own outputs. The terms are keys, and the indices
     // payloads.
     PROGRAM_SORT,
+    // The same for finding the keys at a rank, which is the payload.
+    PROGRAM_RANKS,
 } ProgramKind;
 
 typedef struct {
@@ -46,7 +49,11 @@ typedef struct {
     i64 shape[MAX_DIMS];
     u64 folded; // a bit for each axis
     i64 length, inner, window;
-    const SortStep *sort;
+    union {
+        const void *step; // of a program that has its own outputs
+        const SortStep *sort;
+        const RankStep *ranks;
+    };
     Offsets offsets; // where their count is not zero
     Operand operands[MAX_OPERANDS];
     Scalar scalars[MAX_SCALARS];

@@ -86,6 +86,14 @@
     X(window_held,          120,       120)  /* ORDER: bytes of states in a thread's registers */  \
     X(window_strip,         64,        64)   /* ORDER: the fewest bytes of a row in a tile */      \
     X(window_registers,     48,        256)                                                        \
+    /* ranks and sieve */                                                                          \
+    X(rank_held,            128,       128)  /* bytes of keys in a thread's registers */           \
+    X(rank_in_flight,       64,        128)                                                        \
+    X(rank_buckets,         8,         256)  /* for each thread */                                 \
+    X(rank_turns,           8,         8)    /* the most rows of a block */                        \
+    X(sieve_from,           1 << 18,   1 << 18) /* keys in a row, */                               \
+    X(sieve_few_from,       1 << 15,   1 << 15) /* or these, which are more than a sample, */      \
+    X(sieve_few_rows,       64,        4)    /* where there are so few rows */                     \
     /* sorts */                                                                                    \
     X(merge_bytes,          45 << 10,  45 << 10) /* of the keys and origins of a tile */           \
     X(radix_bytes,          36 << 10,  36 << 10) /* of the keys and payloads of a tile */          \

@@ -45,3 +45,12 @@ PyObject *sort_rows(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!sorted_keys.buffer && !sorted_payloads.buffer) Py_RETURN_NONE;
     return Py_BuildValue("(NN)", array_or_none(&sorted_keys), array_or_none(&sorted_payloads));
 }
+
+PyObject *sort_at_rank(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *keys = NULL, *ranks = NULL;
+    if (!PyArg_ParseTuple(args, "O!O!", &ArrayType, &keys, &ArrayType, &ranks) ||
+        !check_operands(view_of(keys), ranks))
+        return NULL;
+    View result = {0};
+    return array_adopt(&result, engine_ranks(view_of(keys), view_of(ranks), &result));
+}

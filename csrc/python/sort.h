@@ -5,5 +5,6 @@
 #include "core/base.h"
 
 PyObject *sort_rows(PyObject *module, PyObject *args);
+PyObject *sort_at_rank(PyObject *module, PyObject *args);
 
 #endif

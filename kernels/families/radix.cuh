@@ -9,9 +9,10 @@
 //
 // A tile waits only for tiles with earlier tickets, which post before they wait.
 #pragma once
+#include "block/collective.cuh"
 #include "folds/sorting.cuh"
 
-constexpr int TILE = THREADS * BATCH, WARPS = THREADS / WARP;
+constexpr int TILE = THREADS * BATCH;
 constexpr int OWN = RADIX / THREADS; // the neighbouring digits that a thread looks after
 
 using Args = RadixArgs;
@@ -54,19 +55,9 @@ INLINE int own_digit(int k) { return thread_index() * OWN + k; }
 
 // Replaces the count of each digit by the sum of those of all lower digits.
 INLINE void scan_digits(Shared &shared, Index (&counts)[OWN]) {
-    const int lane = thread_index() % WARP, warp = thread_index() / WARP;
     Index own = 0;
     FOR_UNROLLED (const Index count : counts) own += count;
-    Index running = own;
-    FOR_UNROLLED (int distance = 1; distance < WARP; distance *= 2) {
-        const Index earlier = shuffle_value(running, lane - distance);
-        if (lane >= distance) running += earlier;
-    }
-    if (lane == WARP - 1) shared.warp_totals[warp] = running;
-    sync_block();
-    running -= own;
-    FOR_UNROLLED (int w = 0; w < WARPS; w++)
-        if (w < warp) running += shared.warp_totals[w];
+    Index running = sum_before(own, shared.warp_totals);
     FOR_UNROLLED (Index &count : counts) {
         running += count;
         count = running - count;

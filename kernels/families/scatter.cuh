@@ -46,9 +46,8 @@ template <class T> INLINE void combine_into_bin(T *bin, T term) {
 
 constexpr u64 UNCLAIMED = ~0ULL;
 
-// Fibonacci hashing.
 INLINE int slot_of(i64 index) {
-    return int(multiply_high(u32(index) * 0x9e3779b9U, u32(SCATTER_CACHE_SLOTS)));
+    return int(multiply_high(u32(index) * GOLDEN_RATIO, u32(SCATTER_CACHE_SLOTS)));
 }
 
 // Calls visit(index, term) for the thread's terms from `begin` up to `end`.

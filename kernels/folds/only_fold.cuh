@@ -10,14 +10,16 @@ using Total = Reducer::Total;
 template <class T> INLINE T identity() { return Reducer::identity<T>(); }
 template <class T> INLINE T combine(T earlier, T later) { return Reducer::combine(earlier, later); }
 
-// A fragment that runs the program's `compute`, and keeps the fold's terms.
-template <int PACKS, int ITEMS> struct Terms : Fragment<1, PACKS, ITEMS, false, 1> {
+// A fragment that runs the program's `compute`, and keeps the fold's terms. The first KNOWN packs
+// exist.
+template <int PACKS, int ITEMS, int KNOWN = 1>
+struct Terms : Fragment<1, PACKS, ITEMS, false, KNOWN> {
     Reducer reducer;
     Values<Reducer::Term, 1, PACKS, ITEMS> terms;
     Values<i64, 1, PACKS, ITEMS> indices;
 
     INLINE Terms(const Program &program, Steps packs)
-        : Terms::Fragment(flat_fragment<PACKS, ITEMS>(program.space, packs)) {
+        : Terms::Fragment{program.space, Steps::only(0), packs} {
         program.compute(*this);
     }
 

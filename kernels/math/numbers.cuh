@@ -51,6 +51,9 @@ template <class T> using Widened = Pick<sizeof(T) < 4 && !same<T, f16>, i32, Wor
 // A bool in memory is a byte of any value.
 template <class T> using Stored = Pick<same<T, bool>, u8, T>;
 
+// A product with this has top bits that are spread evenly (Fibonacci hashing).
+constexpr u32 GOLDEN_RATIO = 0x9e3779b9U;
+
 template <class T> INLINE constexpr T least(T a, T b) { return a < b ? a : b; }
 template <class T> INLINE constexpr T greatest(T a, T b) { return a < b ? b : a; }
 

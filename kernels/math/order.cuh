@@ -20,6 +20,13 @@ template <bool DESCENDING = false, class T> INLINE Wrapping<T> sort_key(T value)
     } else return (Key(value) ^ (is_signed<T> ? TOP : 0) ^ (DESCENDING ? ALL : 0)) & ALL;
 }
 
+// The value that has an ascending sort key, in the type of the second argument.
+template <class T> INLINE T from_sort_key(Wrapping<T> key, T) {
+    constexpr Wrapping<T> TOP = Wrapping<T>(1) << (8 * sizeof(T) - 1);
+    if constexpr (is_real<T>) return reinterpret<T>(key >= TOP ? key ^ TOP : ~key);
+    else return T(is_signed<T> ? key ^ TOP : key);
+}
+
 // Whether `a` comes strictly before `b`.
 template <bool DESCENDING, class T> INLINE bool precedes(T a, T b) {
     return !(DESCENDING ? a <= b : b <= a) && !isnan(a);

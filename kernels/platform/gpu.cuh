@@ -26,6 +26,10 @@ INLINE unsigned lanes_that_agree(unsigned word, unsigned bit) {
     return lanes;
 }
 INLINE void sync_warp() { __syncwarp(); }
+#if __CUDA_ARCH__ >= 800
+// This overloads the template in block/collective.cuh.
+INLINE unsigned least_in_warp(unsigned word) { return __reduce_min_sync(~0U, word); }
+#endif
 
 // Counts 0 to `last` over successive calls, and leaves the counter at zero.
 INLINE unsigned count_up(unsigned *counter, unsigned last) { return atomicInc(counter, last); }

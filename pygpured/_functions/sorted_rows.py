@@ -19,7 +19,6 @@ from pygpured._core import (
     evaluate,
     full,
     isnan,
-    where,
 )
 from pygpured._functions.arguments import Data
 from pygpured._functions.flat_indices import MANY, gather, know_bounds, positions
@@ -45,6 +44,13 @@ def pick_in_rows(rows: GPUArray, indices: GPUArray) -> GPUArray:
     return gather(*_pick(rows, {rows.ndim - 1: indices}, -1))
 
 
+def with_dense_rows(rows: GPUArray) -> GPUArray:
+    """Many elements are copied if their rows are strided, since a copy reads whole cache lines."""
+    if rows.size >= MANY and rows.size > rows.shape[-1] and abs(rows.strides[-1]) > rows.itemsize:
+        evaluate(rows := rows.copy("C"))
+    return rows
+
+
 def sort_rows(
     rows: GPUArray,
     *,
@@ -60,8 +66,7 @@ def sort_rows(
     first, last, _ = (0, length, -1) if offsets is None else _offset_facts(offsets, length)
     if not rows.size:
         return Sorted(rows.copy(), empty(rows.shape, np.int64))
-    if rows.size >= MANY and rows.ndim > 1 and abs(rows.strides[-1]) > rows.itemsize:
-        evaluate(rows := rows.copy("C"))  # which reads whole cache lines
+    rows = with_dense_rows(rows)
     if found := _sort(rows, own, offsets, descending, values, kept):
         result = Sorted(*found)
     else:
@@ -122,17 +127,8 @@ def sort_keys(a: GPUArray) -> GPUArray:
     return _step("sort_key", np.uint64 if a.itemsize == 8 else np.uint32, a)
 
 
-def key_bits(dtype: np.dtype[Any]) -> int:
-    """The low bits in which such keys can differ. Those of float16 are float32's."""
-    return 32 if dtype == np.float16 else 8 * dtype.itemsize
-
-
 def from_sort_keys(keys: GPUArray, dtype: np.dtype[Any]) -> GPUArray:
-    top = 1 << (key_bits(dtype) - 1)
-    if dtype.kind != "f":
-        return (keys ^ top if dtype.kind == "i" else keys).astype(dtype)
-    bits = where(keys >= top, keys ^ top, ~keys)
-    return bits.view(f"f{keys.itemsize}").astype(dtype, copy=False)
+    return _step("from_sort_key", dtype, keys, full((), 0, dtype))
 
 
 def run_offsets(values: GPUArray, joins_nan: bool = False) -> GPUArray:

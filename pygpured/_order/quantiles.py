@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
@@ -16,28 +17,29 @@ from pygpured._core import (
     full,
     isnan,
     maximum,
+    minimum,
     where,
 )
 from pygpured._folds.by_segments import BySegments
 from pygpured._folds.grouping import ReductionKeywords, reduction_grouping
 from pygpured._functions.arguments import Axes, Data, Out, into, on_host
 from pygpured._functions.sorted_rows import pick_in_rows, read_real, sort_rows
-from pygpured._order.selection import at_ranks
+from pygpured._order.selection import Ranked, at_rank
 
 __all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", "quantile"]
 
-# Each with the roundings of a position that give its ranks.
-_METHODS: dict[str, list[Any]] = {
-    "linear": [np.floor, np.ceil],
-    "lower": [np.floor],
-    "higher": [np.ceil],
-    "nearest": [np.rint],
-    "midpoint": [np.floor, np.ceil],
+# Each with the rounding of a position that gives its first rank.
+_METHODS: dict[str, Any] = {
+    "linear": np.floor,
+    "lower": np.floor,
+    "higher": np.ceil,
+    "nearest": np.rint,
+    "midpoint": np.floor,
 }
 _ON_NUMBERS: dict[Any, Any] = {np.floor: math.floor, np.ceil: math.ceil, np.rint: round}
 
 # NumPy's formulas, and others for where those would overflow or subtract infinities.
-_MIDDLE = "(a + b) / 2 if isfinite(a + b) else a / 2 + b / 2"
+_MIDDLE = "a if t == 0 else (a + b) / 2 if isfinite(a + b) else a / 2 + b / 2"
 _BETWEEN = """(
     a if t == 0 or a == b
     else a * (1 - t) + b * t if not isfinite(b - a)
@@ -82,29 +84,22 @@ def _read_request(
 _recall_request = functools.lru_cache(64, typed=True)(_read_request)
 
 
-def _interpolate(request: _Request, count: Any, look_up: Any) -> GPUArray:
-    """`count` has the elements that count in each fold, and `look_up` gives those at some ranks."""
+def _interpolate(request: _Request, count: Any, look_up: Callable[[Any], Ranked]) -> GPUArray:
+    """`count` has the elements that count in each fold."""
     last = maximum(count - 1, 0) if isinstance(count, GPUArray) else count - 1
-    position = request.fractions * last
+    position, rounding = request.fractions * last, _METHODS[request.method]
     is_one = isinstance(position, float)
-    roundings = _METHODS[request.method]
-    ranks = [
-        _ON_NUMBERS[each](position) if is_one else each(position).astype(np.int64)
-        for each in roundings
-    ]
-    checks_nan = not request.skips_nan and request.dtype.kind == "f"
-    found = look_up([*ranks, last] if checks_nan else ranks)
-    result: GPUArray = found[0]
-    if request.method == "midpoint":
-        a, b = (_read(each, np.promote_types(request.dtype, np.float32)) for each in found[:2])
-        result = _read(elementwise(_MIDDLE, a=a, b=b))
-    elif request.method == "linear":
-        a, b = (_read(each, float) for each in found[:2])
-        result = _read(
-            elementwise(_BETWEEN, a=a, b=b, t=full((), position % 1) if is_one else position % 1)
-        )
+    found = look_up(_ON_NUMBERS[rounding](position) if is_one else rounding(position).astype("i8"))
+    result, part = found.own, position % 1
+    if request.method in ("linear", "midpoint") and not (is_one and part == 0):
+        is_linear = request.method == "linear"
+        dtype = float if is_linear else np.promote_types(request.dtype, np.float32)
+        a, b = _read(found.own, dtype), _read(found.next, dtype)
+        t = full((), part) if is_one else part
+        result = _read(elementwise(_BETWEEN if is_linear else _MIDDLE, a=a, b=b, t=t))
     result = result.astype(request.dtype)
-    return where(isnan(found[-1]), np.nan, result) if checks_nan else result
+    checks_nan = not request.skips_nan and found.last.dtype.kind == "f"
+    return where(isnan(found.last), np.nan, result) if checks_nan else result
 
 
 def _along_axes(a: GPUArray, request: _Request, axis: Axes, keepdims: bool) -> GPUArray:
@@ -120,7 +115,7 @@ def _along_axes(a: GPUArray, request: _Request, axis: Axes, keepdims: bool) -> G
     count = (~isnan(rows)).sum(1) if request.skips_nan else length
     if leading:
         request = request._replace(fractions=request.fractions[:, None])
-    result = _interpolate(request, count, functools.partial(at_ranks, rows))
+    result = _interpolate(request, count, functools.partial(at_rank, rows))
     return result.reshape((*leading, *shape))
 
 
@@ -142,10 +137,10 @@ def _in_segments(a: GPUArray, request: _Request, segments: BySegments) -> GPUArr
         if leading:
             request = request._replace(fractions=request.fractions.reshape(-1, *[1] * a.ndim))
 
-        def look_up(ranks: list[GPUArray]) -> list[GPUArray]:
-            return [
-                pick_in_rows(ordered, _broadcast_to(offsets[:-1] + each, shape)) for each in ranks
-            ]
+        def look_up(rank: GPUArray) -> Ranked:
+            own, last = offsets[:-1] + rank, offsets[1:] - 1
+            places = own, minimum(own + 1, last), last
+            return Ranked(*(pick_in_rows(ordered, _broadcast_to(each, shape)) for each in places))
 
         totals = _interpolate(request, count, look_up)
     else:
