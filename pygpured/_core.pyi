@@ -228,6 +228,13 @@ def _outer_operands(assumptions: tuple[tuple[Any, Any, Any], ...], /) -> tuple[A
     `(function, path, tuple of types)`.
     """
 
+class _Vectorized:
+    """Makes a call with no keywords from `self._lowered`, if that is current and has a name for
+    each operand. Any other call goes to `self._bind_and_call`.
+    """
+
+    def __call__(self, *args: Any, **keywords: Any) -> Any: ...
+
 def _monoid(
     variants: list[Any],
     names: tuple[str, ...],

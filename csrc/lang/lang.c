@@ -5,6 +5,7 @@
 #include "lang/intervals.h"
 #include "lang/lower.h"
 #include "lang/monoid.h"
+#include "lang/precedent.h"
 #include "lang/routine.h"
 #include "lang/scratch.h"
 #include "lang/slots.h"
@@ -18,6 +19,7 @@ static void free_typed(Typed *typed) {
     for (int index = 0; typed->constants.numbers && index < typed->types.code->count; index++)
         Py_XDECREF(typed->constants.numbers[index]);
     Py_XDECREF(typed->routines);
+    Py_XDECREF(typed->precedents);
     PyMem_Free((void *)typed->constants.numbers);
     PyMem_Free(typed->constants.passed);
     PyMem_Free(typed->types.values);
@@ -115,8 +117,9 @@ static bool specialize(Typed *typed, const LangOperand *operands) {
     typed->constants.numbers = (PyObject **)PyMem_Calloc(code->count, sizeof(PyObject *));
     typed->constants.passed = PyMem_Calloc(code->use_count, sizeof(Passed));
     typed->routines = PyDict_New();
+    typed->precedents = PyDict_New();
     if (!types->values || !types->uses || !typed->constants.numbers || !typed->constants.passed ||
-        !typed->routines)
+        !typed->routines || !typed->precedents)
         return PyErr_NoMemory();
     types->hoists = true;
     if (!infer_types(types) || !storage_measure(types, &typed->workspace_bytes)) return false;
@@ -134,8 +137,10 @@ static bool specialize(Typed *typed, const LangOperand *operands) {
 }
 
 // A typing lives as long as its code, so another thread's call cannot free it.
-static const Typed *find_typed(Code *code, const LangOperand *operands, Signature *signatures) {
-    const size_t size = code->parameter_count * sizeof *signatures;
+static const Typed *find_typed(Code *code, const LangOperand *operands) {
+    const size_t size = code->parameter_count * sizeof(Signature);
+    PY_FREED Signature *signatures = PyMem_Malloc(size);
+    if (!signatures) return (Typed *)PyErr_NoMemory();
     for (int k = 0; k < code->parameter_count; k++)
         if (!describe(&code->parameters[k], &operands[k], &signatures[k])) return NULL;
     for (const Typed *typed = code->typings; typed; typed = typed->next)
@@ -153,58 +158,59 @@ static const Typed *find_typed(Code *code, const LangOperand *operands, Signatur
     return typed;
 }
 
-// What is done with a call once it has its marks: running it, or making it a monoid.
-typedef struct {
-    const View *shape;
-    View *results;
-    const LangMonoid *monoid;
-    PyObject *routine; // borrowed
-} Purpose;
-
-static bool serve(Call *call, Purpose *purpose) {
-    call->size = purpose->shape ? view_size(purpose->shape) : 0;
-    call->monoid = purpose->monoid;
-    if (!host_evaluate(call, STAGE_UNIFORM) || !intervals_mark(call)) return false;
-    if (call->monoid) {
-        purpose->routine = monoid_can_fold(call) ? routine_find(call) : Py_None;
-        return purpose->routine;
-    }
-    if (call->typed->prefers_steps && !(call->all_marks & ~(MARK_FALSE | MARK_TRUE)))
-        return steps_defer(call, purpose->shape, purpose->results);
-    return routine_run(call, purpose->shape, purpose->results);
-}
-
-static bool make_call(Code *code, const LangOperand *operands, Purpose *purpose) {
+// Computes the host's values and the marks, in memory from `scratch`.
+static bool examine(Call *call, Scratch *scratch) {
+    const Code *code = call->code;
+    const HostValues *constants = &call->typed->constants;
+    const size_t results_size = ir_result(code)->use_count * sizeof(Interval);
     const size_t passed_size = code->use_count * sizeof(Passed);
     const size_t numbers_size = code->count * sizeof(PyObject *);
-    const size_t variant_size = site_count(code) + code->count * sizeof(Op);
-    SCRATCH scratch;
-    char *memory = scratch_take(&scratch, passed_size + numbers_size + variant_size +
-                                              code->parameter_count * sizeof(Signature));
+    char *memory =
+        scratch_take(scratch, results_size + passed_size + numbers_size + variant_size(code));
     if (!memory) return false;
-    uint8_t *variant = (uint8_t *)memory + passed_size + numbers_size;
-    const Typed *typed = find_typed(code, operands, (Signature *)(variant + variant_size));
-    if (!typed) return false;
+    call->results = (Interval *)memory;
+    memory += results_size;
+    call->host.passed = memcpy(memory, constants->passed, passed_size);
+    memory += passed_size;
+    call->host.numbers = (PyObject **)memcpy(memory, (void *)constants->numbers, numbers_size);
+    call_place_variant(call, memset(memory + numbers_size, 0, variant_size(code)));
 
-    Interval bounds[MAX_RESULTS];
-    Call call = {code, typed, &typed->types, operands, .results = bounds};
-    call.host.passed = memcpy(memory, typed->constants.passed, passed_size);
-    call.host.numbers =
-        (PyObject **)memcpy(memory + passed_size, (void *)typed->constants.numbers, numbers_size);
-    call.marks = memset(variant, 0, variant_size);
-    call.ops = (Op *)(variant + site_count(code));
-    const bool done = serve(&call, purpose);
+    const bool done = host_evaluate(call, STAGE_UNIFORM) && intervals_mark(call);
     for (int index = 0; index < code->count; index++)
-        if (typed->types.values[index].stage == STAGE_UNIFORM) Py_XDECREF(call.host.numbers[index]);
+        if (call->types->values[index].stage == STAGE_UNIFORM) Py_CLEAR(call->host.numbers[index]);
     return done;
 }
 
+static bool choose_routine(Call *call) {
+    if (call->typed->prefers_steps && !(call->all_marks & ~(MARK_FALSE | MARK_TRUE))) return true;
+    if (!slots_have_room(call->typed)) return fail_for_room();
+    call->routine = routine_find(call);
+    return call->routine;
+}
+
+static bool run(const Call *call, const View *shape, View *results) {
+    return (call->routine ? routine_run : steps_defer)(call, shape, results);
+}
+
 bool lang_call(Code *code, const LangOperand *operands, const View *shape, View *results) {
-    return make_call(code, operands, &(Purpose){shape, .results = results});
+    const Typed *typed = find_typed(code, operands);
+    if (!typed) return false;
+    Call call = {code, typed, &typed->types, operands, .size = view_size(shape)};
+    OWNED PyObject *key = precedent_key(&call);
+    if (!key) return false;
+    OWNED PyObject *precedent = precedent_follow(&call, key);
+    if (precedent) return run(&call, shape, results);
+    SCRATCH scratch;
+    return examine(&call, &scratch) && choose_routine(&call) && precedent_keep(&call, key) &&
+           run(&call, shape, results);
 }
 
 PyObject *lang_monoid(Code *code, const LangOperand *operands, const LangMonoid *monoid) {
-    Purpose purpose = {.monoid = monoid};
     if (code->has_updates) Py_RETURN_NONE;
-    return make_call(code, operands, &purpose) ? Py_NewRef(purpose.routine) : NULL;
+    const Typed *typed = find_typed(code, operands);
+    if (!typed) return NULL;
+    Call call = {code, typed, &typed->types, operands, .monoid = monoid};
+    SCRATCH scratch;
+    if (!examine(&call, &scratch)) return NULL;
+    return Py_XNewRef(monoid_can_fold(&call) ? routine_find(&call) : Py_None);
 }

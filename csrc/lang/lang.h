@@ -7,6 +7,7 @@
 //   for each signature      infer*.c      gives every value a type
 //   at each call            host.c        computes what is the same for all elements
 //                           intervals.c   bounds the integers, and marks what may still fail
+//                           precedent.c   lets a call that repeats another skip those two
 //   and then either         steps.c       adds straight code to the graph, as operators do
 //   or, for each variant    emit.c        writes a C++ function, which routine.c runs
 #ifndef PYGPURED_LANG_LANG_H

@@ -16,9 +16,8 @@ static void free_routine(PyObject *capsule) {
 
 PyObject *routine_find(const Call *call) {
     static u64 serials;
-    const Code *code = call->code;
-    OWNED PyObject *variant = PyBytes_FromStringAndSize(
-        (const char *)call->marks, (Py_ssize_t)(site_count(code) + code->count * sizeof(Op)));
+    OWNED PyObject *variant =
+        PyBytes_FromStringAndSize((const char *)call->marks, (Py_ssize_t)variant_size(call->code));
     if (!variant) return NULL;
     PyObject *known = PyDict_GetItem(call->typed->routines, variant);
     if (known) return known;
@@ -179,10 +178,10 @@ static bool pass_extras(const Call *call, Arguments *arguments) {
 }
 
 static bool launch(const Call *call, Arguments *arguments) {
-    PyObject *routine = routine_find(call);
+    PyObject *routine = call->routine;
     View *results = arguments->results;
     arguments->direct = (DirectRun){routine, arguments->items, .shape = &arguments->positions};
-    if (!routine || !pass_extras(call, arguments)) return false;
+    if (!pass_extras(call, arguments)) return false;
     arguments->direct.arity = arguments->count;
     if (call_is_direct(call)) return !call->size || direct_launch(&arguments->direct);
     return engine_defer_routine(routine, arguments->items, arguments->count, results,
@@ -202,7 +201,6 @@ static bool wait_for_report(const Call *call, const Arguments *arguments) {
 
 bool routine_run(const Call *call, const View *shape, View *results) {
     const Typed *typed = call->typed;
-    if (!slots_have_room(typed)) return fail_for_room();
     __attribute__((cleanup(free_arguments))) Arguments arguments;
     arguments.count = 0;
     arguments.forwards = NULL;

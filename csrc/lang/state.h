@@ -60,8 +60,9 @@ struct Typed {
     bool is_direct;      // it writes memory, so it runs as engine/direct.h describes
     i64 workspace_bytes; // for each thread
     Slot slots[MAX_ROUTINE_ARITY];
-    int slot_count;     // more than there is room for, if it has too many
-    PyObject *routines; // a dict from the bytes of a variant to a capsule of a Routine
+    int slot_count;       // more than there is room for, if it has too many
+    PyObject *routines;   // a dict from the bytes of a variant to a capsule of a Routine
+    PyObject *precedents; // a dict, see precedent.h
     Typed *next;
 };
 
@@ -86,6 +87,10 @@ static inline int site_of_instruction(const Code *code, int index) {
 }
 static inline int site_count(const Code *code) { return code->use_count + code->count; }
 
+static inline size_t variant_size(const Code *code) {
+    return site_count(code) + code->count * sizeof(Op);
+}
+
 // The variant is `marks` and then `ops`, which are adjacent. With the types, it decides the kernel.
 typedef struct {
     const Code *code;
@@ -99,7 +104,13 @@ typedef struct {
     int all_marks;     // taken together
     i64 size;          // in elements
     const LangMonoid *monoid; // or NULL
+    PyObject *routine; // a borrowed capsule, or NULL for a call that becomes steps of the graph
 } Call;
+
+static inline void call_place_variant(Call *call, void *memory) {
+    call->marks = memory;
+    call->ops = (Op *)(call->marks + site_count(call->code));
+}
 
 static inline bool call_can_fail(const Call *call) {
     return call->all_marks & (MARK_CHECK | MARK_FAILS);

@@ -4,6 +4,7 @@
 #include "core/number.h"
 #include "python/apply.h"
 #include "python/array.h"
+#include "python/host.h"
 
 bool binding_begin(Binding *binding, PyObject *variants, Py_ssize_t most) {
     memset(binding, 0, offsetof(Binding, shape.dims));
@@ -22,21 +23,35 @@ void binding_end(Binding *binding) {
 
 // The call takes its draws here, so that deferring it changes none.
 static PyObject *read_generator(PyObject *generator, LangOperand *operand) {
-    OWNED PyObject *stream = PyObject_CallMethod(generator, "_reserve", NULL);
+    static PyObject *reserve;
+    if (!reserve) reserve = PyUnicode_InternFromString("_reserve");
+    OWNED PyObject *stream = reserve ? PyObject_CallMethodNoArgs(generator, reserve) : NULL;
     operand->is_generator = true;
     return stream && PyArg_ParseTuple(stream, "KK", &operand->key, &operand->salt)
                ? Py_NewRef(generator)
                : NULL;
 }
 
-static PyObject *read_operand(PyObject *given, LangOperand *operand) {
+// The names of a function's outer operands are no identifiers (FunctionSource.outer_names).
+static bool is_global(PyObject *name) { return !PyUnicode_IsIdentifier(name); }
+
+// A global on the host is mostly a constant, so the Source keeps its copy on the device.
+static PyObject *read_global(const Binding *binding, PyObject *name, PyObject *given) {
+    OWNED PyArrayObject *host = host_array(given, NULL);
+    if (!host) return NULL;
+    if (!PyArray_NDIM(host)) return Py_NewRef(host);
+    return PyObject_CallMethod(PyList_GET_ITEM(binding->variants, 0), "upload", "OO", name, host);
+}
+
+static PyObject *read_operand(const Binding *binding, PyObject *given, LangOperand *operand) {
     if (is_array(given) || number_is_pythons(given)) return Py_NewRef(given);
     OWNED PyObject *generator_type = hook_function(HOOK_Generator);
     if (!generator_type) return NULL;
     if (PyObject_TypeCheck(given, (PyTypeObject *)generator_type))
         return read_generator(given, operand);
     operand->is_converted = true;
-    PyObject *object = operand_from(given);
+    const bool is_kept = host_is_plain(given) && is_global(operand->name);
+    PyObject *object = is_kept ? read_global(binding, operand->name, given) : operand_from(given);
     return object && PyArray_Check(object) ? PyArray_Return((PyArrayObject *)object) : object;
 }
 
@@ -53,16 +68,13 @@ static bool locate_error(const Binding *binding, PyObject *name, PyObject *given
 bool binding_add(Binding *binding, PyObject *name, PyObject *given) {
     LangOperand *operand = &binding->given.items[binding->given.count];
     *operand = (LangOperand){.name = name};
-    PyObject *object = read_operand(given, operand);
+    PyObject *object = read_operand(binding, given, operand);
     if (!object) return locate_error(binding, name, given);
     binding->objects[binding->given.count++] = object;
     if (is_array(object)) operand->view = view_of(object);
     else if (!operand->is_generator) operand->number = object;
     return true;
 }
-
-// The names of a function's outer operands are no identifiers (FunctionSource.outer_names).
-static bool is_global(PyObject *name) { return !PyUnicode_IsIdentifier(name); }
 
 // Every array but the tables is broadcast, whether it is used or not.
 static bool match_operand(Binding *binding, const LangOperand *operand) {

@@ -6,6 +6,7 @@
 #include "engine/lock.h"
 #include "python/array.h"
 #include "python/assign.h"
+#include "python/outer.h"
 #include "python/parse.h"
 #include "python/updates.h"
 
@@ -104,6 +105,43 @@ PyObject *elementwise_call(PyObject *Py_UNUSED(module), PyObject *const *args, P
     SCOPED_BINDING binding;
     return bind_all(&binding, args[0], args[1], args[2]) ? run(&binding, args[3]) : NULL;
 }
+
+// The first fields of a Lowered (pygpured/_language/vectorize.py).
+enum { LOWERED_ASSUMPTIONS, LOWERED_OPERAND_NAMES, LOWERED_CODE, LOWERED_FIELDS };
+
+// None, unless the function has been lowered, and all its outer names mean what they meant.
+static PyObject *outer_operands_of(PyObject *lowered) {
+    if (!PyTuple_Check(lowered) || PyTuple_GET_SIZE(lowered) < LOWERED_FIELDS) Py_RETURN_NONE;
+    return outer_operands(NULL, PyTuple_GET_ITEM(lowered, LOWERED_ASSUMPTIONS));
+}
+
+static PyObject *call_vectorized(PyObject *self, PyObject *args, PyObject *keywords) {
+    static PyObject *name;
+    if (!name) name = PyUnicode_InternFromString("_lowered");
+    OWNED PyObject *lowered = name ? PyObject_GetAttr(self, name) : NULL;
+    if (!lowered) return NULL;
+    OWNED PyObject *outer = keywords ? Py_NewRef(Py_None) : outer_operands_of(lowered);
+    if (!outer) return NULL;
+    PyObject *names = outer == Py_None ? NULL : PyTuple_GET_ITEM(lowered, LOWERED_OPERAND_NAMES);
+    if (!names || !PyTuple_Check(names) ||
+        PyTuple_GET_SIZE(names) != PyTuple_GET_SIZE(args) + PyTuple_GET_SIZE(outer)) {
+        OWNED PyObject *general = PyObject_GetAttrString(self, "_bind_and_call");
+        return general ? PyObject_Call(general, args, keywords) : NULL;
+    }
+    OWNED PyObject *operands = PySequence_Concat(args, outer);
+    if (!operands) return NULL;
+    PyObject *const given[] = {PyTuple_GET_ITEM(lowered, LOWERED_CODE), names, operands, Py_None};
+    return elementwise_call(NULL, given, Py_ARRAY_LENGTH(given));
+}
+
+PyTypeObject VectorizedType = {
+    .ob_base = {PyObject_HEAD_INIT(NULL) 0},
+    .tp_name = "pygpured._core._Vectorized",
+    .tp_basicsize = sizeof(PyObject),
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+    .tp_new = PyType_GenericNew,
+    .tp_call = call_vectorized,
+};
 
 PyObject *elementwise_monoid(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *variants = NULL, *names = NULL, *operands = NULL, *identity = NULL;

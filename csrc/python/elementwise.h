@@ -13,4 +13,7 @@ PyObject *elementwise_text(PyObject *self, PyObject *const *args, Py_ssize_t cou
 PyObject *elementwise_monoid(PyObject *module, PyObject *args);
 PyObject *elementwise_call(PyObject *module, PyObject *const *args, Py_ssize_t count);
 
+// The base class of vectorize, which makes its usual calls. _core.pyi describes it.
+extern PyTypeObject VectorizedType;
+
 #endif

@@ -205,7 +205,8 @@ PyMODINIT_FUNC PyInit__core(void) {
                                      .m_size = -1, .m_methods = functions};
     OWNED PyObject *module =
         import_numpy() && protocols_start() ? PyModule_Create(&definition) : NULL;
-    return module && PyModule_AddType(module, &ArrayType) == 0 && ufunc_add_all(module) &&
+    return module && PyModule_AddType(module, &ArrayType) == 0 &&
+                   PyModule_AddType(module, &VectorizedType) == 0 && ufunc_add_all(module) &&
                    engine_install_lock() &&
                    PyModule_AddIntConstant(module, "_SEARCH_NODE", SEARCH_NODE) == 0 &&
                    PyModule_AddIntConstant(module, "_EXACT_LIMBS", EXACT_LIMBS) == 0 &&

@@ -52,6 +52,11 @@ int parse_reducer(PyObject *name, Reducer *reducer) {
 }
 
 bool parse_extents(PyObject *object, View *view) {
+    int overflow = 1;
+    if (PyLong_CheckExact(object)) // which NumPy's converter would put on the heap
+        view->dims[0].extent = PyLong_AsLongLongAndOverflow(object, &overflow);
+    view->ndim = 1;
+    if (!overflow) return true;
     PyArray_Dims shape = {NULL, 0};
     if (!PyArray_IntpConverter(object, &shape)) return false;
     view->ndim = shape.len;

@@ -93,7 +93,7 @@ class FunctionSource(Source):
             attributes = node.attr, *attributes
             node = node.value
         is_outer = isinstance(node, ast.Name) and node.id not in self.local_names
-        return (ast.unparse(node), *attributes) if is_outer else None
+        return (sys.intern(ast.unparse(node)), *attributes) if is_outer else None
 
     def _find_paths(self) -> list[Path]:
         """Each whole path in the body, and the `t` of `t.shape` or the `rng` of `rng.random`."""

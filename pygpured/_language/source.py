@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from pygpured._core import GPUArray, _read
+from pygpured._functions.flat_indices import know_bounds
 from pygpured._language import advice, built_in, distributions, functions
 from pygpured._language.functions import Form, Function, Manner, Namespace
 from pygpured._language.generator import Generator
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from pygpured._language.function_source import FunctionSource
 
 _LONGEST_TEXT = 64 * 1024
+_MOST_KEPT_BYTES = 16 * 1024  # of a global array, which each call compares with its copy
 _CONSTANTS = {"pi": np.pi, "e": np.e, "inf": np.inf, "nan": np.nan}
 _MODULES = {"np": np, "numpy": np, "math": math}
 _PYTHON_TYPES = {"bool": bool, "int": int, "float": float, "complex": complex}
@@ -272,6 +275,24 @@ class Source:
 
     def is_operand(self, node: ast.AST, name: str) -> bool:
         return isinstance(node, ast.Name) and node.id == name
+
+    @functools.cached_property
+    def _uploads(self) -> dict[str, tuple[Any, GPUArray]]:
+        return {}
+
+    def upload(self, name: str, host: np.ndarray[Any, Any]) -> GPUArray:
+        """A global array on the device. A small one is copied again only once it has changed."""
+        if not 0 < host.nbytes <= _MOST_KEPT_BYTES:
+            return _read(host)
+        contents = host.dtype, host.shape, host.strides, host.tobytes()
+        kept = self._uploads.get(name)
+        if not kept or kept[0] != contents:
+            copy = host.copy("K")  # another thread may be writing, and the bounds must be true
+            array = _read(copy)
+            if copy.dtype.kind in "iu":
+                know_bounds(array, int(copy.min()), int(copy.max()))
+            kept = self._uploads[name] = (*contents[:3], copy.tobytes()), array
+        return kept[1]
 
     def locate_operand(self, error: BaseException, name: str, given: Any) -> BaseException:
         """The same for an operand that could not be read."""

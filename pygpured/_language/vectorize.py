@@ -6,7 +6,7 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pygpured._core import _call, _outer_operands
+from pygpured._core import _call, _outer_operands, _Vectorized
 from pygpured._functions.arguments import Data
 from pygpured._language.generator import Generator
 
@@ -17,15 +17,19 @@ __all__ = ["vectorize"]
 
 
 class Lowered(NamedTuple):
-    """A function's code, for as long as its outer names mean what they meant."""
+    """A function's code, for as long as its outer names mean what they meant.
+
+    `_Vectorized` reads the first three fields.
+    """
 
     assumptions: tuple[tuple[Any, Any, Any], ...]  # as `_outer_operands` takes them
-    names: tuple[str, ...]  # of the operands among those
+    positional: tuple[str, ...] | None  # the parameters and `names`, unless some need keywords
     code: list[Any]  # as `_call` takes it
+    names: tuple[str, ...]  # of the operands among the assumptions
     folds: dict[Any, Any]  # what folding.py keeps
 
 
-class vectorize:
+class vectorize(_Vectorized):
     """Turn a function of numbers into one of arrays, which broadcast. It also takes `out=`.
 
     The function is read, and never run by Python. Its language is that of `elementwise`.
@@ -58,9 +62,6 @@ class vectorize:
         functools.update_wrapper(self, function)
         vars(self).pop("_by_name", None)
         self.source: FunctionSource = source
-        parameters = source.signature.parameters.values()
-        is_positional = all(each.kind != each.KEYWORD_ONLY for each in parameters)
-        self._positional_count = len(parameters) if is_positional else None
         self._lowered: Lowered | None = None
 
     def _gather(self, assumptions: list[Any], names: list[str], seen: set["vectorize"]) -> None:
@@ -89,14 +90,18 @@ class vectorize:
             assumptions: list[Any] = []
             names: list[str] = []
             self._gather(assumptions, names, set())
-            self._lowered = lowered = Lowered((*assumptions,), (*names,), [self.source], {})
+            source = self.source
+            parameters = source.signature.parameters.values()
+            needs_keywords = any(each.kind == each.KEYWORD_ONLY for each in parameters)
+            positional = None if needs_keywords else (*source.parameters, *names)
+            self._lowered = lowered = Lowered((*assumptions,), positional, [source], (*names,), {})
         return lowered, operands
 
-    def __call__(self, *args: Any, **keywords: Any) -> Any:
+    def _bind_and_call(self, /, *args: Any, **keywords: Any) -> Any:
         lowered, outer = self.bind_outer()
         source, names = self.source, self.source.parameters
         out = keywords.pop("out", None) if keywords and "out" not in names else None
-        if keywords or len(args) != self._positional_count:
+        if keywords or lowered.positional is None or len(args) != len(names):
             bound = source.signature.bind(*args, **keywords)
             bound.apply_defaults()
             args = tuple(bound.arguments.values())
@@ -184,7 +189,7 @@ def _restore(function: FunctionType, definition: tuple[str, int], identity: Any)
     if isinstance(owner, vectorize) and vars(owner).get("_by_name") is function:
         return owner
     function.__qualname__ = function.__qualname__.removesuffix("._by_name")
-    restored = object.__new__(vectorize)
+    restored = _Vectorized.__new__(vectorize)
     restored._wrap(function, Definition(*definition))
     restored.identity = identity
     return restored
