@@ -10,11 +10,10 @@ enum {
     LOOK_BACK_BITS = 4,     // a chain's tiles post their totals in a tree of radix 1 << this
     LOOK_BACK_COLUMNS = 64, // the widest tile that can look back, if it has four times as many runs
     LOOK_BACK_BYTES = 512,  // and the most in one of its rows
-    SCATTER_BIN_BYTES = 32768,  // of shared memory, for a scatter into few bins
-    LIMB_PLACES = 64,           // more than the bits in a limb of a fixed-point sum
-    EXACT_LIMBS = 35,           // of an exact sum of float32
-    SCATTER_CACHE_SLOTS = 2048, // for the commonest indices of a scatter into many bins
-    RADIX_BITS = 8,             // in a digit of a radix sort
+    MAX_STATIC_SHARED = 48 << 10, // bytes. A launch must ask for any more shared memory
+    LIMB_PLACES = 64,             // more than the bits in a limb of a fixed-point sum
+    EXACT_LIMBS = 35,             // of an exact sum of float32
+    RADIX_BITS = 8,               // in a digit of a radix sort
     RADIX = 1 << RADIX_BITS,
     RANKED_KEYS = 3,        // that a row gives: at its rank, at the next, and at the last
     SIEVE_BUCKET_BITS = 11, // of a key, which each pass of a sieve settles
@@ -164,7 +163,22 @@ typedef struct {
     i64 size, span; // terms in all, and for each block
     i64 length;     // of the output
     i64 copies;     // of each bin in shared memory
+    i64 claiming;   // of a block's terms, the first ones that may claim slots in its cache
 } ScatterArgs;
+
+enum { SUMS_SCALE, SUMS_ADD, SUMS_FINISH };
+
+typedef struct {
+    i64 stage;
+    i64 size, length, pages; // terms and entries
+    i64 width;               // bits in a limb
+    i64 copies;              // of each entry in shared memory
+    Divisor tile, sharers;   // the terms and the blocks of a tile
+    const i64 *offsets;      // of the pages, if the terms are sorted
+    unsigned *tops;
+    u64 *limbs;
+    double *totals;
+} SumArgs;
 
 typedef struct {
     i64 rows, inner; // of all the stacks together

@@ -291,6 +291,16 @@ def _offset_facts(offsets: ArrayLike, length: int, /) -> tuple[int, int, int]:
     """Checks offsets. Gives the first, the last, and the first empty segment or -1."""
 
 def _scatter(reducer: str, table: GPUArray, places: GPUArray, terms: GPUArray, /) -> None: ...
+def _sums(
+    indices: GPUArray,
+    terms: GPUArray,
+    length: int,
+    page: int,
+    width: int,
+    limbs: int,
+    offsets: GPUArray = ...,
+    /,
+) -> GPUArray: ...
 def _at_rank(keys: GPUArray, ranks: GPUArray, /) -> GPUArray: ...
 def _sort(
     keys: GPUArray,
@@ -299,7 +309,7 @@ def _sort(
     descending: bool,
     gives_keys: bool,
     kept: int = ...,
-    is_coarse: bool = ...,
+    first_bit: int = ...,
     /,
 ) -> tuple[Any, Any] | None:
     """The sorted keys and payloads, or None for too long a segment. See csrc/engine/sort.h."""

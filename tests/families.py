@@ -115,6 +115,7 @@ CASES = {
     "windows": lambda v: sliding_window_view(v.reshape(-1, 30), 40, 0).sum(-1),
     "long windows": lambda v: sliding_window_view(v[:30_000], 9000).sum(-1),
     "scatter to few": lambda v: np.bincount(abs(v.real).astype(int), v.real),
+    "sums by page": lambda v: np.bincount(abs(v.real).astype(int) ** 8, v.real.astype(float)),
     "skewed scatter": lambda v: np.bincount(abs(v.real).astype(int) ** 8),
     "scatter to many": lambda v: assigned(v.copy(), np.arange(len(v)) * 7 % 50_000, v),
 }

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import pygpured as pg
+from pygpured._folds import distinct as hashed
 from pygpured._folds import groups
 from pygpured._functions import float_sums
 from pygpured._functions.flat_indices import MANY
@@ -26,15 +27,18 @@ def check_groups(g, keys):
 
 
 @pytest.mark.parametrize("dtype", REAL_DTYPES)
-def test_keys_of_every_dtype(dtype):
-    keys = awkward(500, dtype)
+@pytest.mark.parametrize("repeats", [1, 70])
+def test_keys_of_every_dtype(dtype, repeats):
+    keys = np.tile(awkward(500, dtype), repeats)
     check_groups(pg.groupby(keys), keys)
 
 
-@pytest.mark.parametrize("distinct", [1, 40, 20_000])
-def test_keys_that_a_sample_finds_or_misses(distinct, monkeypatch):
-    for name, value in ("_SAMPLED_FROM", 1000), ("_SAMPLE", 500), ("_FEW", 100), ("MANY", 1000):
-        monkeypatch.setattr(groups, name, value)
+@pytest.mark.parametrize("distinct", [1, 20, 100, 20_000])
+def test_keys_that_a_hash_table_takes_or_not(distinct, monkeypatch):
+    for name in "_HASHED_FROM", "MANY":
+        monkeypatch.setattr(groups, name, 1000)
+    for name, value in ("_FEW_SLOTS", 64), ("_MOST_SLOTS", 512), ("_SAMPLE", 20):
+        monkeypatch.setattr(hashed, name, value)
     keys = np.random.default_rng(0).integers(-distinct, 0, 10_000) * 10**11
     keys[[1, 777]] = 5, -(2**63)
     check_groups(pg.groupby(keys[2:700].repeat(3)), keys[2:700].repeat(3))
@@ -188,10 +192,45 @@ def test_skewed_indices_into_many_bins(ufunc, dtype):
     assert_same(table, host)
 
 
+@pytest.mark.family
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
-def test_a_partition_changes_no_bit_of_a_sum(dtype, monkeypatch):
+@pytest.mark.parametrize(("count", "bins"), [(900, 9000), (70_000, 3), (70_000, 8192)])
+def test_scaled_sums_have_the_same_bits_in_any_order(dtype, count, bins, monkeypatch):
     rng = np.random.default_rng(0)
-    values, weights = rng.uniform(-0.1, 1, 20_000), rng.normal(size=20_000).astype(dtype)
-    wanted = pg.histogram(values, 3000, (0, 1), weights=weights)[0].get()
-    monkeypatch.setattr(float_sums, "_UNCACHED_ENTRIES", 1000)
-    assert_same(pg.histogram(values, 3000, (0, 1), weights=weights)[0], wanted)
+    values = rng.uniform(-0.5, 1, count) ** 9  # so that pages are long and short, and some miss
+    weights = (rng.normal(size=count) * 10.0 ** rng.integers(-9, 9, count)).astype(dtype)
+
+    def add_up(order):
+        return pg.histogram(values[order], bins, (0, 1), weights=weights[order])[0]
+
+    got, own = add_up(...).get(), np.floor(values * bins).astype(int)
+    terms = weights[own >= 0].astype(np.longdouble)
+    wanted, sizes = np.zeros((2, bins), np.longdouble)
+    np.add.at(wanted, own[own >= 0], terms)
+    np.add.at(sizes, own[own >= 0], abs(terms))
+    assert (abs(got - wanted) <= 2 * np.finfo(dtype).eps * sizes).all()
+    for name in "_FEW_PAGES", "_FEW_READS":
+        monkeypatch.setattr(float_sums, name, 0)
+    assert_same(add_up(rng.permutation(count)), got)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_scaled_sums_of_special_values(dtype):
+    limits, inf = np.finfo(dtype), np.inf
+    least = limits.smallest_subnormal
+    pairs = [(inf, 1), (-inf, -inf), (inf, -inf), (np.nan, 1), (least, 2 * least), (-0.0, -0.0)]
+    pairs += [(limits.max, -limits.max / 2), (limits.tiny, -least), (1, -1)]
+    terms, table = np.array(pairs, dtype), pg.full(len(pairs), -0.0, dtype)
+    pg.add.at(table, np.indices(terms.shape)[0], terms)
+    with np.errstate(invalid="ignore"):
+        assert_same(table, terms[:, 0] + terms[:, 1])
+
+
+@pytest.mark.family
+@pytest.mark.parametrize("ufunc", ["add", "maximum"])
+def test_many_terms_for_each_multiprocessor_share_a_large_cache(ufunc):
+    indices = np.random.default_rng(0).zipf(1.1, 140_000) % 50_000
+    host, terms = sample(50_000, "i8"), sample(140_000, "i8", 1) << 29
+    getattr(np, ufunc).at(table := pg.to_gpu(host), indices, terms)
+    getattr(np, ufunc).at(host, indices, terms)
+    assert_same(table, host)

@@ -132,7 +132,7 @@ typedef enum {
     X(random_up_to,       3, 8,   0)                                                               \
     X(random_normal,      1, 20,  0)                                                               \
     X(random_poisson,     2, 200, 0)                                                               \
-    X(limb,               3, 30,  0)                                                               \
+    X(limb_value,         3, 30,  0)                                                               \
     X(exact_limb,         1, 4,   0)                                                               \
     X(exact_bits,         1, 8,   0)                                                               \
     X(exact_value,        2, 8,   0)                                                               \
@@ -141,6 +141,7 @@ typedef enum {
     X(join_halves,        2, 0,   0)                                                               \
     X(second_half,        1, 0,   0)                                                               \
     X(gather,             3, 4,   OP_READS_TABLE)                                                  \
+    X(claim_slot,         3, 60,  OP_READS_TABLE)                                                  \
     X(search_left,        3, 60,  OP_READS_TABLE)                                                  \
     X(search_right,       3, 60,  OP_READS_TABLE)                                                  \
     X(search_node_left,   3, 30,  OP_READS_TABLE)                                                  \

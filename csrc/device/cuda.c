@@ -63,11 +63,16 @@ static bool load(const char *image, i64 Py_UNUSED(bytes), Kernel *kernel) {
 static bool launch(const Launch *launch) {
     SCOPED_CONTEXT const ContextScope context = driver_enter_context();
     if (!context.usable) return driver_refuse();
+    if (launch->shared_bytes &&
+        !CALL(cuFuncSetAttribute, launch->kernel.function,
+              CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, launch->shared_bytes))
+        return false;
     readback_note_launch();
     LaunchAttribute overlap = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                .value = {1}};
     const LaunchConfig config = {.grid = {launch->blocks, 1, 1},
                                  .block = {launch->threads, 1, 1},
+                                 .shared_bytes = launch->shared_bytes,
                                  .stream = STREAM,
                                  .attributes = &overlap,
                                  .attribute_count = device.architecture >= OVERLAPS_LAUNCHES};

@@ -11,6 +11,7 @@ typedef struct {
 typedef struct {
     Kernel kernel;
     int blocks, threads;
+    int shared_bytes; // besides those that the kernel declares
     void *params;
     i64 work;      // roughly, instructions in all
     bool can_stop; // a signal may end it halfway

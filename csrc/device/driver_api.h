@@ -22,6 +22,7 @@
     X(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, 82)                                    \
     X(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 115)                                             \
     X(CU_EVENT_DISABLE_TIMING, 2)                                                                  \
+    X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)                                          \
     X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6)                                    \
     X(CU_MEM_ALLOCATION_TYPE_PINNED, 1)                                                            \
     X(CU_MEM_LOCATION_TYPE_DEVICE, 1)                                                              \
@@ -66,6 +67,7 @@
     X(cuModuleLoadData, CUmodule *module, const void *image)                                       \
     X(cuModuleGetFunction, CUfunction *function, CUmodule module, const char *name)                \
     X(cuModuleUnload, CUmodule module)                                                             \
+    X(cuFuncSetAttribute, CUfunction function, CUfunction_attribute attribute, int value)          \
     X(cuLaunchKernelEx, const CUlaunchConfig *config, CUfunction function, void **params,          \
       void **extra)
 
@@ -75,7 +77,7 @@ enum { DRIVER_CONSTANTS(X) };
 #undef X
 
 typedef int CUresult, CUdevice;
-typedef int CUdevice_attribute, CUmemPool_attribute, CUpointer_attribute;
+typedef int CUdevice_attribute, CUfunction_attribute, CUmemPool_attribute, CUpointer_attribute;
 typedef unsigned long long CUdeviceptr;
 typedef void *CUcontext, *CUstream, *CUevent, *CUmodule, *CUfunction, *CUmemoryPool;
 #endif

@@ -1,41 +1,9 @@
 #include "engine/sort.h"
 
-#include "device/device.h"
 #include "engine/folds.h"
 #include "engine/lock.h"
 #include "engine/pressure.h"
-#include "engine/schedule.h"
-
-// A kernel has a copy of its program for each of a thread's keys, and a radix sort runs it twice.
-enum { FUSED_WEIGHT = 32 };
-
-static bool store_if_costly(const View *view) {
-    const Node *node = view ? view->buffer->node : NULL;
-    if (!node || (!node->cost.loops && node->cost.weight <= FUSED_WEIGHT)) return true;
-    return pressure_store(&view->buffer, 1);
-}
-
-static bool launch_step(ProgramKind kind, const void *step, const View *keys,
-                        const View *payloads) {
-    static char unused; // as the program's output
-    const Goal goal = {kind, keys, payloads, keys, REDUCER_overwrite, keys, NULL, NULL};
-    Lowering lowering;
-    lower_begin(&lowering);
-    if (!schedule_prepare(&lowering, &goal)) return false;
-    lowering.program.step = step;
-    return schedule_launch(&lowering, &unused);
-}
-
-static bool launch(const SortStep *step, const View *keys, const View *payloads) {
-    return launch_step(PROGRAM_SORT, step, keys, payloads);
-}
-
-// `scratch` starts with no buffer.
-static bool allocate_scratch(i64 bytes, bool is_zeroed, View *scratch) {
-    *scratch = (View){.dtype = U8, .ndim = 1, .dims = {{bytes, 1}}};
-    return pressure_allocate(scratch) &&
-           (!is_zeroed || device.backend->clear(view_data(scratch), bytes));
-}
+#include "engine/stages.h"
 
 static bool allocate(const View *model, i64 length, DType dtype, View *result) {
     view_copy(result, model);
@@ -65,7 +33,7 @@ static void choose_digits(const Sorting *sorting, Digits *digits) {
         const Interval bounds = facts_bounds(sorting->keys);
         if (bounds.low >= 0 && bounds.high < INT64_MAX / 2) bits = log2_up((i64)bounds.high + 1);
     }
-    digits->first_bit = sorting->is_coarse ? greatest(bits - RADIX_BITS, 0) : 0;
+    digits->first_bit = least(sorting->first_bit, bits);
     digits->passes = greatest(divide_up(bits - digits->first_bit, RADIX_BITS), 1);
 }
 
@@ -85,12 +53,14 @@ static bool sort_by_radix(const Sorting *sorting, SortStep *step, View *keys, Vi
     choose_digits(sorting, &step->digits);
     const i64 counts = step->rows * step->digits.passes * RADIX;
     HELD View zeros = {0};
-    if (!allocate_scratch((counts + sort_count_posts(step)) * (i64)sizeof(u64), true, &zeros))
+    if (!stages_allocate((counts + sort_count_posts(step)) * (i64)sizeof(u64), true, &zeros))
         return false;
     step->digits.counts = (u64 *)view_data(&zeros);
     step->posts = step->digits.counts + counts;
     step->stage = SORT_COUNTING;
-    if (!launch(step, sorting->keys, NULL)) return false;
+    Lowering lowering;
+    lower_begin(&lowering);
+    if (!stages_launch(&lowering, PROGRAM_SORT, step, sorting->keys, NULL)) return false;
 
     __attribute__((cleanup(release_pairs))) Pairs before = {0};
     step->stage = SORT_RADIX_PASS;
@@ -99,7 +69,8 @@ static bool sort_by_radix(const Sorting *sorting, SortStep *step, View *keys, Vi
         const View *own_payloads =
             step->pass && step->carries ? &before.payloads : sorting->payloads;
         if (!prepare_outputs(sorting, step, is_last, keys, payloads) ||
-            !launch(step, step->pass ? &before.keys : sorting->keys, own_payloads))
+            !stages_launch(&lowering, PROGRAM_SORT, step, step->pass ? &before.keys : sorting->keys,
+                           own_payloads))
             return false;
         if (is_last) return true;
         release_pairs(&before);
@@ -134,15 +105,18 @@ bool engine_sort(Sorting *sorting, View *keys, View *payloads) {
         sorting->facts = offsets.facts;
         if (offsets.facts.bad >= 0 || !sort_fits_on_chip(&step)) return true;
     }
-    if (!store_if_costly(sorting->keys) || !store_if_costly(sorting->payloads)) return false;
+    if (!stages_store_if_costly(sorting->keys) || !stages_store_if_costly(sorting->payloads))
+        return false;
     if (!sort_fits_on_chip(&step)) return sort_by_radix(sorting, &step, keys, payloads);
+    Lowering lowering;
+    lower_begin(&lowering);
     return prepare_outputs(sorting, &step, true, keys, payloads) &&
-           launch(&step, sorting->keys, sorting->payloads);
+           stages_launch(&lowering, PROGRAM_SORT, &step, sorting->keys, sorting->payloads);
 }
 
 bool engine_ranks(const View *keys, const View *ranks, View *result) {
     SCOPED_LOCK const bool locked = engine_enter();
-    if (!locked || !store_if_costly(keys) || !store_if_costly(ranks)) return false;
+    if (!locked || !stages_store_if_costly(keys) || !stages_store_if_costly(ranks)) return false;
     const i64 length = keys->dims[keys->ndim - 1].extent, rows = view_size(keys) / length;
     *result = (View){.dtype = keys->dtype, .ndim = keys->ndim, .dims = {{RANKED_KEYS}}};
     for (int axis = 1; axis < keys->ndim; axis++) result->dims[axis] = keys->dims[axis - 1];
@@ -152,12 +126,14 @@ bool engine_ranks(const View *keys, const View *ranks, View *result) {
     HELD View zeros = {0};
     HELD View copies = {0};
     if (step.is_sieved) {
-        if (!allocate_scratch(step.zeroed_bytes, true, &zeros) ||
-            !allocate_scratch(step.copy_bytes, false, &copies))
+        if (!stages_allocate(step.zeroed_bytes, true, &zeros) ||
+            !stages_allocate(step.copy_bytes, false, &copies))
             return false;
         ranks_place(&step, view_data(&zeros), view_data(&copies));
     }
-    while (launch_step(PROGRAM_RANKS, &step, keys, ranks))
+    Lowering lowering;
+    lower_begin(&lowering);
+    while (stages_launch(&lowering, PROGRAM_RANKS, &step, keys, ranks))
         if (!ranks_advance(&step)) return true;
     return false;
 }

@@ -13,8 +13,8 @@ typedef struct {
     const View *offsets;
     OffsetFacts facts;
     bool descends, gives_keys;
-    bool is_coarse; // it is enough to sort by the highest digit in which the keys can differ
-    i64 kept;       // of each row, the results need have only this many first elements
+    i64 first_bit; // the order of unsigned keys that differ only below it does not matter
+    i64 kept;      // of each row, the results need have only this many first elements
 } Sorting;
 
 // Each result is in C order, and starts with no buffer (engine.h). Both stay so if the offsets are

@@ -84,6 +84,7 @@ typedef enum __attribute__((packed)) {
     FAMILY_SEGMENTS,
     FAMILY_RAGGED,
     FAMILY_SCATTER,
+    FAMILY_SUMS,
     FAMILY_WINDOWS,
     FAMILY_MERGE,
     FAMILY_DIGITS,
@@ -98,6 +99,7 @@ typedef struct {
     uint16_t columns, deep, split, has_edge, partial, spreads, ragged, selects, prefetches, bins;
     uint16_t cached, gap, descends, carries, holds;
     uint16_t major_rank, minor_rank;
+    uint16_t shared_kib; // needed only where a block may take more than MAX_STATIC_SHARED
     Family family;
     bool calls_costly;
     DType index, cell, offset, unused;

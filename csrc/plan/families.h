@@ -13,6 +13,7 @@ bool plan_windows(Program *program);
 bool plan_scatter(Program *program);
 bool plan_sort(Program *program);
 bool plan_ranks(Program *program);
+bool plan_sums(Program *program);
 
 bool ragged_fits(Program *program);
 bool plan_ragged(Program *program);

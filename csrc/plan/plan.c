@@ -19,6 +19,7 @@ bool plan_launch(Program *program) {
     case PROGRAM_SCATTER: return plan_scatter(program);
     case PROGRAM_SORT: return plan_sort(program);
     case PROGRAM_RANKS: return plan_ranks(program);
+    case PROGRAM_SUMS: return plan_sums(program);
     }
     Py_UNREACHABLE();
 }

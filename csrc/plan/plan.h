@@ -9,6 +9,7 @@
 #include "plan/offsets.h"
 #include "plan/ranks.h"
 #include "plan/sort.h"
+#include "plan/sums.h"
 
 typedef enum {
     PROGRAM_MAP,
@@ -33,6 +34,8 @@ typedef enum {
     PROGRAM_SORT,
     // The same for finding the keys at a rank, which is the payload.
     PROGRAM_RANKS,
+    // One launch of sums of floats by index, which also has its own outputs.
+    PROGRAM_SUMS,
 } ProgramKind;
 
 typedef struct {
@@ -53,6 +56,7 @@ typedef struct {
         const void *step; // of a program that has its own outputs
         const SortStep *sort;
         const RankStep *ranks;
+        const SumStep *sums;
     };
     Offsets offsets; // where their count is not zero
     Operand operands[MAX_OPERANDS];

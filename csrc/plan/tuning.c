@@ -4,6 +4,7 @@
 
 enum {
     DRIVER_SHARED_BYTES = 1024, // that the driver takes for each block
+    LARGE_SHARED_FROM = 70,     // the first architecture on which a launch can ask for more
     TILE_OVERHEAD = 2, // the totals and heads of a tile take as much as this many rows of its runs
     FEWEST_TILES =
         3, // on a multiprocessor. An H100 held to one loses 31% on scans, 55% on segments
@@ -29,6 +30,10 @@ void tuning_open(void) {
         if (tiles_that_fit() < FEWEST_TILES) tuning.tile_bytes /= 2;
         const i64 blocks = device.threads_per_unit / tuning.threads;
         tuning.tile_resident = clamp(tiles_that_fit(), 1, least(tuning.tile_resident, blocks));
+        tuning.large_shared_bytes =
+            device.architecture < LARGE_SHARED_FROM
+                ? MAX_STATIC_SHARED
+                : least(tuning.large_shared_bytes, device.shared_per_unit - DRIVER_SHARED_BYTES);
         tuning.ragged_bytes = least(tuning.ragged_bytes, device.shared_per_unit / FEWEST_TILES);
     }
     tuning.busy_threads = device.units * tuning.busy_blocks * tuning.threads;

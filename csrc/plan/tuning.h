@@ -19,6 +19,8 @@
     X(unrolled_weight,      1024,      1024) /* a longer batch only costs compile time */          \
     X(inlined_weight,       1024,      1 << 30) /* beyond it, costly functions are called */       \
     X(loop_turns,           64,        64)   /* a guess, for sharing work among CPU threads */     \
+    X(large_shared_bytes,   160 << 10, 48 << 10) /* for one block; any more starves the L1 */      \
+    X(large_threads,        1024,      1)    /* in such a block */                                 \
     /* map and transpose */                                                                        \
     X(map_in_flight,        64,        128)                                                        \
     X(workspace_threads,    1024,      4)    /* on a unit, where each has local arrays there */    \
@@ -78,9 +80,17 @@
     /* partition and scatter */                                                                    \
     X(check_batch,          8,         8)                                                          \
     X(terms_per_bin,        4,         4)    /* that a block must have, for bins to pay */         \
+    X(scatter_in_flight,    96,        128)                                                        \
+    X(scatter_bytes,        32 << 10,  32 << 10) /* of shared memory */                            \
     X(scatter_cached_from,  2048,      LLONG_MAX) /* terms */                                      \
     X(scatter_cached_span,  1 << 15,   1 << 15) /* terms for which a block's cache serves */       \
     X(scatter_span,         1 << 24,   1 << 24) /* the most terms of a block */                    \
+    X(large_cache_from,     1 << 16,   1 << 16) /* terms for each unit */                          \
+    X(large_cache_span,     1 << 20,   1 << 20)                                                    \
+    /* sums */                                                                                     \
+    X(sum_tiles,            8,         2)    /* for each unit */                                   \
+    X(sum_smallest,         4096,      1 << 15) /* terms in a tile */                              \
+    X(sum_largest,          1 << 16,   1 << 20)                                                    \
     /* windows */                                                                                  \
     X(window_bytes,         40 << 10,  40 << 10) /* ORDER: of a tile */                            \
     X(window_held,          120,       120)  /* ORDER: bytes of states in a thread's registers */  \

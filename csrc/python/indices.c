@@ -1,9 +1,11 @@
 #include "python/indices.h"
 
 #include "engine/foreign.h"
+#include "engine/sums.h"
 #include "graph/facts.h"
 #include "python/apply.h"
 #include "python/array.h"
+#include "python/assign.h"
 #include "python/create.h"
 #include "python/parse.h"
 
@@ -213,4 +215,31 @@ PyObject *indices_scatter(PyObject *Py_UNUSED(module), PyObject *args) {
         source.dims[axis].stride = view_broadcast_stride(view_of(values), source.ndim, axis);
     if (!engine_scatter(reducer, &source, view_of(indices), view_of(table))) return NULL;
     Py_RETURN_NONE;
+}
+
+static bool check_summing(const Summing *summing) {
+    const View *terms = summing->terms, *offsets = summing->offsets;
+    const bool fits =
+        (terms->dtype == F32 || terms->dtype == F64) && view_size(terms) &&
+        dtype_is_integer(summing->indices->dtype) && summing->length > 0 && summing->page > 0 &&
+        summing->limbs > 0 &&
+        (!offsets || (offsets->dtype == I64 && offsets->ndim == 1 &&
+                      view_size(offsets) > divide_up(summing->length, summing->page)));
+    return fits
+               ? assign_check_fit(summing->indices, terms, false) && (!offsets || is_table(offsets))
+               : FAIL(PyExc_TypeError, "these are not the operands of sums by index");
+}
+
+PyObject *indices_sums(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *indices = NULL, *terms = NULL, *offsets = NULL;
+    Summing summing = {0};
+    if (!PyArg_ParseTuple(args, "O!O!LLLL|O!", &ArrayType, &indices, &ArrayType, &terms,
+                          &summing.length, &summing.page, &summing.width, &summing.limbs,
+                          &ArrayType, &offsets))
+        return NULL;
+    summing.indices = view_of(indices);
+    summing.terms = view_of(terms);
+    summing.offsets = offsets ? view_of(offsets) : NULL;
+    View result = {0};
+    return check_summing(&summing) ? array_adopt(&result, engine_sums(&summing, &result)) : NULL;
 }

@@ -15,5 +15,6 @@ PyObject *indices_token(PyObject *module, PyObject *args);
 PyObject *indices_step(PyObject *module, PyObject *args);
 PyObject *indices_select(PyObject *module, PyObject *args);
 PyObject *indices_scatter(PyObject *module, PyObject *args);
+PyObject *indices_sums(PyObject *module, PyObject *args);
 
 #endif

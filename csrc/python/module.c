@@ -185,6 +185,7 @@ static PyMethodDef functions[] = {
     {"_step", indices_step, METH_VARARGS, NULL},
     {"_select", indices_select, METH_VARARGS, NULL},
     {"_scatter", indices_scatter, METH_VARARGS, NULL},
+    {"_sums", indices_sums, METH_VARARGS, NULL},
     {"_at_rank", sort_at_rank, METH_VARARGS, NULL},
     {"_sort", sort_rows, METH_VARARGS, NULL},
     {"_add_methods", add_methods, METH_VARARGS, NULL},

@@ -20,10 +20,10 @@ static PyObject *array_or_none(const View *result) {
 
 PyObject *sort_rows(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *array = NULL, *payloads = NULL, *bounds = NULL;
-    int descends = false, gives_keys = false, is_coarse = false;
-    i64 kept = LLONG_MAX;
-    if (!PyArg_ParseTuple(args, "O!OOpp|Lp", &ArrayType, &array, &payloads, &bounds, &descends,
-                          &gives_keys, &kept, &is_coarse) ||
+    int descends = false, gives_keys = false;
+    i64 kept = LLONG_MAX, first_bit = 0;
+    if (!PyArg_ParseTuple(args, "O!OOpp|LL", &ArrayType, &array, &payloads, &bounds, &descends,
+                          &gives_keys, &kept, &first_bit) ||
         !check_operands(view_of(array), payloads))
         return NULL;
     OWNED PyObject *offsets = bounds == Py_None ? NULL : folds_parse_offsets(bounds);
@@ -35,7 +35,7 @@ PyObject *sort_rows(PyObject *Py_UNUSED(module), PyObject *args) {
                        {.bad = -1},
                        descends,
                        gives_keys,
-                       is_coarse,
+                       first_bit,
                        kept};
     HELD View sorted_keys = {0};
     HELD View sorted_payloads = {0};

@@ -18,3 +18,18 @@ template <class T, class Merge> INLINE void merge_by_swapping(T *item, T guess, 
         seen = found;
     }
 }
+
+// Sums of 64 bits in shared memory, which adds only 32 at once.
+template <int N> struct WideSums {
+    u32 lows[N], highs[N];
+
+    INLINE void set(int k, u64 value) {
+        lows[k] = u32(value);
+        highs[k] = u32(value >> 32);
+    }
+    INLINE u64 get(int k) const { return u64(highs[k]) << 32 | lows[k]; }
+    INLINE void add(int k, u64 term) {
+        const u32 low = u32(term), carry = add_shared(lows + k, low) + low < low;
+        if (const u32 high = u32(term >> 32) + carry) add_shared(highs + k, high);
+    }
+};

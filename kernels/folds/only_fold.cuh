@@ -30,3 +30,20 @@ struct Terms : Fragment<1, PACKS, ITEMS, false, KNOWN> {
         indices = this->map([&](At at) { return cast<i64>(index(at)); });
     }
 };
+
+// For the thread's share of the terms from `begin` up to `end`, this calls visit(index - lowest,
+// term) where that is from 0 to count - 1.
+template <class Count, class Visit>
+INLINE void each_term(const Program &program, Index begin, Index end, i64 lowest, Count count,
+                      Visit visit) {
+    const auto take = [&](const auto &loaded) {
+        loaded.terms.each([&](At at) {
+            const u64 index = u64(loaded.indices[at]) - u64(lowest);
+            if (index < u64(count)) visit(Count(index), loaded.terms[at]);
+        });
+    };
+    Index first = begin + thread_index();
+    FOR_ROLLED (; first + (BATCH - 1) * THREADS < end; first += THREADS * BATCH)
+        take(Terms<BATCH, 1, BATCH>(program, {first, THREADS}));
+    FOR_ROLLED (; first < end; first += THREADS) take(Terms<1, 1>(program, Steps::only(first)));
+}

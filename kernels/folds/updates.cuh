@@ -46,7 +46,7 @@ template <class T> struct RealOf<Complex<T>> {
     using Type = T;
 };
 
-// Floats are added as fixed-point integers (op::limb). The routine runs twice. The first pass,
+// Floats are added as fixed-point integers (op::Limbs). The routine runs twice. The first pass,
 // whose `width` is 0, finds the largest term of each cell, and counts the terms.
 template <class T> struct FixedSums {
     using Real = typename RealOf<T>::Type;
@@ -58,8 +58,9 @@ template <class T> struct FixedSums {
     INLINE void update(i64 cell, Real term) {
         const Real top = tops.at(cell);
         if (width) {
+            op::Limbs<Real> parts(term, top, int(width));
             FOR_ROLLED (int k = 0; k < int(limbs); k++) {
-                const i64 bits = op::limb(term, top, k * LIMB_PLACES + int(width));
+                const i64 bits = parts.next();
                 if (bits) add_to(totals + cell * limbs + k, u64(bits));
             }
             return;

@@ -2,6 +2,7 @@
 #pragma once
 #include "math/checks.cuh"
 #include "math/fixed_point.cuh"
+#include "math/hashing.cuh"
 #include "math/local.cuh"
 #include "math/order.cuh"
 #include "math/random.cuh"

@@ -147,7 +147,10 @@ INLINE void follow_previous_kernel() {
 
 #define ENTRY_POINT                                                                                \
     extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) kernel(const Params params) {  \
-        __shared__ Shared shared;                                                                  \
+        constexpr bool IS_STATIC = sizeof(Shared) <= MAX_STATIC_SHARED;                            \
+        __shared__ Pick<IS_STATIC, Shared, char> fixed;                                            \
+        extern __shared__ __align__(16) char requested[];                                          \
+        Shared &shared = *(Shared *)(IS_STATIC ? (void *)&fixed : requested);                      \
         follow_previous_kernel();                                                                  \
         run(params.args, params.program, shared, blockIdx.x);                                      \
     }

@@ -13,7 +13,6 @@ import numpy as np
 from pygpured._core import (
     GPUArray,
     _broadcast_to,
-    _join,
     _numbered,
     _scatter,
     _step,
@@ -22,6 +21,7 @@ from pygpured._core import (
     maximum,
     where,
 )
+from pygpured._folds.distinct import number_distinct
 from pygpured._functions.arguments import Data
 from pygpured._functions.flat_indices import (
     MANY,
@@ -39,14 +39,12 @@ from pygpured._functions.sorted_rows import (
     run_offsets,
     sort_keys,
     sort_pairs,
-    sort_rows,
     unsorted,
 )
 
 __all__ = ["groupby"]
 
-# If a sample of the keys has few distinct ones, each row finds its own among those, with no sort.
-_SAMPLED_FROM, _SAMPLE, _FEW = 2**20, 2**16, 2**12
+_HASHED_FROM = 2**15  # rows
 
 
 class Groups:
@@ -130,32 +128,6 @@ def _from_codes(codes: GPUArray, size: int) -> Groups:
     return Groups(ids, size, may_skip=low < 0)
 
 
-def _distinct(keys: GPUArray) -> GPUArray:
-    ordered = sort_rows(keys, values=True).values
-    return gather(ordered, run_offsets(ordered)[:-1])
-
-
-def _few_sampled_keys(values: GPUArray) -> GPUArray | None:
-    """The distinct sort keys in a sample of a long vector, if they are few."""
-    if values.size < _SAMPLED_FROM:
-        return None
-    distinct = _distinct(sort_keys(values[:: values.size // _SAMPLE | 1]))
-    return distinct if distinct.size <= _FEW else None
-
-
-def _by_search(values: GPUArray, distinct: GPUArray) -> tuple[Groups, GPUArray]:
-    """`distinct` has the sort keys of a sample. Any that it lacks join it for a second try."""
-    while True:
-        keys = sort_keys(values)
-        found = _step("search_left", index_dtype(distinct.size + 1), distinct, keys)
-        ids = where(gather(distinct, found) == keys, found, -1)
-        del keys, found
-        evaluate(ids)
-        if ids.min() >= 0:
-            return Groups(ids, distinct.size), distinct
-        distinct = _distinct(_join((distinct, sort_keys(values[ids < 0])), 0))
-
-
 def _by_sort(values: GPUArray) -> tuple[Groups, GPUArray]:
     """Many keys are measured from the least, since a short range takes fewer passes."""
     keys, least = sort_keys(values), 0
@@ -176,8 +148,10 @@ def _from_values(values: GPUArray) -> tuple[Groups, GPUArray]:
     """The groups, and the key of each."""
     if not values.size:
         return _from_codes(_numbered(0), 0), values.copy()
-    sample = _few_sampled_keys(values)
-    groups, keys = _by_sort(values) if sample is None else _by_search(values, sample)
+    if values.size >= _HASHED_FROM and (found := number_distinct(values)):
+        groups, keys = Groups(found[0], found[1].size), found[1]
+    else:
+        groups, keys = _by_sort(values)
     groups.first_empty = -1
     evaluate(keys := from_sort_keys(keys, values.dtype))
     return groups, keys

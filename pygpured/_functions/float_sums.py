@@ -5,9 +5,11 @@ There are two ways, and the sizes and the dtype choose between them:
 - Where each entry has many float32 terms, it has a limb for every range of exponents. That takes
   one pass, and loses nothing until the limbs are added up.
 - Otherwise a first pass finds each entry's largest term, which gives the entry a scale. It then has
-  limbs enough to lose under an ulp of that term in all.
+  limbs enough to lose under an ulp of that term in all. kernels/families/sums.cuh does this for a
+  page of entries at a time. Where the pages are many, the terms are first sorted by page.
 """
 
+import functools
 import math
 from typing import Any
 
@@ -17,25 +19,24 @@ from pygpured._core import (
     _EXACT_LIMBS,
     _LIMB_PLACES,
     GPUArray,
+    _bounds,
+    _broadcast_to,
     _numbered,
     _read,
     _scatter,
     _step,
-    elementwise,
+    _sums,
     full,
     where,
 )
-from pygpured._functions.flat_indices import gather, index_dtype, know_bounds
-from pygpured._functions.sorted_rows import sort_pairs
+from pygpured._functions.flat_indices import index_dtype, know_bounds
+from pygpured._functions.sorted_rows import from_sort_keys, sort_keys, sort_pairs
 
 _MOST_EXACT_TERMS = 2**32  # each takes 31 bits of a limb
-_UNCACHED_ENTRIES = 2**22  # their limbs overflow a GPU's cache
-
-_TOTAL = """
-    if not isfinite(top):
-        return nan if above and below else -top if below else top
-    return ldexp(above * fraction + rest * fraction * fraction, exponent) if top else -0.0
-"""
+_FEW_TERMS = 2**12  # one launch adds these up
+_PAGE_BYTES = 48 << 10
+# Without a sort, each page reads all the terms. That is quicker for these pages, or these reads.
+_FEW_PAGES, _FEW_READS = 4, 2**23
 
 
 def is_crowded(terms: int, size: int) -> bool:
@@ -49,64 +50,62 @@ def sums(indices: GPUArray, terms: GPUArray, size: int, dtype: np.dtype[Any]) ->
     An index of -1 is skipped.
     """
     terms = _read(terms, np.float32) if terms.itemsize < 4 else terms
-    if terms.itemsize == 4 and is_crowded(indices.size, size) and indices.size < _MOST_EXACT_TERMS:
+    if terms.shape != indices.shape:
+        shape = np.broadcast_shapes(terms.shape, indices.shape)
+        indices, terms = _broadcast_to(indices, shape), _broadcast_to(terms, shape)
+    count = terms.size
+    if not count or not size:
+        return full(size, -0.0)
+    if terms.itemsize == 4 and is_crowded(count, size) and _FEW_TERMS < count < _MOST_EXACT_TERMS:
         return _exact_sums(indices, terms, size)
-    if _UNCACHED_ENTRIES <= size <= indices.size // 2 and terms.shape == indices.shape:
-        indices, terms = _partitioned(indices.reshape(-1), terms.reshape(-1), size)
     return _scaled_sums(indices, terms, size, dtype)
 
 
 def _exact_sums(indices: GPUArray, terms: GPUArray, size: int) -> GPUArray:
-    limbs = full((size, _EXACT_LIMBS), 0, np.int64)
-    first = _read(indices, index_dtype(limbs.size)) * _EXACT_LIMBS
-    places = first + _step("exact_limb", np.int32, terms)
+    """Most terms share a limb's number, so the limbs with one number lie together."""
+    limbs = full((_EXACT_LIMBS, size), 0, np.int64)
+    dtype = index_dtype(2 * limbs.size)
+    own = _read(indices, dtype)
+    if _bounds(indices)[0] < 0:
+        own = where(own < 0, -limbs.size, own)
+    places = _step("exact_limb", dtype, terms) * size + own
     _scatter("add", limbs.ravel(), places, _step("exact_bits", np.int32, terms))
-    totals = _step("exact_value", float, limbs, _numbered(_EXACT_LIMBS)).sum(1)
+    totals = _step("exact_value", float, limbs, _numbered((_EXACT_LIMBS, 1))).sum(0)
     return where(totals == 0, -0.0, totals)
 
 
-def _partitioned(indices: GPUArray, terms: GPUArray, size: int) -> tuple[GPUArray, GPUArray]:
-    """In an order in which neighbours have entries that lie near each other."""
-    keys = where(indices < 0, size, indices).astype(index_dtype(size + 1))
-    bits = terms.view(f"i{terms.itemsize}")
-    keys, bits = sort_pairs(know_bounds(keys, 0, size), bits, is_coarse=True)
-    return keys, bits.view(terms.dtype)
-
-
 def _scaled_sums(indices: GPUArray, terms: GPUArray, size: int, dtype: np.dtype[Any]) -> GPUArray:
-    tops = full(size, 0, terms.dtype)
-    _scatter("maximum", tops, indices, abs(terms))
+    width, limbs = fixed_point_layout(terms.size, dtype)
+    bits = (_PAGE_BYTES // (4 + 8 * limbs)).bit_length() - 1
+    page = 1 << bits
+    pages = -(-size // page)
+    if pages <= _FEW_PAGES or pages * terms.size <= _FEW_READS:
+        return _sums(indices, terms, size, page, width, limbs)
+    may_skip = _bounds(indices)[0] < 0
+    keys = _read(indices, index_dtype(size + 1))
+    keys = (where(keys < 0, size, keys) if may_skip else keys).reshape(-1).copy()
+    know_bounds(keys, 0, size - 1 + may_skip)
+    payloads = sort_keys(terms.reshape(-1)).astype(f"i{terms.itemsize}")  # unlike a view, it fuses
+    keys, payloads = sort_pairs(keys, payloads, first_bit=bits)
+    offsets = _step("search_left", np.int64, keys, _numbered(pages + 1) << bits)
+    terms = from_sort_keys(payloads.astype(f"u{terms.itemsize}"), terms.dtype)
+    return _sums(keys, terms, size, page, width, limbs, offsets)
 
-    width, count = fixed_point_layout(indices.size, dtype)
-    limbs, limb, indices = full((size, count), 0, np.int64), _numbered(count), indices[..., None]
-    bits = _step(
-        "limb", np.int64, terms[..., None], gather(tops, indices), limb * _LIMB_PLACES + width
-    )
-    _scatter("add", limbs.ravel(), _read(indices, np.int64) * count + limb, bits)
-    return fixed_point_total(tops, limbs, width)
 
-
-def fixed_point_layout(terms: int, dtype: np.dtype[Any]) -> tuple[int, int]:
-    """The bits in a limb, and the number of limbs, for sums of this many terms in all."""
-    headroom = terms.bit_length()
+@functools.cache
+def _layout_for(headroom: int, dtype: np.dtype[Any]) -> tuple[int, int]:
     width = min(62 - headroom, 40)
     return width, max(math.ceil((np.finfo(dtype).nmant + 3 + headroom) / width), 2)
 
 
+def fixed_point_layout(terms: int, dtype: np.dtype[Any]) -> tuple[int, int]:
+    """The bits in a limb, and the number of limbs, for sums of this many terms in all."""
+    return _layout_for(terms.bit_length(), dtype)
+
+
 def fixed_point_total(tops: GPUArray, limbs: GPUArray, width: int) -> GPUArray:
     """The float64 sums, from their largest terms and a row of limbs for each."""
-    count, fraction = limbs.shape[1], 2.0**-width
-    rest = limbs[:, -1]
-    for k in range(count - 2, 0, -1):
-        rest = limbs[:, k] + rest * fraction
-    return _read(
-        elementwise(
-            _TOTAL,
-            top=tops,
-            exponent=_step("frexp_exponent", np.int32, tops),
-            above=limbs[:, 0],
-            below=limbs[:, 1],
-            rest=rest,
-            fraction=fraction,
-        )
-    )
+    total = full((), -0.0)
+    for k in reversed(range(limbs.shape[1])):
+        total = total + _step("limb_value", float, limbs[:, k], tops, k * _LIMB_PLACES + width)
+    return total

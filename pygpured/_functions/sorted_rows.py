@@ -92,13 +92,13 @@ def sort_pairs(
     *,
     descending: bool = False,
     gives_keys: bool = True,
-    is_coarse: bool = False,
+    first_bit: int = 0,
 ) -> tuple[Any, GPUArray]:
     """Whole rows of keys, sorted, and the int32 or int64 payloads that moved with them.
 
-    A coarse sort need only go by the highest digit in which the keys can differ.
+    The sort need not go by the bits below `first_bit`, of integers that are not negative.
     """
-    found = _sort(keys, payloads, None, descending, gives_keys, sys.maxsize, is_coarse)
+    found = _sort(keys, payloads, None, descending, gives_keys, sys.maxsize, first_bit)
     assert found  # only segments can be too long
     return found
 

@@ -201,8 +201,16 @@ static CUresult launch(const CUlaunchConfig *config, const SimulatedKernel *kern
         skipped_a_launch = 1;
         return CUDA_SUCCESS;
     }
+    const int bytes = (int)config->shared_bytes;
+    if (bytes < kernel->requested_bytes || bytes > kernel->allowed_bytes) return INVALID_VALUE;
     const int finished = simulate(kernel, params, blocks, threads, model()->units);
     return finished ? CUDA_SUCCESS : CUDA_ERROR_LAUNCH_TIMEOUT;
+}
+
+static CUresult allow_shared(SimulatedKernel *kernel, int bytes) {
+    if (architecture() < 70 || bytes >= model()->shared_per_unit * KIB) return INVALID_VALUE;
+    kernel->allowed_bytes = bytes;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuInit(unsigned flags) {
@@ -280,6 +288,9 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
 }
 CUresult cuModuleUnload(CUmodule module) {
     return IN_CONTEXT(module == &primary ? 0 : dlclose(module));
+}
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
+    return ANSWER(1, allow_shared(function, value));
 }
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **params,
                           void **extra) {

@@ -35,7 +35,7 @@ typedef struct {
 } Fiber;
 
 typedef struct {
-    _Alignas(16) char shared[MAX_STATIC_SHARED];
+    _Alignas(16) char shared[MAX_SHARED];
     char *stacks;
     unsigned index;
     int spins_for; // the sweeps for which it still counts as spinning
@@ -136,7 +136,7 @@ static char *make_stacks(void) {
 
 static void start_block(unsigned index, int threads) {
     if (!block->stacks) block->stacks = make_stacks();
-    memset(block->shared, 0xfb, kernel_now->static_shared);
+    memset(block->shared, 0xfb, kernel_now->shared_bytes);
     block->spins_for = 0;
     block->index = index;
     block->all = (Barrier){.expected = threads};

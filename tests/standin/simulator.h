@@ -3,7 +3,7 @@
 #define STANDIN_SIMULATOR_H
 
 enum {
-    MAX_STATIC_SHARED = 48 * 1024,
+    MAX_SHARED = 227 * 1024,
     MAX_BLOCK_THREADS = 1024,
     MAX_UNITS = 132,
     PARAM_BYTES = 4096,
@@ -16,7 +16,9 @@ extern "C" {
 // What a kernel's library exports as `kernel`.
 typedef struct {
     void (*run_thread)(const void *params, void *shared, unsigned block);
-    int max_threads, static_shared;
+    int max_threads, shared_bytes;
+    int requested_bytes; // the part of those that a launch must ask for
+    int allowed_bytes;   // and the most that it may
 } SimulatedKernel;
 
 // `units` is the most blocks that may wait for each other. Returns 0 if threads stop making

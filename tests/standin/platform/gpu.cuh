@@ -16,9 +16,10 @@ INLINE void sync_warp() { simulated_shuffle(0, 0); }
 INLINE void pause_briefly() { simulated_pause(); }
 
 #define ENTRY_POINT                                                                                \
-    static_assert(sizeof(Shared) <= MAX_STATIC_SHARED && sizeof(Params) <= PARAM_BYTES);           \
+    static_assert(sizeof(Shared) <= MAX_SHARED && sizeof(Params) <= PARAM_BYTES);                  \
     static void run_thread(const void *bytes, void *shared, unsigned block) {                      \
         const Params &params = *(const Params *)bytes;                                             \
         run(params.args, params.program, *(Shared *)shared, block);                                \
     }                                                                                              \
-    SimulatedKernel kernel = {run_thread, THREADS, __is_empty(Shared) ? 0 : sizeof(Shared)};
+    SimulatedKernel kernel = {run_thread, THREADS, __is_empty(Shared) ? 0 : sizeof(Shared),        \
+                              sizeof(Shared) > MAX_STATIC_SHARED ? sizeof(Shared) : 0};
