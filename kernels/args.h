@@ -15,6 +15,7 @@ enum {
     EXACT_LIMBS = 35,             // of an exact sum of float32
     RADIX_BITS = 8,               // in a digit of a radix sort
     RADIX = 1 << RADIX_BITS,
+    BITONIC_CELLS = 8192,   // in a tile
     RANKED_KEYS = 3,        // that a row gives: at its rank, at the next, and at the last
     SIEVE_BUCKET_BITS = 11, // of a key, which each pass of a sieve settles
     SIEVE_SAMPLE_BYTES = 32768,
@@ -204,7 +205,8 @@ typedef struct {
     i64 kept;          // of each row, from its start
     Segments segments; // these two are for segments
     Divisor tiles;     // of a row
-} MergeArgs;
+    i64 lane_bits;     // log2 of the lanes in a team of a bitonic sort
+} TileSortArgs;
 
 // The digits by which a radix sort goes, from the lowest.
 typedef struct {

@@ -108,6 +108,8 @@ CASES = {
     ),
     "each": lambda v: counted(v[:3000].real),
     "sort on chip": lambda v: np.argsort(v.real.reshape(-1, 600), kind="stable"),
+    "bitonic sort": lambda v: np.sort(v.real.reshape(-1, 30)),
+    "bitonic teams": lambda v: np.sort(v.real.reshape(-1, 600)),
     "radix sort": lambda v: np.argsort(v.real[:20_000], kind="stable"),
     "ranks": lambda v: np.quantile(v.real.reshape(-1, 600), 0.3, 1, method="lower"),
     "long ranks": lambda v: np.quantile(v.real.reshape(-1, 20_000), 0.3, 1, method="lower"),

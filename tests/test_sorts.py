@@ -51,6 +51,35 @@ def test_lengths_on_both_sides_of_each_threshold(shape):
     check_sort(awkward(shape, "f4"))
 
 
+@pytest.mark.family
+@pytest.mark.parametrize("length", [2, 7, 20, 32, 33, 100, 200, 617, 860, 1024])
+def test_many_short_rows_of_keys_alone(length):
+    a, descending = awkward((17_000 // length, length), "f4"), length % 3 == 1
+    wanted = np.take_along_axis(a, stable_order(a, -1, descending), -1)
+    assert_same_values(pg.sort(a, descending=descending), wanted)
+
+
+@pytest.mark.parametrize("dtype", ["?", "i1", "u2", "f2", "i4", "u4"])
+@pytest.mark.parametrize("descending", [False, True])
+def test_many_short_rows_of_each_narrow_dtype(dtype, descending):
+    a = awkward((1500, 11), dtype)
+    wanted = np.take_along_axis(a, stable_order(a, -1, descending), -1)
+    assert_same_values(pg.sort(a, descending=descending), wanted)
+
+
+@pytest.mark.family
+@pytest.mark.parametrize(("mean", "longest"), [(0.9, 30), (6, 32), (20, 90), (9, 1024), (150, 700)])
+def test_many_segments_of_which_some_are_longer(mean, longest):
+    lengths = np.random.default_rng(0).exponential(mean, int(10_000 / mean)).round().astype(int)
+    lengths[3:6] = longest
+    offsets = np.r_[2, 2 + np.minimum(lengths, longest).cumsum()]
+    a = awkward((2, offsets[-1] + 3), "f4")
+    wanted = a.copy()
+    for begin, end in itertools.pairwise(offsets):
+        wanted[:, begin:end].sort(kind="stable")
+    assert_same_values(pg.sort(a, offsets=offsets), wanted)
+
+
 @pytest.mark.parametrize("length", [6, 9000])
 def test_signed_nans_and_zeros_keep_their_order(length):
     a = np.resize([-np.nan, np.nan, -np.inf, np.inf, 0.0, -0.0], length)

@@ -12,7 +12,7 @@ static const char *const FAMILY_NAMES[] = {
     [FAMILY_WINDOWS] = "windows",   [FAMILY_MERGE] = "merge",
     [FAMILY_DIGITS] = "digits",     [FAMILY_RADIX] = "radix",
     [FAMILY_RANKS] = "ranks",       [FAMILY_SIEVE] = "sieve",
-    [FAMILY_SUMS] = "sums",
+    [FAMILY_BITONIC] = "bitonic",   [FAMILY_SUMS] = "sums",
 };
 static const char *const WALK_NAMES[] = {[WALK_FIXED] = "FIXED",
                                          [WALK_UNIT] = "UNIT",
@@ -39,14 +39,14 @@ enum {
     IN_SCATTER = 1 << FAMILY_SCATTER,
     IN_SUMS = 1 << FAMILY_SUMS,
     IN_WINDOWS = 1 << FAMILY_WINDOWS,
-    IN_MERGE = 1 << FAMILY_MERGE,
+    IN_TILE_SORTS = 1 << FAMILY_MERGE | 1 << FAMILY_BITONIC,
     IN_RADIX = 1 << FAMILY_RADIX,
     IN_RANKS = 1 << FAMILY_RANKS,
     IN_NARROWING = IN_RANKS | 1 << FAMILY_SIEVE,
     IN_TEAMS = IN_ROWS | IN_REDUCE,
     IN_TILES = IN_SCAN | 1 << FAMILY_SEGMENTS,
-    IN_RUNS = IN_TILES | IN_WINDOWS | IN_MERGE,
-    IN_SORTS = IN_MERGE | IN_RADIX | 1 << FAMILY_DIGITS,
+    IN_RUNS = IN_TILES | IN_WINDOWS | IN_TILE_SORTS,
+    IN_SORTS = IN_TILE_SORTS | IN_RADIX | 1 << FAMILY_DIGITS,
 };
 
 static void write_constants(FILE *text, const Spec *spec) {
@@ -84,7 +84,7 @@ static void write_constants(FILE *text, const Spec *spec) {
         {"bool PARTIAL", geometry->partial, IN_REDUCE, "some pack does"},
         {"bool WHOLE_SEGMENTS", geometry->ragged, IN_RAGGED, "tiles are cut between segments"},
         {"bool SPREADS", geometry->spreads, IN_RAGGED, "elements read their segment's value"},
-        {"bool RAGGED", geometry->ragged, IN_SCAN | IN_MERGE, "the work restarts at offsets"},
+        {"bool RAGGED", geometry->ragged, IN_SCAN | IN_TILE_SORTS, "the work restarts at offsets"},
         {"bool SELECTS", geometry->selects, IN_SCAN, "it writes the indices of true terms"},
         {"bool PREFETCHES", geometry->prefetches, IN_SCAN, "its input, before it has a ticket"},
         {"bool BINS", geometry->bins, IN_SCATTER, "terms meet in shared memory first"},
@@ -112,7 +112,7 @@ static void write_family_types(FILE *text, const Geometry *geometry) {
     if ((IN_TILES | IN_RAGGED | IN_WINDOWS | IN_RADIX | 1 << FAMILY_TRANSPOSE) >> geometry->family &
         1)
         fprintf(text, "using Cell = %s; // in shared memory\n", DTYPES[geometry->cell].name);
-    if ((IN_TILES | IN_RAGGED | IN_MERGE | 1 << FAMILY_PARTITION) >> geometry->family & 1)
+    if ((IN_TILES | IN_RAGGED | IN_TILE_SORTS | 1 << FAMILY_PARTITION) >> geometry->family & 1)
         fprintf(text, "using Offset = %s;\n", DTYPES[geometry->offset].name);
 }
 

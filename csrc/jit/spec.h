@@ -87,6 +87,7 @@ typedef enum __attribute__((packed)) {
     FAMILY_SUMS,
     FAMILY_WINDOWS,
     FAMILY_MERGE,
+    FAMILY_BITONIC,
     FAMILY_DIGITS,
     FAMILY_RADIX,
     FAMILY_RANKS,

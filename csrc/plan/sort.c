@@ -10,8 +10,16 @@ enum {
     FULL_PERCENT = 85,         // a tile that rows fill this well is good enough
     CUT_GRAIN = 64,            // so that sorts of several dtypes can share their cuts
     COUNTING_BYTES = 10 * KIB, // of shared memory, for a radix pass's counts
+    LONGEST_RUN = 32,          // of a bitonic sort,
+    RUN_GRAIN = 4,             // and the step between its lengths
+    SPARSEST_RUN = 6,          // times the mean length of a segment
+    RUN_REGISTERS = 44,        // that a thread needs besides those of its run
+    SPARE_SHARE = 20,          // of a tile's teams, for a tile with more segments than most
     SORT_WEIGHT = 30,          // of one launch's own work on a key
 };
+
+// The teams of a bitonic sort take segments of up to this times the mean length.
+static const double USUAL_LENGTHS = 1.5;
 
 // From the best down. They are odd, so that neighbouring runs start in different banks.
 static const int RUN_LENGTHS[] = {11, 9, 13, 15};
@@ -49,9 +57,29 @@ static MergeTile choose_merge_tile(const SortStep *step) {
 
 bool sort_fits_on_chip(const SortStep *step) { return choose_merge_tile(step).items; }
 
-static bool plan_merge(Program *program, const Layout *layout) {
+// For a program that has its family and geometry.
+static bool launch_tiles(Program *program, const Layout *layout, i64 items, i64 lane_bits) {
     const SortStep *step = program->sort;
-    const MergeTile tile = choose_merge_tile(step);
+    Geometry *geometry = &program->spec.geometry;
+    TileSortArgs args = {
+        step->sorted,       layout->minor.size,    items, divisor(step->digits.length),
+        .kept = step->kept, .lane_bits = lane_bits};
+    i64 blocks = divide_up(args.size, items);
+    if (step->offsets) {
+        program->offsets = *step->offsets;
+        geometry->ragged = true;
+        geometry->offset = step->offsets->dtype;
+        args.tiles = divisor(divide_up(step->digits.length, items));
+        blocks = step->rows * args.tiles.value;
+        if (!partition_segments(program, (Cutting){step->digits.length, items, false},
+                                &args.segments))
+            return false;
+    }
+    return launch_program(program, layout, &(Grid){blocks, geometry->threads, &args, sizeof args});
+}
+
+static bool plan_merge(Program *program, const Layout *layout) {
+    const MergeTile tile = choose_merge_tile(program->sort);
     if (!tile.items) return FAIL(PyExc_SystemError, "these rows do not fit on chip");
     Geometry *geometry = &program->spec.geometry;
     geometry->family = FAMILY_MERGE;
@@ -60,21 +88,52 @@ static bool plan_merge(Program *program, const Layout *layout) {
     geometry->threads = device.is_gpu ? tile.runs : 1;
     geometry->batch = tile.run;
     geometry->resident = tuning_resident(geometry->threads, tuning.registers, tile.bytes);
+    return launch_tiles(program, layout, tile.items, 0);
+}
 
-    MergeArgs args = {step->sorted, layout->minor.size, tile.items, divisor(step->digits.length),
-                      .kept = step->kept};
-    i64 blocks = divide_up(args.size, tile.items);
-    if (step->offsets) {
-        program->offsets = *step->offsets;
-        geometry->ragged = true;
-        geometry->offset = step->offsets->dtype;
-        args.tiles = divisor(divide_up(step->digits.length, tile.items));
-        blocks = step->rows * args.tiles.value;
-        if (!partition_segments(program, (Cutting){step->digits.length, tile.items, false},
-                                &args.segments))
-            return false;
-    }
-    return launch_program(program, layout, &(Grid){blocks, geometry->threads, &args, sizeof args});
+static i64 longest_stretch(const SortStep *step) {
+    return step->offsets ? step->offsets->facts.longest : step->digits.length;
+}
+
+static double mean_stretch(const SortStep *step) {
+    const Offsets *offsets = step->offsets;
+    if (!offsets) return (double)step->digits.length;
+    return (double)(offsets->facts.last - offsets->facts.first) / (double)(offsets->count - 1);
+}
+
+// The longest stretch sets a least length for the runs, and the others must not leave them empty.
+static bool suits_bitonic(const SortStep *step) {
+    const i64 longest = longest_stretch(step), length = step->digits.length;
+    const i64 least_run = round_up(divide_up(longest, tuning.warp), RUN_GRAIN);
+    return !step->carries && dtype_size(step->key) <= 4 && step->kept == length && longest > 1 &&
+           step->rows * length >= tuning.bitonic_from && least_run <= LONGEST_RUN &&
+           (double)least_run <= SPARSEST_RUN * mean_stretch(step);
+}
+
+// A tile has about as many rows or segments as its teams take in a whole number of turns.
+static bool plan_bitonic(Program *program, const Layout *layout) {
+    const SortStep *step = program->sort;
+    const Offsets *offsets = step->offsets;
+    const i64 longest = longest_stretch(step);
+    const double mean = mean_stretch(step);
+    const i64 usual = least(longest, (i64)(USUAL_LENGTHS * mean) + 1);
+    const i64 run =
+        round_up(greatest(divide_up(usual, 1LL << log2_up(divide_up(usual, LONGEST_RUN))),
+                          divide_up(longest, tuning.warp)),
+                 RUN_GRAIN);
+    const i64 lane_bits = log2_up(divide_up(usual, run));
+    const i64 turn = greatest((i64)(mean * (double)(tuning.threads >> lane_bits)), 1);
+    const i64 room = offsets ? BITONIC_CELLS - longest : BITONIC_CELLS;
+    i64 items = turn > room ? room : room / turn * turn;
+    if (offsets) items = (items - items / SPARE_SHARE) / CUT_GRAIN * CUT_GRAIN;
+
+    Geometry *geometry = &program->spec.geometry;
+    geometry->family = FAMILY_BITONIC;
+    geometry->run = run;
+    geometry->batch = tuning.bitonic_batch;
+    geometry->resident =
+        tuning_resident(tuning.threads, greatest(tuning.registers, run + RUN_REGISTERS), 0);
+    return launch_tiles(program, layout, items, lane_bits);
 }
 
 static bool plan_counting(Program *program, const Layout *layout) {
@@ -134,7 +193,7 @@ bool plan_sort(Program *program) {
     Layout layout;
     layout_flat(&layout, program, PROGRAM_ORDER);
     switch (step->stage) {
-    case SORT_ON_CHIP: return plan_merge(program, &layout);
+    case SORT_ON_CHIP: return (suits_bitonic(step) ? plan_bitonic : plan_merge)(program, &layout);
     case SORT_COUNTING: return plan_counting(program, &layout);
     case SORT_RADIX_PASS: return plan_radix_pass(program, &layout);
     }

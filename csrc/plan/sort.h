@@ -1,5 +1,5 @@
-// The launches of a sort. Rows that fit on chip take one, of kernels/families/merge.cuh. Longer
-// ones take one of digits.cuh, and then one of radix.cuh for each digit.
+// The launches of a sort. Rows that fit on chip take one, of kernels/families/merge.cuh or
+// bitonic.cuh. Longer ones take one of digits.cuh, and then one of radix.cuh for each digit.
 #ifndef PYGPURED_PLAN_SORT_H
 #define PYGPURED_PLAN_SORT_H
 

@@ -106,6 +106,8 @@
     X(sieve_few_rows,       64,        4)    /* where there are so few rows */                     \
     /* sorts */                                                                                    \
     X(merge_bytes,          45 << 10,  45 << 10) /* of the keys and origins of a tile */           \
+    X(bitonic_from,         1 << 14,   1 << 14) /* keys; fewer do not pay for more kernels */      \
+    X(bitonic_batch,        10,        8)                                                          \
     X(radix_bytes,          36 << 10,  36 << 10) /* of the keys and payloads of a tile */          \
     X(radix_registers,      80,        256)                                                        \
     X(radix_batch,          24,        4096) /* the most keys of a thread */

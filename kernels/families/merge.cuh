@@ -7,56 +7,16 @@
 //
 // Payloads stay where they are: each key takes along only the cell that it came from.
 #pragma once
-#include "block/offsets.cuh"
-#include "folds/sorting.cuh"
+#include "folds/sort_tile.cuh"
 
 constexpr int CELLS = RUN * RUNS, OWN_RUNS = RUNS / THREADS;
 using Value = Widened<Key>;
 
-// The cells from `begin` up to `end`.
-struct Stretch {
-    int begin, end;
-};
-
-using Args = MergeArgs;
+using Args = TileSortArgs;
 struct Shared {
     Value values[CELLS + 1]; // a merge looks one cell ahead
     u16 origins[CARRIES ? CELLS : 1];
     u16 begins[RUNS], ends[RUNS]; // of the segment that has each run's first cell
-};
-
-// A block's part of the array.
-struct Share {
-    const Args &args;
-    const Cut *cut;
-    Index top;
-    int count;
-
-    INLINE Share(const Args &args, u32 block) : args(args), cut(args.segments.cuts) {
-        if constexpr (RAGGED) {
-            Index stack = Index(block);
-            cut += split_off(stack, args.tiles);
-            top = stack * Index(args.length.value) + Index(cut->row);
-            count = int(cut[1].row - cut->row);
-        } else {
-            top = Index(block) * Index(args.tile_items);
-            count = int(least<i64>(args.tile_items, args.size - top));
-        }
-    }
-
-    // The row or segment that has a cell. `number` is a segment that is no later, and becomes that.
-    INLINE Stretch around(int cell, i64 &number) const {
-        if constexpr (RAGGED) {
-            auto start = [&](i64 k) { return i64(offset_at(args.segments, k)) - cut->row; };
-            if (start(number + 1) <= cell) number++;
-            if (start(number + 1) <= cell)
-                number = last_at_most(number, cut[1].segment, cell, start);
-            return {int(start(number)), int(start(number + 1))};
-        } else {
-            const int length = int(args.length.value), row = int(quotient(cell, args.length));
-            return {row * length, (row + 1) * length};
-        }
-    }
 };
 
 INLINE bool precedes(Value a, Value b) { return op::precedes<DESCENDS>(a, b); }
@@ -172,12 +132,7 @@ INLINE void sort_tile(const Share &share, Shared &shared) {
 
 INLINE void run(const Args &args, const Program &program, Shared &shared, u32 block) {
     const Share share(args, block);
-    FOR_ROLLED (int first = thread_index(); first < share.count; first += THREADS * BATCH) {
-        const Terms<BATCH, 1> loaded(program, steps_within(share.top, share.count, first, THREADS));
-        FOR_UNROLLED (int j = 0; j < BATCH; j++)
-            if (loaded.has_pack(j))
-                shared.values[first + j * THREADS] = cast<Value>(loaded.terms[{0, j, 0}]);
-    }
+    share.load(program, [&](int cell, Key key) { shared.values[cell] = cast<Value>(key); });
     sync_block();
     sort_tile(share, shared);
     sync_block();
