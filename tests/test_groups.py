@@ -145,6 +145,15 @@ def test_further_reductions_take_no_sort():
     assert growth["launches"] <= 2
 
 
+def test_a_fill_value_that_is_the_identity_takes_no_count():
+    g, x = pg.groupby(pg.to_gpu([2, 0, 2]), size=3), pg.to_gpu([5.0, 6, 7])
+    with counting() as growth:
+        pg.evaluate(got := x.max(groups=g, fill_value=-np.inf))
+    assert growth["launches"] <= 2
+    assert_same(got, [6, -np.inf, 7])
+    assert_same(x.min(groups=g, fill_value=-np.inf), [6, -np.inf, 5])
+
+
 def test_a_groupby_never_changes():
     keys = pg.to_gpu([1, 0, 1])
     made = pg.groupby(keys), pg.groupby(keys, size=2)

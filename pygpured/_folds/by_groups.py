@@ -117,5 +117,11 @@ class ByGroups(BySegments):
     def _first_empty(self) -> int:
         return self.groups.first_skipped if self.keepdims else self.groups.first_empty
 
+    def _find_empty(self) -> GPUArray | None:
+        """To learn whether any of the codes is unused would wait."""
+        if self.keepdims or self.groups.knows_first_empty:
+            return super()._find_empty()
+        return self._along_axis(self._empty_entries())
+
     def _empty_entries(self) -> GPUArray:
         return self.groups.ids < 0 if self.keepdims else self.groups.counts == 0

@@ -1,5 +1,6 @@
 """Folds of the contiguous segments that offsets cut from one axis."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -46,7 +47,7 @@ class BySegments:
         self.like = a
         self.axis = normalize_axis_index(0 if axis is None else axis, a.ndim)
         self.length = a.shape[self.axis]
-        if fill_value is not None and np.size(fill_value) != 1:
+        if not isinstance(fill_value, int | float | None) and np.size(fill_value) != 1:
             raise ValueError(f"`fill_value` is one value, which every empty {self.noun} gets")
         self.keepdims, self.fill_value = keepdims, fill_value
 
@@ -184,6 +185,7 @@ def _stretched(offsets: GPUArray, length: int) -> GPUArray:
     return _join((full(1, 0), offsets[1:-1], full(1, length)), 0)
 
 
+@functools.cache
 def empty_result(reducer: str, dtype: np.dtype[Any]) -> Any:
     """What the kernels give for an empty segment, as a NumPy scalar."""
     if reducer in ("argmin", "argmax"):

@@ -98,6 +98,10 @@ class Groups:
         """The first group that has no rows, or -1."""
         return _first_true(self.counts == 0)
 
+    @property
+    def knows_first_empty(self) -> bool:
+        return "first_empty" in vars(self)
+
     @functools.cached_property
     def first_skipped(self) -> int:
         """The first row that is in no group, or -1."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from pygpured import _core
 from pygpured._core import GPUArray, _read, _reduce, isnan, ufunc
-from pygpured._folds.by_segments import BySegments
+from pygpured._folds.by_segments import BySegments, empty_result
 from pygpured._folds.grouping import Grouping, ReductionKeywords, reduction_grouping
 from pygpured._functions.arguments import (
     Axes,
@@ -98,7 +98,14 @@ def fold_by(
         )
         return into(out, result)
     if initial is None and where is True and out is None:
-        return grouping.finish(grouping.reduce(inner, a, dtype), None)
+        result = grouping.reduce(inner, a, dtype)
+        fill = grouping.fill_value
+        is_filled = (
+            model.identity is None
+            and type(fill) in (int, float)
+            and fill == empty_result(inner, result.dtype).item() != 0  # zeros differ in sign
+        )
+        return result if is_filled else grouping.finish(result, None)
     total = total_dtype(name, a.dtype, dtype, out)
     if where is not True:
         if initial is None and model.identity is None:
