@@ -17,6 +17,7 @@ _FUNCTIONS = {
     "pygpured._language.generator": ["Generator"],
     "pygpured._language.source": ["Source"],
     "pygpured._language.updates": ["Updater"],
+    "pygpured._progress": ["report_wait"],
     "pygpured._toolchain": [
         "compile_for_host",
         "describe_host_compiler",

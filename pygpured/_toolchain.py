@@ -72,12 +72,16 @@ def describe_host_compiler() -> str:
 
 
 def compile_for_host(source: bytes) -> bytes:
+    import shutil
     import tempfile
 
-    with tempfile.TemporaryDirectory() as folder:
+    folder = tempfile.mkdtemp()  # an exit would remove a TemporaryDirectory under the compiler
+    try:
         library = Path(folder, "kernel.so")
         _run_host_compiler("-I", str(_KERNELS), "-o", str(library), source=source)
         return library.read_bytes()
+    finally:
+        shutil.rmtree(folder)
 
 
 def load_shared_object(image: bytes) -> int:

@@ -40,6 +40,7 @@
     X(find_nvrtc)                                                                                  \
     X(kernel_headers)                                                                              \
     X(make_cache_folder)                                                                           \
+    X(report_wait)                                                                                 \
     /* device */                                                                                   \
     X(load_shared_object)
 

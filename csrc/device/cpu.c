@@ -120,6 +120,7 @@ static bool run_watched(Job *job) {
         job->is_stopped = true;
         stop_request(&job->launch->stop);
         WITHOUT_GIL(pthread_join(thread, NULL));
+        if (job->launch->counters) clear(job->launch->counters, job->launch->counter_bytes);
         return false;
     }
     return true;

@@ -13,11 +13,16 @@ typedef struct {
     int blocks, threads;
     int shared_bytes; // besides those that the kernel declares
     void *params;
+    i64 param_bytes;
+    // The counters of grid scratch. A launch that is stopped halfway puts them back to zero.
+    void *counters;
+    i64 counter_bytes;
     i64 work;      // roughly, instructions in all
     bool can_stop; // a signal may end it halfway
     Stop stop;     // where its loops poll
 } Launch;
 
+enum { PARAM_ALIGNMENT = 16 };
 enum { UPLOAD_WAITS_FROM = 2 * MIB }; // bytes, from which an upload first waits for earlier work
 
 // Any of these may release the GIL. All but `wait` take one caller at a time.

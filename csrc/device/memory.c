@@ -6,7 +6,10 @@ enum { GRAIN = 512, SPARE_BLOCKS = 64, SPARE_BYTES = 256 * MIB };
 
 MemoryUse memory_use;
 
-// Blocks freed lately, oldest first. All work is in one queue, so a block can be reused at once.
+static i64 notes; // pins, and shared blocks: while there are none, freeing looks nothing up
+static bool (*reclaim)(void);
+
+// Blocks freed lately, oldest first. The device works in order, so a block can be reused at once.
 static struct {
     void *data;
     i64 bytes;
@@ -22,9 +25,14 @@ static void *take_spare(int at) {
     return data;
 }
 
+static void give_back(void *data) {
+    blocks_remove(data);
+    device.backend->free(data);
+}
+
 static void keep_spares_within(int count, i64 bytes) {
     while (spare_count > 0 && (spare_count > count || spare_bytes > bytes))
-        device.backend->free(take_spare(0));
+        give_back(take_spare(0));
 }
 
 bool memory_release(void) {
@@ -39,23 +47,33 @@ static void *out_of_memory(i64 bytes) {
         device.name, memory_use.in_use, device.memory_limit);
 }
 
+// Leaves *data NULL if the device is full.
+static bool take_from_device(i64 bytes, void **data) {
+    if (!device.backend->allocate(bytes, data)) return false;
+    if (!*data || blocks_add(*data, bytes)) return true;
+    device.backend->free(*data);
+    return false;
+}
+
+static i64 room(void) { return device.memory_limit - memory_use.in_use - memory_use.withheld; }
+
 void *scratch_allocate(i64 bytes) {
     const i64 rounded = round_up(bytes, GRAIN);
+    if (memory_use.withheld && bytes > room() && !reclaim()) return NULL;
     for (int at = spare_count - 1; at >= 0; at--)
         if (spares[at].bytes == rounded) return take_spare(at);
-    keep_spares_within(SPARE_BLOCKS, device.memory_limit - memory_use.in_use - bytes);
+    keep_spares_within(SPARE_BLOCKS, room() - bytes);
     void *data = NULL;
-    if (!device.backend->allocate(rounded, &data)) return NULL;
+    if (!take_from_device(rounded, &data)) return NULL;
     if (data) return data;
-    if (!memory_release()) return NULL;
-    if (!device.backend->allocate(rounded, &data)) return NULL;
+    if ((memory_use.withheld && !reclaim()) || !memory_release()) return NULL;
+    if (!take_from_device(rounded, &data)) return NULL;
     return data ? data : out_of_memory(bytes);
 }
 
-void scratch_free(void *data, i64 bytes) {
-    const i64 rounded = round_up(bytes, GRAIN);
+static void recycle(void *data, i64 rounded) {
     if (rounded > SPARE_BYTES) {
-        device.backend->free(data);
+        give_back(data);
         return;
     }
     keep_spares_within(SPARE_BLOCKS - 1, SPARE_BYTES - rounded);
@@ -63,6 +81,45 @@ void scratch_free(void *data, i64 bytes) {
     spares[spare_count].bytes = rounded;
     spare_count++;
     spare_bytes += rounded;
+}
+
+void scratch_free(void *data, i64 bytes) {
+    Block *block = notes ? blocks_find(data) : NULL;
+    if (block) {
+        notes -= block->is_shared;
+        block->is_shared = false;
+        block->is_freed = block->pins;
+    }
+    if (block && block->is_freed) memory_use.withheld += block->bytes;
+    else recycle(data, round_up(bytes, GRAIN));
+}
+
+Block *memory_block_at(const void *address) {
+    Block *block = blocks_find(address);
+    for (int at = 0; block && at < spare_count; at++)
+        if (spares[at].data == block->data) return NULL;
+    return block;
+}
+
+void memory_pin(Block *block, bool (*unpin_all)(void)) {
+    reclaim = unpin_all;
+    block->pins++;
+    notes++;
+}
+
+void memory_unpin(Block *block) {
+    notes--;
+    if (--block->pins || !block->is_freed) return;
+    block->is_freed = false;
+    memory_use.withheld -= block->bytes;
+    recycle(block->data, block->bytes);
+}
+
+void memory_share(const void *data) {
+    Block *block = blocks_find(data);
+    if (!block || block->is_shared) return;
+    block->is_shared = true;
+    notes++;
 }
 
 void *memory_allocate(i64 bytes) {

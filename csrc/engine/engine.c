@@ -81,16 +81,19 @@ bool engine_evaluate_together(const View *const *views, i64 count) {
 }
 
 static bool store_all_held(void) {
-    SCOPED_LOCK const bool locked = engine_enter();
-    if (!locked) return false;
     HELD_LIST BufferList held = {0};
     for (const Node *node = oldest_node; node; node = node->newer)
         if (node->result->holders && !buffer_list_add(&held, node->result)) return false;
     return pressure_store(held.items, held.count);
 }
 
+static bool launch_all_held(void) {
+    SCOPED_LOCK const bool locked = engine_enter();
+    return locked && store_all_held() && engine_flush_unlocked(queue_need_all());
+}
+
 bool engine_synchronize(void) {
-    if (!store_all_held()) return false;
+    if (!launch_all_held()) return false;
     if (!device.backend->wait()) return false;
     retired_release_owners();
     return true;
@@ -107,14 +110,20 @@ static const char *find_lone_element(const View *view) {
     return plain ? edge->buffer->data + edge->offset * dtype_size(edge->dtype) : NULL;
 }
 
-// Where a dense view's elements lie, or NULL if computing them failed.
+// Where a dense view's elements lie, once the device has been given all that writes them. While
+// this waits for a compile, other threads have the lock, and may move the elements.
 static const char *find_elements(const View *view) {
-    const char *element = find_lone_element(view);
-    if (element) return element;
-    return pressure_store(&view->buffer, 1) ? view_data(view) : NULL;
+    for (const char *flushed = NULL;;) {
+        const char *data = find_lone_element(view);
+        if (!data && !pressure_store(&view->buffer, 1)) return NULL;
+        if (!data) data = view_data(view);
+        if (data == flushed) return queue_flush((Need){.before = {data}}) ? data : NULL;
+        if (!engine_flush_unlocked((Need){.before = {data}})) return NULL;
+        flushed = data;
+    }
 }
 
-// During a long wait, other threads have the lock, and may move the elements.
+// They may do so during a long wait for the device, too.
 static bool fetch(const View *view, void *host, i64 bytes) {
     const char *data = find_elements(view);
     if (!data) return false;
@@ -146,7 +155,9 @@ bool engine_download(const View *source, void *host) {
 bool engine_release_memory(void) {
     if (!device.backend) return true;
     SCOPED_LOCK const bool locked = engine_enter();
-    if (!locked || !pressure_relieve(0, NULL) || !engine_wait_unlocked()) return false;
+    if (!locked || !pressure_relieve(0, NULL) ||
+        (memory_use.withheld && !engine_flush_unlocked(queue_need_all())) || !engine_wait_unlocked())
+        return false;
     grid_scratch_release();
     return memory_release();
 }

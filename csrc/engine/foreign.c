@@ -1,5 +1,6 @@
 #include "engine/foreign.h"
 
+#include "device/memory.h"
 #include "device/streams.h"
 #include "engine/engine.h"
 #include "engine/lock.h"
@@ -38,10 +39,11 @@ bool foreign_export(const View *view, i64 stream, char **data) {
     if (!view_size(view)) return true;
     Buffer *buffer = view->buffer;
     if (!streams_check_context(NULL)) return false;
-    if (!write_detach_readers(buffer, NULL)) return false;
+    if (!write_take_over(buffer)) return false;
     buffer_forget(buffer);
     if (stream > 0 && !streams_order(OUR_STREAM, stream)) return false;
     buffer->shared = true;
+    memory_share(buffer->data);
     buffer->on_other_streams |= stream != OUR_STREAM;
     *data = view_data(view);
     return true;

@@ -89,8 +89,10 @@ static int add_edge(Lowering *lowering, const Node *node, const Edge *edge, cons
     Place beneath;
     place_follow(&lowering->program, node, edge, place, along, &beneath);
     if (!edge->whole) return fuse_buffer(lowering, edge->buffer, edge->dtype, &beneath, reader);
-    return (buffer_pending(edge->buffer) ? add_blocker : instructions_add_input)(
+    const int table = (buffer_pending(edge->buffer) ? add_blocker : instructions_add_input)(
         lowering, edge->buffer, edge->dtype, &beneath, true);
+    if (table != FULL && edge->is_written) lowering->program.operands[table].is_written = true;
+    return table;
 }
 
 static int add_step(Lowering *lowering, const Node *node, const Place *place, Reader reader) {

@@ -27,6 +27,7 @@ static int add_operand(Lowering *lowering, Buffer *buffer, OperandSpec spec, con
     // Until a buffer has memory, only the alignment of its address matters.
     const uintptr_t base = buffer ? (uintptr_t)buffer->data : 0;
     program->operands[k].data = (char *)(base + place->offset * dtype_size(spec.dtype));
+    program->operands[k].is_written = spec.role == ROLE_OUTPUT;
     memcpy(program->operands[k].strides, place->strides, program->ndim * sizeof(i64));
     return k;
 }

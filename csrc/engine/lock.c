@@ -24,7 +24,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 
-enum { EXIT_PATIENCE_SECONDS = 3 }; // long enough for a compile
+enum { EXIT_PATIENCE_SECONDS = 3 };
 
 typedef struct Waiter {
     PyThreadState *thread;
@@ -106,13 +106,20 @@ void engine_unlock(void) {
     } while (dropped && try_lock(thread));
 }
 
+static bool open_device(void) {
+    if (!device_open()) return false;
+    tuning_open();
+    return true;
+}
+
+// A thread that keeps its turn has been through here already.
+static bool make_room_in_queue(void) {
+    return !queue_is_full() || keeper || engine_flush_unlocked((Need){.own = true});
+}
+
 bool engine_enter(void) {
     if (!lock(true)) return false;
-    if (device.backend) return true;
-    if (device_open()) {
-        tuning_open();
-        return true;
-    }
+    if (device.backend ? make_room_in_queue() : open_device()) return true;
     engine_unlock();
     return false;
 }
@@ -137,6 +144,19 @@ bool engine_wait_unlocked(void) {
     return engine_lock() && finished; // a thread that could lock before can lock again
 }
 
+bool engine_flush_unlocked(Need need) {
+    for (;;) {
+        Build *awaited = NULL;
+        if (!queue_advance(need, &awaited)) return false;
+        if (!awaited) return true;
+        OWNED PyObject *held = Py_NewRef(awaited->capsule);
+        keeper = NULL;
+        engine_unlock();
+        const bool is_built = build_wait(awaited);
+        if (!engine_lock() || !is_built) return false;
+    }
+}
+
 void engine_hold(const View *view) { view->buffer->holders++; }
 bool engine_has_one_holder(const View *view) { return view->buffer->holders == 1; }
 
@@ -159,6 +179,7 @@ static void close_to_other_threads(PyObject *Py_UNUSED(capsule)) {
     deadline.tv_sec += EXIT_PATIENCE_SECONDS;
     const bool locked = try_lock(thread) || wait_for_turn(thread, &deadline);
     exiting = thread;
+    builds_close();
     if (locked) engine_unlock();
 }
 
@@ -173,5 +194,5 @@ bool engine_install_lock(void) {
     OWNED PyObject *capsule = PyCapsule_New((void *)&exiting, NULL, close_to_other_threads);
     if (!capsule) return false;
     OWNED PyObject *registered = call_python("atexit", "register", "(OO)", nothing, capsule);
-    return registered;
+    return registered && builds_install();
 }

@@ -1,9 +1,9 @@
-// One thread at a time works on the graph and the device. The GIL is not enough, because compiling,
-// copying and every call to the driver release it.
+// One thread at a time works on the graph and the device. The GIL is not enough, because copying
+// and every call to the driver release it.
 #ifndef PYGPURED_LOCK_H
 #define PYGPURED_LOCK_H
 
-#include "core/base.h"
+#include "jit/queue.h"
 
 // Prepares the lock for forks and for the interpreter's exit. Called once, at import.
 bool engine_install_lock(void);
@@ -37,5 +37,8 @@ void engine_end_turn(const bool *is_kept);
 // Waits for the device's work so far, and lets other threads have the lock meanwhile. The caller
 // has the lock before and after, even on failure, but must look at the graph afresh.
 bool engine_wait_unlocked(void);
+
+// The same for the queued launches that the caller needs, which wait for compiles.
+bool engine_flush_unlocked(Need need);
 
 #endif

@@ -22,7 +22,7 @@ static bool store_group(Lowering *lowering, Buffer *const *buffers, int count);
 
 // The scheduler holds the buffers that it works on, since storing one may free others.
 static bool hold_and_store(Lowering *lowering, Buffer *const *buffers, int count) {
-    Buffer *held[GROUP];
+    Buffer *held[GROUP] = {0};
     for (int k = 0; k < count; k++) {
         held[k] = buffers[k];
         held[k]->holders++;

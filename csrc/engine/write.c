@@ -10,7 +10,7 @@
 // For any other overlap, it writes to new memory.
 #include "engine/write.h"
 
-#include "device/device.h"
+#include "device/memory.h"
 #include "engine/defer.h"
 #include "engine/engine.h"
 #include "engine/lock.h"
@@ -48,6 +48,14 @@ bool write_detach_readers(Buffer *buffer, const Buffer *spared) {
     if (!walk_to_held_readers(buffer, spared, buffer_bytes(buffer), &readers)) return false;
     if (readers.bytes > buffer_bytes(buffer)) return give_readers_a_copy(buffer);
     return pressure_store(readers.items, readers.count);
+}
+
+// While this waits for compiles, other threads may give the buffer new readers, or other memory.
+bool write_take_over(Buffer *buffer) {
+    return write_detach_readers(buffer, NULL) &&
+           engine_flush_unlocked((Need){.before = {buffer->data, true}}) &&
+           write_detach_readers(buffer, NULL) &&
+           queue_flush((Need){.before = {buffer->data, true}});
 }
 
 typedef struct {
@@ -211,7 +219,13 @@ bool engine_select(const View *mask, View *result) {
     return write_at_indices(&goal);
 }
 
-// New memory spares a pending buffer from being computed, and large readers from being stored.
+static bool upload_in_place(const View *target, const void *host, i64 bytes) {
+    buffer_forget(target->buffer);
+    return device.backend->upload(view_data(target), host, bytes);
+}
+
+// New memory spares a pending buffer from being computed, large readers from being stored, and the
+// call from waiting for queued launches.
 static bool upload_whole(View *target, const void *host, i64 bytes) {
     Buffer *buffer = target->buffer;
     HELD_LIST BufferList readers = {0};
@@ -219,8 +233,7 @@ static bool upload_whole(View *target, const void *host, i64 bytes) {
         return false;
     if (!buffer->node && readers.bytes <= bytes / MUCH_SMALLER) {
         if (!pressure_store(readers.items, readers.count)) return false;
-        buffer_forget(buffer);
-        return device.backend->upload(view_data(target), host, bytes);
+        if (!memory_block_at(buffer->data)->pins) return upload_in_place(target, host, bytes);
     }
     HELD View replacement;
     view_copy(&replacement, target);
@@ -241,7 +254,5 @@ bool engine_upload(View *target, const void *host) {
     if (!target->buffer && !pressure_allocate(target)) return false;
     if (!bytes) return true;
     if (can_replace(target)) return upload_whole(target, host, bytes);
-    if (!write_detach_readers(target->buffer, NULL)) return false;
-    buffer_forget(target->buffer);
-    return device.backend->upload(view_data(target), host, bytes);
+    return write_take_over(target->buffer) && upload_in_place(target, host, bytes);
 }

@@ -8,4 +8,8 @@
 // reader but `spared`.
 bool write_detach_readers(Buffer *buffer, const Buffer *spared);
 
+// The same, and no queued launch touches the buffer either, so that it may be used by other means.
+// Other threads may have the lock meanwhile.
+bool write_take_over(Buffer *buffer);
+
 #endif

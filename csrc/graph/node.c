@@ -45,6 +45,7 @@ static void attach(Node *node, Edge *edge, const Argument *argument) {
     edge->offset = argument->view->offset;
     edge->dtype = argument->view->dtype;
     edge->whole = argument->whole;
+    edge->is_written = argument->is_written;
     edge->next = buffer->readers;
     if (edge->next) edge->next->link = &edge->next;
     edge->link = &buffer->readers;

@@ -24,7 +24,7 @@ struct Edge {
             Edge *next, **link; // among the buffer's readers
             i64 offset, *strides;
             DType dtype;
-            bool whole;
+            bool whole, is_written;
         };
     };
 };

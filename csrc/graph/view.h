@@ -29,6 +29,7 @@ typedef struct {
     const View *view;
     Scalar scalar;
     bool whole; // the view is a table, which is not broadcast
+    bool is_written; // by a routine, as its own table
 } Argument;
 
 static inline void view_copy(View *to, const View *from) {

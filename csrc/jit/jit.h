@@ -1,15 +1,12 @@
-// From a Spec to a loaded kernel: from memory, from disk, or by compiling.
+// From a Spec to the build of its kernel: in memory, on disk, or under way.
 #ifndef PYGPURED_JIT_H
 #define PYGPURED_JIT_H
 
-#include "device/device.h"
+#include "jit/build.h"
 #include "jit/spec.h"
 
-// The kernel stays loaded until the next call at least.
-bool jit_kernel(const Spec *spec, const Routine *const *routines, Kernel *kernel);
-
-// The compiler's description, as a borrowed str.
-PyObject *jit_compiler(void);
+// A build that has been started. It lasts until the next call, or while it has queued launches.
+Build *jit_build(const Spec *spec, const Routine *const *routines);
 
 i64 jit_loaded_count(void);
 

@@ -72,15 +72,17 @@ static i64 origin_of(const View *table) {
     return -low;
 }
 
-static Argument whole_argument(const View *view) { return (Argument){.view = view, .whole = true}; }
+static Argument written_table(const View *view) {
+    return (Argument){.view = view, .whole = true, .is_written = true};
+}
 
 static Argument gathering_argument(const Gathering *gathering, SlotRole role) {
     const View *totals = gathering->totals;
     switch (role) {
-    case SLOT_TOTALS: return whole_argument(totals);
+    case SLOT_TOTALS: return written_table(totals);
     case SLOT_COPIES: return integer_argument(totals->dims[0].extent);
     case SLOT_COPY_SIZE: return integer_argument(totals->dims[0].stride);
-    case SLOT_TOPS: return whole_argument(gathering->tops);
+    case SLOT_TOPS: return written_table(gathering->tops);
     case SLOT_LIMBS: return integer_argument(totals->dims[2].extent);
     default: return integer_argument(gathering->width);
     }
@@ -91,10 +93,10 @@ static Argument call_argument(const Call *call, const Slot *slot, const Argument
     case SLOT_NUMBER: return (Argument){.view = &arguments->numbers};
     case SLOT_POSITION: return (Argument){.view = &arguments->positions};
     case SLOT_SIZE: return integer_argument(call->size);
-    case SLOT_OUTPUT: return whole_argument(&arguments->results[slot->index]);
-    case SLOT_WORKSPACE: return whole_argument(&arguments->workspace);
+    case SLOT_OUTPUT: return written_table(&arguments->results[slot->index]);
+    case SLOT_WORKSPACE: return written_table(&arguments->workspace);
     case SLOT_THREADS: return integer_argument(arguments->direct.threads);
-    case SLOT_REPORT: return whole_argument(&arguments->report);
+    case SLOT_REPORT: return written_table(&arguments->report);
     case SLOT_STOP_WORD: return integer_argument((i64)arguments->direct.stop.word);
     default: return integer_argument((i64)arguments->direct.stop.ticket);
     }

@@ -45,3 +45,10 @@ bool grid_scratch_prepare(i64 slot_count, i64 counter_count, GridScratch *scratc
     *scratch = (GridScratch){slots.data, counters.data, epoch};
     return true;
 }
+
+bool grid_scratch_is_at(const void *data) { return data == slots.data || data == counters.data; }
+
+void grid_scratch_describe(Launch *launch) {
+    launch->counters = counters.data;
+    launch->counter_bytes = counters.bytes;
+}

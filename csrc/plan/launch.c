@@ -2,7 +2,9 @@
 // kernel's key. The same pass packs the family's arguments, the operands and the scalars.
 #include "plan/launch.h"
 
+#include "device/memory.h"
 #include "jit/jit.h"
+#include "jit/queue.h"
 #include "plan/explain.h"
 #include "plan/tuning.h"
 
@@ -18,7 +20,7 @@ _Static_assert(sizeof(ScanArgs) <= ARGS_BYTES && sizeof(SegmentArgs) <= ARGS_BYT
 static const i64 NARROW_INDEX_LIMIT = (1LL << 31) - (1 << 24);
 
 typedef struct {
-    _Alignas(16) char bytes[PARAM_BYTES];
+    _Alignas(PARAM_ALIGNMENT) char bytes[PARAM_BYTES];
     i64 size;
 } Params;
 
@@ -120,6 +122,27 @@ static i64 estimate_work(const Program *program, const Layout *layout, const Gri
     return (work < 0x1p62 ? (i64)work : 1LL << 62) + grid->blocks;
 }
 
+// Any word of a family's arguments may point to memory that it writes. A number that only looks like
+// a pointer costs no more than a needless wait. Launches can share grid scratch in any order, as if
+// they only read it.
+static int list_touches(const Program *program, const Grid *grid, Touch *touches) {
+    int count = 0;
+    for (int k = 0; k < program->spec.operand_count; k++) {
+        const bool is_unstored = k == 0 && program->kind == PROGRAM_EACH;
+        if (program->spec.operands[k].role != ROLE_COUNTER && !is_unstored)
+            touches[count++] = (Touch){program->operands[k].data, program->operands[k].is_written};
+    }
+    const Segments segments = program->segments;
+    if (segments.offsets) touches[count++] = (Touch){segments.offsets, false};
+    for (size_t at = 0; at < grid->args_size; at += sizeof(void *)) {
+        const void *word = NULL;
+        memcpy((void *)&word, (const char *)grid->args + at, sizeof word);
+        if (word != segments.offsets && memory_block_at(word))
+            touches[count++] = (Touch){word, word != segments.cuts && !grid_scratch_is_at(word)};
+    }
+    return count;
+}
+
 bool launch_program(Program *program, const Layout *layout, const Grid *grid) {
     if (grid->blocks >= NARROW_INDEX_LIMIT)
         return FAIL(PyExc_MemoryError, "the array needs %lld blocks, too many for one launch",
@@ -137,14 +160,19 @@ bool launch_program(Program *program, const Layout *layout, const Grid *grid) {
                    .threads = (int)grid->threads,
                    .shared_bytes = shared_bytes > MAX_STATIC_SHARED ? shared_bytes : 0,
                    .params = params.bytes,
+                   .param_bytes = round_up(params.size, PARAM_ALIGNMENT),
                    .can_stop = program->loops && program->writes_new_memory,
                    .stop = program->stop,
                    .work = estimate_work(program, layout, grid)};
-    if (!jit_kernel(spec, program->routines, &call.kernel)) return false;
-    if (!device.backend->launch(&call)) {
-        grid_scratch_release(); // its counters may be left halfway
-        return false;
-    }
+    if (call.can_stop) grid_scratch_describe(&call);
+    Build *build = jit_build(spec, program->routines);
+    if (!build) return false;
+    Touch touches[MAX_OPERANDS + ARGS_BYTES / sizeof(void *)];
+    const bool is_issued =
+        queue_is_open_to(build)
+            ? build_launch(build, &call)
+            : queue_launch(build, &call, touches, list_touches(program, grid, touches));
+    if (!is_issued) return false;
     device.launches++;
     return true;
 }

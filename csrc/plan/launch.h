@@ -2,6 +2,7 @@
 #ifndef PYGPURED_LAUNCH_H
 #define PYGPURED_LAUNCH_H
 
+#include "device/device.h"
 #include "plan/layout.h"
 
 Divisor divisor(i64 value);
@@ -17,5 +18,11 @@ bool launch_program(Program *program, const Layout *layout, const Grid *grid);
 
 // Scratch for the next launch, with this many slots and counters.
 bool grid_scratch_prepare(i64 slots, i64 counters, GridScratch *scratch);
+
+// Whether this is where the slots or the counters are.
+bool grid_scratch_is_at(const void *data);
+
+// Gives a launch the place of the counters.
+void grid_scratch_describe(Launch *launch);
 
 #endif

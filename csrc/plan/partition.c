@@ -1,6 +1,7 @@
 #include "plan/partition.h"
 
 #include "device/memory.h"
+#include "jit/queue.h"
 #include "plan/tuning.h"
 
 enum { PARTITIONS_KEPT = 8 };
@@ -74,6 +75,7 @@ static bool launch_partition(const Offsets *offsets, const PartitionArgs *args, 
     program.weight = 0;
     program.loops = false;
     program.sources = NULL;
+    program.segments = (Segments){.offsets = offsets->data};
     program.spec.geometry =
         (Geometry){.family = FAMILY_PARTITION,
                    .threads = tuning.threads,
@@ -94,6 +96,7 @@ static bool run_check(const Offsets *offsets, i64 length, OffsetReport *report) 
     const bool done =
         device.backend->clear(args.report, sizeof *report) &&
         launch_partition(offsets, &args, divide_up(offsets->count, tuning.check_batch)) &&
+        queue_flush((Need){.before = {args.report}}) &&
         device.backend->download(report, args.report, sizeof *report);
     scratch_free(args.report, sizeof *report);
     return done;
@@ -118,7 +121,7 @@ bool offsets_check(Offsets *offsets, i64 length) {
     return report.bad_from_end || remember(offsets, check, NULL, 0);
 }
 
-bool partition_segments(const Program *program, Cutting cutting, Segments *segments) {
+static bool find_cuts(const Program *program, Cutting cutting, Segments *segments) {
     const Offsets *offsets = &program->offsets;
     const Partition *known = recall(offsets, cutting);
     *segments = describe(offsets, known ? known->cuts : NULL);
@@ -135,4 +138,10 @@ bool partition_segments(const Program *program, Cutting cutting, Segments *segme
         return true;
     scratch_free(segments->cuts, bytes);
     return false;
+}
+
+bool partition_segments(Program *program, Cutting cutting, Segments *segments) {
+    if (!find_cuts(program, cutting, segments)) return false;
+    program->segments = *segments;
+    return true;
 }

@@ -12,6 +12,6 @@ typedef struct {
 } Cutting;
 
 // Finds the cuts of a program's offsets, which were checked. It does not wait.
-bool partition_segments(const Program *program, Cutting cutting, Segments *segments);
+bool partition_segments(Program *program, Cutting cutting, Segments *segments);
 
 #endif

@@ -8,6 +8,7 @@ bool plan_fits(Program *program) {
 
 bool plan_launch(Program *program) {
     program->spec.geometry = (Geometry){0};
+    program->segments = (Segments){0};
     switch (program->kind) {
     case PROGRAM_MAP: return plan_map(program);
     case PROGRAM_EACH: return plan_each(program);

@@ -40,6 +40,7 @@ typedef enum {
 
 typedef struct {
     char *data;
+    bool is_written;       // an output, or a table that a routine writes
     i64 strides[MAX_DIMS]; // in elements
 } Operand;
 
@@ -59,6 +60,7 @@ typedef struct {
         const SumStep *sums;
     };
     Offsets offsets; // where their count is not zero
+    Segments segments; // for the planner: any offsets and cuts that it has given the kernel to read
     Operand operands[MAX_OPERANDS];
     Scalar scalars[MAX_SCALARS];
     const Routine *routines[MAX_CALLS];

@@ -75,7 +75,7 @@ static PyObject *device_name(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(un
 static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
     SCOPED_LOCK const bool locked = engine_enter();
     if (!locked) return NULL;
-    PyObject *compiler = jit_compiler();
+    PyObject *compiler = build_compiler();
     return compiler ? Py_BuildValue("(siO)", device.model, device.driver_version, compiler) : NULL;
 }
 
