@@ -181,6 +181,7 @@ static bool is_short_fold(const Lowering *lowering, const Node *node, const Plac
         length > SHORT_FOLD)
         return false;
     if (length == 1) return true;
+    if (node->result->size == 1) return false; // or each length would have a kernel
     const Edge *terms = node->edges;
     const Node *beneath = buffer_pending(terms->buffer);
     if (beneath && (beneath->cost.largest_fold > node->result->size || beneath->cost.loops))

@@ -35,7 +35,7 @@ typedef struct {
 bool emit_hands_over(const Spec *spec, const Instruction *instruction) {
     const bool folds_rows =
         instruction->kind == INSTRUCTION_REDUCE || instruction->kind == INSTRUCTION_SCAN;
-    return folds_rows && spec->geometry.family != FAMILY_ROWS;
+    return folds_rows && !spec_has_stages(spec);
 }
 
 static int number_among_its_kind(const Spec *spec, int operand) {
@@ -61,13 +61,13 @@ static bool is_statement(const Instruction *instruction) {
 static bool stores(const Emitter *emitter, const OperandSpec *operand) {
     if (operand->role != ROLE_OUTPUT || operand->value == NO_VALUE) return false;
     const Family family = emitter->spec->geometry.family;
-    const bool in_compute = family <= FAMILY_ROWS || (family == FAMILY_RAGGED && operand->varies);
+    const bool in_compute = family <= FAMILY_PASSES || (family == FAMILY_RAGGED && operand->varies);
     return in_compute == (emitter->function == FUNCTION_COMPUTE);
 }
 
 // Only rows on chip have fragments of two sizes in one function.
 static bool is_per_row(const Emitter *emitter, bool varies) {
-    return emitter->spec->geometry.family == FAMILY_ROWS && !varies;
+    return spec_has_stages(emitter->spec) && !varies;
 }
 
 static bool lambda_varies(const Spec *spec, int owner) {
@@ -292,7 +292,7 @@ static void write_loads_for(Emitter *emitter, int owner) {
 
 static void write_first_loads(Emitter *emitter) {
     const Spec *spec = emitter->spec;
-    const bool has_stages = spec->geometry.family == FAMILY_ROWS;
+    const bool has_stages = spec_has_stages(spec);
     for (int k = 0; k < spec->operand_count; k++)
         if (emitter->owners[k] != UNUSED &&
             (!has_stages || spec->operands[k].streams || !spec->operands[k].varies))

@@ -1,5 +1,17 @@
 #include "jit/spec.h"
 
+bool spec_scans(const Spec *spec) {
+    for (int k = 0; k < spec->instruction_count; k++)
+        if (spec->instructions[k].kind == INSTRUCTION_SCAN) return true;
+    return false;
+}
+
+bool spec_writes_elements(const Spec *spec) {
+    for (int k = 0; k < spec->operand_count; k++)
+        if (spec->operands[k].role == ROLE_OUTPUT && spec->operands[k].varies) return true;
+    return false;
+}
+
 int spec_state_size(const Spec *spec) {
     i64 size = 4;
     for (int k = 0; k < spec->instruction_count; k++) {

@@ -78,6 +78,7 @@ typedef enum __attribute__((packed)) {
     FAMILY_EACH,
     FAMILY_TRANSPOSE,
     FAMILY_ROWS,
+    FAMILY_PASSES,
     FAMILY_REDUCE,
     FAMILY_SCAN,
     FAMILY_PARTITION,
@@ -143,6 +144,16 @@ static inline int spec_operands(const Spec *spec, const Instruction *instruction
     *values = spec->arguments + call->first;
     return call->arity;
 }
+
+// Whether the family runs a program in stages, each of which may use the totals of earlier ones.
+static inline bool spec_has_stages(const Spec *spec) {
+    return spec->geometry.family == FAMILY_ROWS || spec->geometry.family == FAMILY_PASSES;
+}
+
+bool spec_scans(const Spec *spec);
+
+// Whether an output varies along a row.
+bool spec_writes_elements(const Spec *spec);
 
 // The bytes of the widest state among the folds that a kernel shares between threads.
 int spec_state_size(const Spec *spec);

@@ -22,4 +22,8 @@ bool plan_ragged(Program *program);
 bool rows_fit(Program *program);
 bool plan_rows(Program *program);
 
+// The one plan for all small shapes of a program of rows.
+bool small_suits_rows(const Program *program);
+bool plan_small_rows(Program *program);
+
 #endif

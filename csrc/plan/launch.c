@@ -73,14 +73,16 @@ static void append_program(Params *params, Program *program, const Layout *layou
     params->size = round_up(params->size, _Alignof(Params));
     append_extents(params, &layout->major);
     append_extents(params, &layout->minor);
+    // On a GPU, knowing a small program's strides would gain nothing, and cost more kernels.
+    const i64 plainest = device.is_gpu && program_is_small(program) ? WALK_LINEAR : WALK_FIXED;
     i64 span = greatest(layout->major.size, layout->minor.size);
     for (int k = 0; k < spec->operand_count; k++) {
         const Operand *operand = &program->operands[k];
         append(params, (const void *)&operand->data, sizeof operand->data, sizeof(i64));
         const i64 major_span = append_strides(params, &layout->major, operand);
         span = greatest(span, major_span + append_strides(params, &layout->minor, operand));
-        spec->operands[k].major_walk = layout_walk(&layout->major, operand);
-        spec->operands[k].minor_walk = layout_walk(&layout->minor, operand);
+        spec->operands[k].major_walk = greatest(layout_walk(&layout->major, operand), plainest);
+        spec->operands[k].minor_walk = greatest(layout_walk(&layout->minor, operand), plainest);
         spec->operands[k].access = layout_access(program, layout, k, spec->geometry.pack);
     }
     for (int k = 0; k < spec->scalar_count; k++) {

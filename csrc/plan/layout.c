@@ -124,6 +124,7 @@ int layout_access(const Program *program, const Layout *layout, int operand, int
 int layout_widest_pack(const Program *program, i64 size) {
     // Neighbouring threads should take neighbouring elements, which loop and read much alike.
     if (program->loops || program->reads_tables) return 1;
+    if (device.is_gpu && program_is_small(program)) return 1; // whatever its alignment
     for (int k = 0; k < program->spec.operand_count; k++) {
         const OperandSpec *operand = &program->spec.operands[k];
         const int own =

@@ -17,7 +17,7 @@ static bool plan_flat(Program *program) {
     const int pack = layout_choose_pack(program, &layout, widest, 0, true);
     i64 batch = power_below(
         least(layout_packs_in_flight(program, pack, tuning.map_in_flight), tuning.max_batch));
-    if (size < tuning.busy_threads * pack * batch) batch = 1;
+    if (size < greatest(tuning.busy_threads * pack * batch, tuning.small)) batch = 1;
 
     geometry->family = FAMILY_MAP;
     geometry->pack = pack;
@@ -96,9 +96,7 @@ bool plan_map(Program *program) {
     spec->geometry.threads = tuning.threads;
     spec->geometry.resident = tuning_resident(tuning.threads, tuning.registers, 0);
     layout_flip_to_ascend(program, 0);
-    i64 size = 1;
-    for (int axis = 0; axis < program->ndim; axis++) size *= program->shape[axis];
-    if (program->ndim < 2 || size < tuning.transpose_smallest) return plan_flat(program);
+    if (program->ndim < 2 || program_is_small(program)) return plan_flat(program);
     for (int k = 0; k < spec->operand_count; k++) {
         Axes order;
         const u64 crosswise = crosswise_axes(program, k, &order);

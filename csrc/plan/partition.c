@@ -72,7 +72,7 @@ static bool launch_partition(const Offsets *offsets, const PartitionArgs *args, 
     Program program;
     memset(&program.spec, 0, offsetof(Spec, operands));
     program.kind = PROGRAM_MAP;
-    program.weight = 0;
+    program.ndim = program.weight = 0;
     program.loops = false;
     program.sources = NULL;
     program.segments = (Segments){.offsets = offsets->data};

@@ -1,9 +1,21 @@
 #include "plan/families.h"
 #include "plan/tuning.h"
 
+bool program_is_small(const Program *program) {
+    // Where there are segments, the axes of the terms and those of the results count apart.
+    const bool has_segments = program->kind == PROGRAM_SEGMENTS || program->kind == PROGRAM_RAGGED;
+    i64 sizes[2] = {1, 1};
+    for (int axis = 0; axis < program->ndim; axis++) {
+        i64 *size = &sizes[has_segments && program->folded >> axis & 1];
+        if (program->shape[axis] >= tuning.small || (*size *= program->shape[axis]) >= tuning.small)
+            return false;
+    }
+    return true;
+}
+
 bool plan_fits(Program *program) {
     if (program->kind == PROGRAM_RAGGED) return ragged_fits(program);
-    return program->kind != PROGRAM_ROWS || !program->staged || rows_fit(program);
+    return program->kind != PROGRAM_ROWS || !program->staged || small_suits_rows(program) || rows_fit(program);
 }
 
 bool plan_launch(Program *program) {
@@ -12,7 +24,7 @@ bool plan_launch(Program *program) {
     switch (program->kind) {
     case PROGRAM_MAP: return plan_map(program);
     case PROGRAM_EACH: return plan_each(program);
-    case PROGRAM_ROWS: return plan_rows(program);
+    case PROGRAM_ROWS: return small_suits_rows(program) ? plan_small_rows(program) : plan_rows(program);
     case PROGRAM_SCAN: return plan_scan(program);
     case PROGRAM_SEGMENTS: return program->window ? plan_windows(program) : plan_segments(program);
     case PROGRAM_RAGGED: return plan_ragged(program);
@@ -25,8 +37,9 @@ bool plan_launch(Program *program) {
     Py_UNREACHABLE();
 }
 
-bool plan_scan_is_short(const Fold *fold, i64 length, i64 inner) {
+bool plan_scan_is_short(const Fold *fold, i64 length, i64 inner, i64 size) {
     if (fold->rescans) return false;
+    if (size < tuning.small) return true;
     const i64 bytes = length * greatest(dtype_size(fold->part), dtype_size(fold->result));
     if (inner == 1) return bytes <= tuning.short_scan_bytes;
     return inner >= tuning.short_scan_columns && bytes <= tuning.short_column_bytes;

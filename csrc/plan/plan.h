@@ -77,6 +77,9 @@ typedef struct {
 // Whether a launch has room for the arguments of this many operands and scalars.
 bool program_has_room(const Program *program, int operands, int scalars);
 
+// Whether compiling would be the program's main cost, so that one kernel should serve all its sizes.
+bool program_is_small(const Program *program);
+
 // Whether the device can hold what a program of rows, or a ragged one, must keep on chip. With one
 // fold that no later stage needs, it can always run.
 bool plan_fits(Program *program);
@@ -85,7 +88,7 @@ bool plan_fits(Program *program);
 bool plan_launch(Program *program);
 
 // Whether a scan is a row on chip, in the order of the aligned tree. Otherwise it goes in tiles.
-bool plan_scan_is_short(const Fold *fold, i64 length, i64 inner);
+bool plan_scan_is_short(const Fold *fold, i64 length, i64 inner, i64 size);
 
 // Whether a vector's segments are folded on chip, in a ragged program. Otherwise they go in tiles.
 bool plan_segments_are_short(const Fold *fold, const OffsetFacts *facts);

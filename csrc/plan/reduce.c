@@ -74,7 +74,7 @@ static void shape_across(Teams *teams, Program *program, States states) {
     teams->seats = least(divide_up(spreads ? teams->rows : teams->width, geometry->pack),
                          tuning.reduce_seats / geometry->lanes);
     choose_batch(teams, program, spreads ? tuning.pair_batch : tuning.reduce_batch);
-    if (!spreads || teams->is_small || program->loops) return;
+    if (!spreads || teams->is_modest || program->loops) return;
     const i64 affordable = 2 * tuning.unrolled_weight / (geometry->batch * (program->weight + 1LL));
     geometry->spread =
         power_below(clamp(affordable, 1, least(tuning.pair_spread, 2 * most_rows(teams, states))));
@@ -137,7 +137,7 @@ bool plan_reduce(Teams *teams, Program *program) {
     split(teams, spec, chunks);
     const bool ranks_share_warps = geometry->lanes < tuning.warp && teams->depth > 1;
     geometry->has_edge =
-        teams->is_small || ranks_share_warps || teams->length % chunk_length(geometry) != 0;
+        teams->is_modest || ranks_share_warps || teams->length % chunk_length(geometry) != 0;
 
     const i64 tiles = teams_tiles(teams, geometry);
     const i64 radix = teams->depth * geometry->lanes * teams_gather(spec);

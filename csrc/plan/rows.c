@@ -6,36 +6,28 @@
 #include "plan/teams.h"
 #include "plan/tuning.h"
 
-enum { SPARE_REGISTERS = 32, STATE_BYTES_OF_A_THREAD = 64, TINY_BATCH = 16 };
+enum { SPARE_REGISTERS = 32, STATE_BYTES_OF_A_THREAD = 64 };
 enum { LONGEST_BATCH = 1 << 15 }; // that a Geometry holds
 
 typedef struct {
     Teams teams;
     Program *program;
     bool scans, writes_elements;
-    bool is_tiny; // a few short rows, so a few kernels should serve every length
     i64 element_bytes;
     i64 packs;       // of a row
     i64 usual, most; // packs for a thread
 } Rows;
 
 static void survey(Rows *rows, Program *program) {
-    const Spec *spec = &program->spec;
     rows->program = program;
-    rows->scans = rows->writes_elements = false;
-    for (int k = 0; k < spec->instruction_count; k++)
-        rows->scans |= spec->instructions[k].kind == INSTRUCTION_SCAN;
-    for (int k = 0; k < spec->operand_count; k++)
-        rows->writes_elements |= spec->operands[k].role == ROLE_OUTPUT && spec->operands[k].varies;
+    rows->scans = spec_scans(&program->spec);
+    rows->writes_elements = spec_writes_elements(&program->spec);
     rows->element_bytes = layout_held_bytes(program);
     teams_arrange(&rows->teams, program, false);
     // A long scan must fit even if its input lies across it.
     const bool is_long = rows->teams.length * 4 > tuning.short_column_bytes;
     if (rows->scans && is_long && rows->teams.direction != ALONG_ROWS)
         teams_arrange(&rows->teams, program, true);
-    const Teams *teams = &rows->teams;
-    rows->is_tiny = teams->direction == ALONG_ROWS && teams->rows <= tuning.warp &&
-                    teams->length <= tuning.rows_tiny / teams->rows;
 }
 
 // A column that a thread can hold whole needs no ranks, so its pack gives way to its length.
@@ -44,7 +36,7 @@ static void choose_pack(Rows *rows, i64 held) {
     Program *program = rows->program;
     Geometry *geometry = &program->spec.geometry;
     geometry->columns = teams->direction != ALONG_ROWS;
-    i64 widest = rows->is_tiny ? 1 : layout_widest_pack(program, 1);
+    i64 widest = layout_widest_pack(program, 1);
     if (geometry->columns) {
         const i64 whole = held / (teams->length * rows->element_bytes);
         widest = least(widest, greatest(whole, 4 / teams->item_size));
@@ -65,13 +57,11 @@ static void choose_pack(Rows *rows, i64 held) {
         rows->element_bytes > 4 ? pack_bytes : geometry->pack * least(teams->item_size, 4);
     const i64 usual = least(tuning.rows_in_flight / loaded, tuning.unrolled_weight / pack_weight);
     rows->usual = power_below(clamp(usual, 1, rows->most));
-    if (rows->is_tiny && device.is_gpu) rows->usual = rows->most = least(rows->most, TINY_BATCH);
 }
 
 static i64 choose_lanes(const Rows *rows) {
     const Geometry *geometry = &rows->program->spec.geometry;
     if (geometry->columns) return teams_lanes_across(&rows->teams, geometry->pack);
-    if (rows->is_tiny) return tuning.warp;
     i64 lanes = divide_up(rows->packs, least(rows->usual, tuning.rows_lane_packs));
     if (rows->writes_elements || geometry->pack > 1) {
         const i64 together = tuning.rows_store_bytes / (geometry->pack * rows->teams.item_size);
@@ -86,11 +76,8 @@ static void hold_in_one_rank(Rows *rows) {
     const i64 batch = divide_up(rows->packs, geometry->lanes);
     teams->depth = 1;
     teams->seats = tuning.threads / geometry->lanes;
-    geometry->batch = teams->is_small ? power_above(batch) : batch;
-    if (rows->is_tiny) // in powers of four
-        geometry->batch = least(1LL << round_up(greatest(log2_up(batch), 1), 2),
-                                greatest(rows->most, geometry->batch));
-    if (teams->is_small) return;
+    geometry->batch = teams->is_modest ? power_above(batch) : batch;
+    if (teams->is_modest) return;
     geometry->inside = rows->packs / geometry->lanes;
     geometry->spread = power_below(clamp(rows->usual / batch, 1, tuning.max_batch));
 }
@@ -101,7 +88,7 @@ static bool hold_in_one_block(Rows *rows, i64 batch) {
     Geometry *geometry = &rows->program->spec.geometry;
     const i64 chunk = batch * geometry->lanes;
     geometry->batch = batch;
-    geometry->inside = rows->packs % chunk == 0 && !teams->is_small ? batch : 0;
+    geometry->inside = rows->packs % chunk == 0 && !teams->is_modest ? batch : 0;
     teams->depth = divide_up(rows->packs, chunk);
     const i64 team = teams->depth * geometry->lanes;
     teams->seats = greatest(tuning.threads / team, 1);
@@ -188,7 +175,7 @@ bool plan_rows(Program *program) {
     }
     const Teams *teams = &rows.teams;
     const bool is_short =
-        teams->direction != PAIRS && hold(&rows, tuning.rows_plain_held, teams->is_small) &&
+        teams->direction != PAIRS && hold(&rows, tuning.rows_plain_held, teams->is_modest) &&
         teams->splits == 1 && teams->depth * program->spec.geometry.lanes <= tuning.threads;
     return is_short ? launch_held(&rows) : plan_reduce(&rows.teams, program);
 }

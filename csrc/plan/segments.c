@@ -19,7 +19,7 @@ bool plan_segments(Program *program) {
         return false;
     const i64 stacks = layout.minor.size / (length * program->inner);
     const i64 items = args.segments.last - args.segments.first + count;
-    return tiling_chain(tiling, spec, stacks, divide_up(items, tiling->tile_items), true) &&
+    return tiling_chain(tiling, program, stacks, divide_up(items, tiling->tile_items), true) &&
            launch_program(program, &layout,
                           &(Grid){tiling->blocks, tuning.threads, &args, sizeof args});
 }

@@ -86,7 +86,7 @@ void teams_arrange(Teams *teams, const Program *program, bool along) {
     teams->width = kept->rank ? kept->extents[kept->rank - 1] : 1;
     const bool is_stored = lead >= 0 && program->spec.operands[lead].role != ROLE_COUNTER;
     teams->item_size = !is_stored ? 4 : dtype_size(program->spec.operands[lead].dtype);
-    teams->is_small = teams->rows <= 2 * tuning.busy_threads / teams->length || !device.is_gpu;
+    teams->is_modest = teams->rows <= 2 * tuning.busy_threads / teams->length || !device.is_gpu;
     teams->direction = along ? ALONG_ROWS : find_direction(teams, program, lead);
     if (teams->direction != ALONG_ROWS) group_axes(&teams->layout, program, lead, true);
 }
@@ -125,8 +125,8 @@ static bool has_one_result(const Teams *teams, const Spec *spec) {
 bool teams_launch(const Teams *teams, Program *program, i64 entries, i64 counters) {
     Spec *spec = &program->spec;
     Geometry *geometry = &spec->geometry;
-    geometry->deep = teams->depth > 1;
-    geometry->split = teams->splits > 1;
+    geometry->deep |= teams->depth > 1;
+    geometry->split |= teams->splits > 1;
     geometry->gather = teams_gather(spec);
     TeamArgs args = {.rows = teams->rows,
                      .length = teams->length,
@@ -140,7 +140,7 @@ bool teams_launch(const Teams *teams, Program *program, i64 entries, i64 counter
                        sizeof args};
     if (program->sources) return launch_program(program, &teams->layout, &grid);
 
-    const i64 slots = geometry->split ? entries * teams_entry_bytes(teams, spec) / 8 : 0;
+    const i64 slots = teams->splits > 1 ? entries * teams_entry_bytes(teams, spec) / 8 : 0;
     if (slots && !grid_scratch_prepare(slots, counters, &args.scratch)) return false;
     if (device.is_gpu && has_one_result(teams, spec) &&
         !readback_expect(program->operands[0].data, dtype_size(spec->operands[0].dtype),

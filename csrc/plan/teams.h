@@ -17,7 +17,7 @@ typedef struct {
     i64 rows, length;
     i64 item_size; // of the operand that decides the direction
     i64 width;     // rows that are neighbours in memory
-    bool is_small; // the time is that of the launch, so one plain kernel should serve many sizes
+    bool is_modest; // it cannot fill the device, so a few plain kernels should serve many sizes
     i64 seats, depth, turns, splits;
 } Teams;
 

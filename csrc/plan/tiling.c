@@ -85,11 +85,15 @@ void tiling_align(Tiling *tiling, int grain, i64 rows, i64 length) {
     else tiling->tile_items = fits ? most / whole * whole : most / step * step;
 }
 
-bool tiling_chain(Tiling *tiling, Spec *spec, i64 stacks, i64 tiles, bool looks_back) {
+bool tiling_chain(Tiling *tiling, Program *program, i64 stacks, i64 tiles, bool looks_back) {
+    Spec *spec = &program->spec;
     const i64 chains = stacks * tiling->strips.value;
     tiling->tiles = divisor(tiles);
     tiling->blocks = chains * tiles;
-    for (; looks_back && (tiles - 1) >> tiling->levels * LOOK_BACK_BITS; tiling->levels++)
+    // A small vector has the kernel of a longer one, even if it fits one tile.
+    const bool is_small = program->inner == 1 && program_is_small(program);
+    const i64 chained = is_small ? greatest(tiles, 2) : looks_back ? tiles : 1;
+    for (; (chained - 1) >> tiling->levels * LOOK_BACK_BITS; tiling->levels++)
         tiling->nodes += (tiles >> tiling->levels * LOOK_BACK_BITS) + 1;
     spec->geometry.levels = round_up(tiling->levels, tuning.tile_levels);
     if (!tiling->levels) return true;

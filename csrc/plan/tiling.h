@@ -18,7 +18,7 @@ void tiling_align(Tiling *tiling, int grain, i64 rows, i64 length);
 
 // Settles the count of separate stacks and of tiles in each, and whether they look back at each
 // other.
-bool tiling_chain(Tiling *tiling, Spec *spec, i64 stacks, i64 tiles, bool looks_back);
+bool tiling_chain(Tiling *tiling, Program *program, i64 stacks, i64 tiles, bool looks_back);
 
 // The one fold that the tiles share. Any others are short folds inside its terms.
 Fold *tiling_fold(Spec *spec);

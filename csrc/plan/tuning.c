@@ -34,6 +34,8 @@ void tuning_open(void) {
             device.architecture < LARGE_SHARED_FROM
                 ? MAX_STATIC_SHARED
                 : least(tuning.large_shared_bytes, device.shared_per_unit - DRIVER_SHARED_BYTES);
+        // The blocks that share a small row must all be resident.
+        tuning.small = least(tuning.small, device.units * tuning.rows_threads * tuning.small_batch);
         tuning.ragged_bytes = least(tuning.ragged_bytes, device.shared_per_unit / FEWEST_TILES);
     }
     tuning.busy_threads = device.units * tuning.busy_blocks * tuning.threads;

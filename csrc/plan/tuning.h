@@ -21,6 +21,10 @@
     X(loop_turns,           64,        64)   /* a guess, for sharing work among CPU threads */     \
     X(large_shared_bytes,   160 << 10, 48 << 10) /* for one block; any more starves the L1 */      \
     X(large_threads,        1024,      1)    /* in such a block */                                 \
+    /* small programs */                                                                           \
+    X(small,                1 << 16,   1 << 16) /* ORDER: elements; fewer share one kernel */      \
+    X(small_lanes,          8,         1)                                                          \
+    X(small_batch,          8,         16)                                                         \
     /* map and transpose */                                                                        \
     X(map_in_flight,        64,        128)                                                        \
     X(workspace_threads,    1024,      4)    /* on a unit, where each has local arrays there */    \
@@ -28,7 +32,6 @@
     X(transpose_in_flight,  64,        8192)                                                       \
     X(transpose_side,       64,        64)   /* elements of a tile along the crosswise axes */     \
     X(transpose_near,       8,         8)    /* neighbours this close in the output cache well */  \
-    X(transpose_smallest,   4096,      4096)                                                       \
     /* teams */                                                                                    \
     X(sector_bytes,         32,        32)   /* the least that is worth reading from memory */     \
     X(line_bytes,           128,       128)  /* what neighbouring threads should read at once */   \
@@ -38,7 +41,6 @@
     X(pair_batch,           4,         4)                                                          \
     /* rows */                                                                                     \
     X(rows_threads,         512,       1)    /* the most in a block */                             \
-    X(rows_tiny,            4096,      4096) /* elements, for which compiling is the main cost */  \
     X(rows_in_flight,       64,        128)                                                        \
     X(rows_held,            128,       128 << 10) /* the most bytes in a thread's registers */     \
     X(rows_plain_held,      128,       256)  /* the same, where streaming would do as well */      \

@@ -15,27 +15,49 @@ struct Team : Chunk {
     Member &me;
     RowFragment each_row;
 
+    INLINE int splits() const { return SPLIT ? int(me.args.splits.value) : 1; }
+    INLINE i64 first_entry() const { return i64(me.tile) * splits(); }
+
     template <class F, class Term, class Tag = NoIndex>
     INLINE auto reduce(F fold, Term term, Tag index = {}) {
         auto totals = fold_chunk<F>(*this, term, index);
         merge_loose_lanes<F>(totals);
         me.merge_ranks<F, /*FOR_ALL=*/true>(totals);
-        if constexpr (SPLIT) merge_blocks<F>(totals);
+        if (splits() > 1) merge_blocks<F>(totals);
         return per_row([&](At at) { return fold.finish(totals[at], Index(me.args.length)); });
     }
 
     template <class F, class T> INLINE void merge_blocks(PerRow<T> &totals) {
-        const int splits = int(me.args.splits.value);
-        const i64 first = i64(me.tile) * splits;
-        me.post_totals<F>(first + me.split, totals);
-        if (me.rank == 0) totals = me.gather_totals<F>(first, splits);
-        me.claim_shared();
-        if (me.rank == 0) me.publish(totals);
-        sync_block();
-        totals = per_row([&](At at) { return me.state<T>(0, at); });
+        me.post_totals<F>(first_entry() + me.split, totals);
+        if constexpr (SPLIT && LANES < WARP) {
+            totals = me.blocks_by_rank<F, T>(first_entry(), splits());
+            me.merge_ranks<F, /*FOR_ALL=*/true>(totals);
+        } else if constexpr (SPLIT) {
+            if (me.rank == 0) totals = me.gather_totals<F>(first_entry(), splits());
+            me.claim_shared();
+            if (me.rank == 0) me.publish(totals);
+            sync_block();
+            totals = per_row([&](At at) { return me.state<T>(0, at); });
+        }
     }
 
-    // Sklansky's scan (tree.cuh), through the items of a pack, the lanes, the packs and the ranks.
+    // The ranks' totals, and then those of the team's blocks, which take the ranks' places. A block
+    // has no fewer ranks than its team has blocks.
+    template <class F, class T, class Carry> INLINE void scan_team(PerRow<T> totals, Carry carry) {
+        int place = me.rank;
+        FOR_ROLLED (bool has_blocks = splits() > 1;; has_blocks = false) {
+            me.scan_ranks<F>(totals, place, [&](At row, T before) {
+                carry(row, before);
+                totals[row] = F::combine(before, totals[row]);
+            });
+            if (!has_blocks) return;
+            me.post_totals<F>(first_entry() + me.split, totals, int(me.args.depth) - 1);
+            place = int(me.split);
+            totals = me.blocks_by_rank<F, T>(first_entry(), place);
+        }
+    }
+
+    // Sklansky's scan (tree.cuh), through the items of a pack, the lanes, the packs and the team.
     // What lies beyond the end of a row reaches no element before it, so it needs no mask.
     template <class F, class Term> INLINE auto scan(F, Term term) {
         using Part = typename F::Part;
@@ -67,7 +89,7 @@ struct Team : Chunk {
                                   [&](int j, Part carry) { carry_into_pack(row, j, carry); });
         });
 
-        me.scan_ranks<F>(chunk_totals, [&](At row, Part carry) {
+        scan_team<F>(chunk_totals, [&](At row, Part carry) {
             FOR_UNROLLED (int j = 0; j < BATCH; j++) carry_into_pack(row, j, carry);
         });
         if constexpr (F::exclusive)
@@ -78,7 +100,7 @@ struct Team : Chunk {
 
 INLINE void run(const Args &args, const Program &program, Shared &shared, u32 block) {
     Index tile = Index(block), split = 0;
-    if constexpr (SPLIT) {
+    if (SPLIT && args.splits.value > 1) {
         const u32 blocks = u32(args.tiles.value * args.splits.value);
         tile = Index(take_ticket(args.scratch.counters, blocks, shared.ticket, [] {}));
         split = split_off(tile, args.splits);

@@ -131,28 +131,28 @@ struct Member {
     }
 
     // Sklansky's scan of the block's ranks: calls carry(row, total) with the total of each subtree
-    // that comes before this rank, from the shortest up.
-    template <class F, class T, class Carry> INLINE void scan_ranks(PerRow<T> totals, Carry carry) {
+    // that comes before rank `place`, from the shortest up.
+    template <class F, class T, class Carry>
+    INLINE void scan_ranks(PerRow<T> totals, int place, Carry carry) {
         if constexpr (DEEP && LANES == WARP) {
             const PerRow<T> others = ranks_by_lane<F>(totals);
             others.each([&](At row) {
                 int bit = 1;
                 lane_scan<F, THREADS / WARP>(others[row], [&](T of_lane) {
-                    const T before = shuffle_value(of_lane, rank);
-                    if (rank & bit) carry(row, before);
+                    const T before = shuffle_value(of_lane, place);
+                    if (place & bit) carry(row, before);
                     bit *= 2;
                 });
             });
         } else if constexpr (DEEP) {
             // The first rank of each subtree has its total.
             FOR_ROLLED (int width = 1; width < int(args.depth); width *= 2) {
-                const int left = rank & -(2 * width);
                 claim_shared();
                 if ((rank & (width - 1)) == 0) publish(totals);
                 sync_block();
                 totals.each([&](At row) {
-                    if (rank & width) carry(row, state<T>(left, row));
-                    else if (rank == left && rank + width < int(args.depth))
+                    if (place & width) carry(row, state<T>(place & -(2 * width), row));
+                    if ((rank & (2 * width - 1)) == 0 && rank + width < int(args.depth))
                         totals[row] = F::combine(totals[row], state<T>(rank + width, row));
                 });
             }
@@ -165,9 +165,18 @@ struct Member {
         return (row * seats() + seat) * STATE_WORDS;
     }
 
-    template <class F, class T> INLINE void post_totals(i64 entry, const PerRow<T> &totals) const {
-        if (speaks_for_rank() && rank == 0)
+    template <class F, class T>
+    INLINE void post_totals(i64 entry, const PerRow<T> &totals, int from_rank = 0) const {
+        if (speaks_for_rank() && rank == from_rank)
             totals.each([&](At at) { post(args.scratch, slot<F>(entry, at), totals[at]); });
+    }
+
+    // Gives rank r the totals of the r-th of `count` blocks from that entry on, or else the identity.
+    template <class F, class T> INLINE PerRow<T> blocks_by_rank(i64 entry, int count) const {
+        return per_row([&](At at) {
+            return rank < count ? wait_for<T>(args.scratch, slot<F>(entry + rank, at))
+                                : F::template identity<T>();
+        });
     }
 
     // The tree of the totals of `count` blocks from that entry on, as far as a rank can take them,
