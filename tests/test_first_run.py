@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import pygpured as pg
-from tests.helpers import assert_same
+from tests.helpers import assert_same, counting
 
 
 def softmax(x):
@@ -52,3 +52,46 @@ def test_a_row_adds_into_its_own_result_once():
     x, totals = pg.to_gpu(host), pg.to_gpu(np.ones((20, 1), int))
     totals += (x - x.min(1, keepdims=True)).sum(1, keepdims=True)
     assert_same(totals, np.full((20, 1), 19_901))
+
+
+def random_expression(rng, xp, leaves, depth=4):
+    if not depth:
+        return leaves[rng.integers(len(leaves))]
+    a, b = (random_expression(rng, xp, leaves, rng.integers(depth)) for _ in "ab")
+    return [xp.add, xp.subtract, xp.multiply, xp.maximum][rng.integers(4)](a, b)
+
+
+def test_a_search_stops_compiling_and_keeps_its_bits():
+    host = list(np.random.default_rng(0).random((3, 500), "f4"))
+    leaves = [pg.to_gpu(each) for each in host]
+    before = pg.stats()["kernels_loaded"]
+    for seed in range(400):
+        found = random_expression(np.random.default_rng(seed), pg, leaves)
+        assert_same(found, random_expression(np.random.default_rng(seed), np, host))
+    assert pg.stats()["kernels_loaded"] - before <= 30
+
+    def steady():
+        with counting() as growth:
+            pg.evaluate(abs(leaves[0] * leaves[1] - leaves[2]).sum())
+        return growth["launches"]
+
+    launches = [steady() for _ in range(12)]
+    assert (launches[0], launches[-1]) == (4, 1)
+
+
+@pytest.mark.parametrize("evaluates", [False, True])
+def test_a_time_loop_with_random_branches_needs_few_kernels(evaluates):
+    def simulate(x, v, evaluate):
+        for first, second, third in np.random.default_rng(1).random((1500, 3)) < 0.5:
+            v = v - x * 0.01 if first else v * 0.99
+            x = x + v * 0.01 if second else np.minimum(x, 0.9)
+            if third:
+                x += 0.001
+            evaluate(x, v)
+        return x
+
+    host = np.random.default_rng(2).random((2, 300))
+    before = pg.stats()["kernels_loaded"]
+    got = simulate(*map(pg.to_gpu, host), pg.evaluate if evaluates else lambda *_: None)
+    assert_same(got, simulate(*host, lambda *_: None))
+    assert pg.stats()["kernels_loaded"] - before <= 40

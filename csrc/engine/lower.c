@@ -6,6 +6,7 @@
 void lower_begin(Lowering *lowering) {
     static u64 passes;
     lowering->pass = ++passes;
+    lowering->is_stepping = false;
     lowering->program.sources = NULL;
     lowering->program.stop = (Stop){0};
 }

@@ -60,6 +60,8 @@ typedef struct {
 
     bool in_routine, in_short;
     int short_visits; // those before the current short fold
+    int novelty;      // of the program's inputs
+    bool is_stepping; // through a program that was not worth a kernel
     u64 pass;         // numbers the user's call that is being served
 } Lowering;
 

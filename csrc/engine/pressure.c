@@ -29,12 +29,6 @@ static bool store_if_room(Buffer *const *buffers, i64 count) {
     return true;
 }
 
-static int by_birth(const void *a, const void *b) {
-    const u64 first = (*(Buffer *const *)a)->node->birth,
-              second = (*(Buffer *const *)b)->node->birth;
-    return (first > second) - (first < second);
-}
-
 static bool store_small_readers(const Buffer *spared) {
     HELD_LIST BufferList readers = {0};
     for (Buffer *orphan = orphans.first; orphan; orphan = orphan->next_orphan) {
@@ -47,7 +41,7 @@ static bool store_small_readers(const Buffer *spared) {
     }
     if (!readers.count) return true;
     // In a loop, the oldest have the least to replay.
-    qsort((void *)readers.items, readers.count, sizeof *readers.items, by_birth);
+    buffer_list_sort(&readers);
     return store_if_room(readers.items, readers.count);
 }
 

@@ -11,6 +11,7 @@
 
 #include "device/memory.h"
 #include "engine/engine.h"
+#include "engine/novelty.h"
 
 enum {
     GROUP = MAX_INPUTS,   // buffers that may join one another
@@ -54,7 +55,7 @@ static bool blockers_crowd_memory(const Lowering *lowering) {
     return lowering->blocker_count > 1 && room < 0;
 }
 
-bool schedule_prepare(Lowering *lowering, const Goal *goal) {
+static bool lower_until_ready(Lowering *lowering, const Goal *goal) {
     while (!goal->stored || buffer_pending(goal->stored)) {
         const bool has_room = lower_goal(lowering, goal);
         if (has_room && !lowering->blocker_count) return true;
@@ -69,6 +70,30 @@ bool schedule_prepare(Lowering *lowering, const Goal *goal) {
         if (!hold_and_store(lowering, &cut, 1)) return false;
     }
     return true;
+}
+
+// Stores each node of the program with a kernel of its own, apart from the one it is to spare.
+static bool store_step_by_step(Lowering *lowering, const Buffer *spared) {
+    HELD_LIST BufferList steps = {0};
+    for (int k = 0; k < lowering->visit_count; k++) {
+        Buffer *buffer = lowering->visits[k].node->result;
+        if (buffer != spared && !buffer_list_add(&steps, buffer)) return false;
+    }
+    buffer_list_sort(&steps);
+    bool done = lowering->is_stepping = true;
+    for (i64 k = 0; k < steps.count; k++) {
+        done = done && store_group(lowering, &steps.items[k], 1);
+        buffer_drop(steps.items[k]); // so that it goes once its readers are stored
+    }
+    steps.count = 0;
+    lowering->is_stepping = false;
+    return done;
+}
+
+bool schedule_prepare(Lowering *lowering, const Goal *goal) {
+    return lower_until_ready(lowering, goal) &&
+           (novelty_admits(lowering) || (store_step_by_step(lowering, goal->source->buffer) &&
+                                         lower_until_ready(lowering, goal)));
 }
 
 static Buffer *stored_by(const Lowering *lowering, int operand) {
@@ -102,6 +127,7 @@ bool schedule_launch(Lowering *lowering, char *target) {
             data + lowering->origins[k].offset * dtype_size(program->spec.operands[k].dtype);
         if (!buffer) continue;
         buffer->holders++;
+        buffer->novelty = lowering->novelty;
         outputs[count].buffer = buffer;
         outputs[count++].data = data;
     }
@@ -157,13 +183,15 @@ static bool store_group(Lowering *lowering, Buffer *const *buffers, int count) {
     for (Buffer *root = NULL; (root = choose_root(buffers, count));) {
         View whole;
         const Goal goal = lower_storing(root, &whole);
-        if (!schedule_prepare(lowering, &goal)) return false;
+        if (!lower_until_ready(lowering, &goal)) return false;
         if (!buffer_pending(root)) continue;
         for (int k = 0; k < count; k++)
             if (buffers[k] != root && buffer_pending(buffers[k])) lower_join(lowering, buffers[k]);
         join_sibling_folds(lowering);
         lower_keep_results(lowering);
-        if (!schedule_launch(lowering, NULL)) return false;
+        if (novelty_admits(lowering) ? !schedule_launch(lowering, NULL)
+                                     : !store_step_by_step(lowering, NULL))
+            return false;
     }
     return true;
 }

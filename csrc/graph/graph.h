@@ -23,6 +23,7 @@ struct Buffer {
     Partition *partitions; // of offsets in this buffer
     Bounds bounds;         // of its integers
     PyObject *facts;       // these three are good until it is written
+    int novelty;           // see engine/novelty.c
     Buffer *next_dropped;
     Buffer *next_orphan, **orphan_link;
     u64 walk; // the last walk that came by

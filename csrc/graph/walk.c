@@ -27,6 +27,16 @@ bool buffer_list_add(BufferList *list, Buffer *buffer) {
     return true;
 }
 
+static int by_birth(const void *a, const void *b) {
+    const u64 first = (*(Buffer *const *)a)->node->birth,
+              second = (*(Buffer *const *)b)->node->birth;
+    return (first > second) - (first < second);
+}
+
+void buffer_list_sort(BufferList *list) {
+    if (list->count) qsort((void *)list->items, list->count, sizeof *list->items, by_birth);
+}
+
 void buffer_list_truncate(BufferList *list, i64 count) {
     while (list->count > count) {
         Buffer *buffer = list->items[--list->count];

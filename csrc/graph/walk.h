@@ -21,6 +21,7 @@ typedef struct {
 #define HELD_LIST __attribute__((cleanup(buffer_list_clear)))
 
 bool buffer_list_add(BufferList *list, Buffer *buffer);
+void buffer_list_sort(BufferList *list); // of pending buffers, oldest first
 void buffer_list_truncate(BufferList *list, i64 count);
 void buffer_list_clear(BufferList *list);
 
