@@ -116,7 +116,7 @@ def run_overheads(options: argparse.Namespace) -> int:
     rate = overheads.copy_rate(libraries[0], options.shrink)
     recorder = start_saving(options, rate)
     recorder.add_versions({library.name: library.version() for library in libraries})
-    for group, rows in overheads.groups(libraries, rate, options.shrink).items():
+    for group, rows in overheads.groups(libraries, rate, options.shrink, options.baseline).items():
         if group in (options.groups or [group]) and (measured := list(rows)):
             for row in measured:
                 recorder.add(row)

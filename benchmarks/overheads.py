@@ -1,12 +1,6 @@
 """What is not a kernel: copies to and from the host, start-up, launches, and new offsets."""
 
-import compileall
-import os
-import statistics
-import subprocess
-import sys
-import tempfile
-import time
+import random
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from importlib.util import find_spec
@@ -19,22 +13,18 @@ from benchmarks import report, results
 from benchmarks.cases import headline_cases
 from benchmarks.libraries import Call, NumPy
 from benchmarks.results import Row
+from benchmarks.start_up import start_up
 from benchmarks.timing import copy_case, seconds_per_call
 
 PEERS = ("cupy", "torch", "cub")
 TITLES = {
     "copies": "copy (µs)",
     "start-up": "new process (ms)",
+    "search": "ever new programs (µs)",
     "offsets": "offsets (µs)",
     "sharing": "other libraries (µs)",
     "launch": "from C++ (µs)",
 }
-FIRST_RESULTS = """
-import numpy, {0} as library
-x = library.asarray(numpy.ones((4, 617), "f4"))
-x.sum().get(), x.cumsum(1).get(), (2 * x + x * x).sum(1).get()
-"""
-IMPORT = "import numpy, time; t = time.perf_counter(); import {0}; print(time.perf_counter() - t)"
 
 
 def copy_rate(ours: NumPy, shrink: int) -> float:
@@ -58,29 +48,27 @@ def host_copies(libraries: Sequence[NumPy], largest: int) -> Iterator[Row]:
         yield _timed("copies", f"{size // 1024:,} KiB down", downs)
 
 
-def _start_up(module: str) -> list[float]:
-    with tempfile.TemporaryDirectory() as cache:
-        folders = dict.fromkeys(("PYGPURED_CACHE_DIR", "CUPY_CACHE_DIR", "CUDA_CACHE_PATH"), cache)
-
-        def run(code: str) -> tuple[bytes, float]:
-            start, command = time.perf_counter(), [sys.executable, "-c", code.format(module)]
-            return subprocess.check_output(
-                command, env=os.environ | folders
-            ), time.perf_counter() - start
-
-        cold, *warm = (run(FIRST_RESULTS)[1] for _ in range(4))
-        return [
-            statistics.median(float(run(IMPORT)[0]) for _ in range(3)),
-            cold,
-            statistics.median(warm),
-        ]
+def _random_expression(xp: Any, rng: random.Random, leaves: Sequence[Any], depth: int) -> Any:
+    if not depth:
+        return rng.choice(leaves)
+    a, b = (_random_expression(xp, rng, leaves, rng.randrange(depth)) for _ in "ab")
+    return rng.choice([xp.add, xp.subtract, xp.multiply, xp.maximum])(xp.sin(a), b)
 
 
-def start_up(modules: Sequence[str]) -> Iterator[Row]:
-    compileall.compile_dir(pg.__path__[0], quiet=2)  # as pip does, which a checkout may not
-    steps = ["import, beyond NumPy's", "first results, empty cache", "first results, warm cache"]
-    for step, *times in zip(steps, *map(_start_up, modules), strict=True):
-        yield Row("start-up", step, dict(zip(modules, times, strict=True)))
+def _try_expression(xp: Any, leaves: Sequence[Any], rng: random.Random) -> float:
+    return float(((_random_expression(xp, rng, leaves, 4) - leaves[0]) ** 2).mean())
+
+
+def search(libraries: Sequence[NumPy]) -> Iterator[Row]:
+    """Each call scores a new expression, as a symbolic regression does."""
+    for size in (1000, 50_000):
+        calls = {}
+        for each in libraries:
+            leaves = [each.upload(row) for row in np.random.default_rng(0).random((3, size), "f4")]
+            calls[each] = partial(_try_expression, each.module, leaves, random.Random(0))
+            for _ in range(200):
+                calls[each]()
+        yield _timed("search", f"a new expression of {size:,} elements", calls)
 
 
 def bare_launch(cub: NumPy | None) -> Iterator[Row]:
@@ -129,14 +117,17 @@ def _sum_with_each(x: pg.GPUArray, many_offsets: Iterable[pg.GPUArray]) -> None:
         pg.evaluate(x.segmented_sum(offsets))
 
 
-def groups(libraries: Sequence[NumPy], rate: float, shrink: int) -> dict[str, Iterator[Row]]:
+def groups(
+    libraries: Sequence[NumPy], rate: float, shrink: int, baseline: str | None
+) -> dict[str, Iterator[Row]]:
     """Each group is measured as its rows are drawn. The first library is ours."""
     by_name = {library.name: library for library in libraries}
     eager = [by_name[name] for name in (results.OURS, "cupy", "torch") if name in by_name]
     like_numpy = [library for library in eager if library.name != "torch"]
     return {
         "copies": host_copies(eager, 2**30 // shrink),
-        "start-up": start_up([library.name for library in like_numpy]),
+        "start-up": start_up([library.name for library in like_numpy], baseline),
+        "search": search(like_numpy),
         "offsets": new_offsets(libraries[0], rate, shrink),
         "sharing": sharing(like_numpy, by_name.get("torch")),
         "launch": bare_launch(by_name.get("cub")),

@@ -38,7 +38,9 @@ def test_one_kernel_serves_every_small_size(name, shapes):
         host = np.random.default_rng(shape).integers(0, 9, shape).astype("f8")
         np.testing.assert_allclose(program(pg.to_gpu(host)).get(), program(host), rtol=1e-12)
         loaded.add(pg.stats()["kernels_loaded"])
-    assert len(loaded) == 1 or os.environ.get("STANDIN_MODEL") == "tiny"  # its small arrays are smaller
+    assert (
+        len(loaded) == 1 or os.environ.get("STANDIN_MODEL") == "tiny"
+    )  # its small arrays are smaller
 
 
 @pytest.mark.family

@@ -37,7 +37,10 @@ def places(tmp_path):
     compiler = tmp_path / "c++"
     compiler.write_text(COMPILER.format(real=shutil.which("c++"), folder=tmp_path))
     compiler.chmod(0o700)
-    settings = {"PYGPURED_CACHE_DIR": tmp_path / "cache", "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    settings = {
+        "PYGPURED_CACHE_DIR": tmp_path / "cache",
+        "PATH": f"{tmp_path}:{os.environ['PATH']}",
+    }
     return settings if "STANDIN_MODEL" in os.environ else {**settings, "PYGPURED_DEVICE": "cpu"}
 
 
