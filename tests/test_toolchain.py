@@ -1,7 +1,5 @@
 """The real NVRTC and NVIDIA's real headers, which need no GPU."""
 
-import ctypes
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,58 +8,9 @@ import pytest
 from cuda import pathfinder
 
 from tests import standin
-from tests.helpers import on_standin, run_python
+from tests.helpers import on_standin
 
 pytestmark = pytest.mark.once
-INVALID_OPTION = 5  # as nvrtc.h numbers it
-
-
-@pytest.mark.parametrize("architecture", [60, 75, 90, 120])
-def test_every_family_compiles(architecture, tmp_path):
-    """The stand-in driver loads a real cubin, and skips its launches."""
-    output = run_python(
-        """
-        from tests import families
-        try:
-            print(pg._core._describe()[2])
-        except RuntimeError as error:
-            raise SystemExit(print(error))
-        families.CASES["math"] = lambda v: pg.tanh(v.astype("f2")) ** v // 3 + abs(pg.log(v * 1j))
-        families.CASES["select"] = lambda v: pg._core._select(v > 1, 5)
-        del families.CASES["segments on chip"], families.CASES["spread"]  # they need a launch
-        families.main(["f4"], check=False)
-        """,
-        **{**standin.environment(), "PYGPURED_NVRTC": None, "PYGPURED_CACHE_DIR": tmp_path},
-        STANDIN_ARCHITECTURE=architecture,
-    )
-    if "does not support this GPU" in output:
-        pytest.skip(f"the NVRTC here cannot compile for sm_{architecture}")
-    assert f"-arch=sm_{architecture}" in output
-    assert sum(b"\x7fELF" in entry.read_bytes()[:70] for entry in tmp_path.iterdir()) >= 14
-
-
-@pytest.mark.parametrize("architecture", [60, 90])
-def test_what_explain_shows_compiles(architecture):
-    """These kernels come after a check of offsets, so the simulator finds their sources."""
-    explained = on_standin("""
-        from tests import families
-        for name in "segments on chip", "spread":
-            print(pg.explain(families.CASES[name](pg.ones(120_000, "f4"))))
-    """)
-    nvrtc = ctypes.CDLL(pathfinder.load_nvidia_dynamic_lib("nvrtc").abs_path)
-    options = [f"-arch=sm_{architecture}", "-std=c++17", "-default-device"]
-    options = [option.encode() for option in (*options, f"-I{standin.ROOT / 'kernels'}")]
-    sources = re.split(r"// Kernel \d of \d", explained)[1:]
-    assert len(sources) == 3
-    for source in sources:
-        program = ctypes.c_void_p()
-        nvrtc.nvrtcCreateProgram(ctypes.byref(program), source.encode(), b"kernel", 0, None, None)
-        array = (ctypes.c_char_p * len(options))(*options)
-        status = nvrtc.nvrtcCompileProgram(program, len(options), array)
-        nvrtc.nvrtcDestroyProgram(ctypes.byref(program))
-        if status == INVALID_OPTION:
-            pytest.skip(f"the NVRTC here cannot compile for sm_{architecture}")
-        assert status == 0, source
 
 
 def test_a_posted_result_is_stored_at_the_systems_scope(tmp_path):

@@ -27,6 +27,7 @@ void blocks_remove(void *data) {
 }
 
 Block *blocks_find(const void *address) {
-    Block *const *found = (Block *const *)tfind(&(Block){.data = (char *)address, .bytes = 1}, &tree, compare);
+    Block *const *found =
+        (Block *const *)tfind(&(Block){.data = (char *)address, .bytes = 1}, &tree, compare);
     return found ? *found : NULL;
 }

@@ -106,8 +106,8 @@ static bool follow_reduction(Lowering *lowering, const Node *node, const Place *
 }
 
 static bool is_short_scan(const Node *node) {
-    return !node->work.offset_count &&
-           plan_scan_is_short(&node->work.fold, node->work.length, node->work.inner, node->result->size);
+    return !node->work.offset_count && plan_scan_is_short(&node->work.fold, node->work.length,
+                                                          node->work.inner, node->result->size);
 }
 
 // Whether the folded axes run along the scan, from its start.

@@ -156,7 +156,8 @@ bool engine_release_memory(void) {
     if (!device.backend) return true;
     SCOPED_LOCK const bool locked = engine_enter();
     if (!locked || !pressure_relieve(0, NULL) ||
-        (memory_use.withheld && !engine_flush_unlocked(queue_need_all())) || !engine_wait_unlocked())
+        (memory_use.withheld && !engine_flush_unlocked(queue_need_all())) ||
+        !engine_wait_unlocked())
         return false;
     grid_scratch_release();
     return memory_release();

@@ -28,7 +28,7 @@ enum { MAX_STEPS = 64 };
 typedef struct {
     const View *view;
     Scalar scalar;
-    bool whole; // the view is a table, which is not broadcast
+    bool whole;      // the view is a table, which is not broadcast
     bool is_written; // by a routine, as its own table
 } Argument;
 

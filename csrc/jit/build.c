@@ -78,9 +78,8 @@ static PyObject *take_error(void) {
 static void compile_oldest(void) {
     Build *build = untaken;
     untaken = build->next;
-    OWNED PyObject *image = device.is_gpu
-                                ? nvrtc_compile(PyBytes_AS_STRING(build->source), headers)
-                                : hook_call(HOOK_compile_for_host, "(O)", build->source);
+    OWNED PyObject *image = device.is_gpu ? nvrtc_compile(PyBytes_AS_STRING(build->source), headers)
+                                          : hook_call(HOOK_compile_for_host, "(O)", build->source);
     if (image && disk_cache_write(PyBytes_AS_STRING(folder), PyBytes_AS_STRING(build->name), image))
         build->image = Py_NewRef(image);
     else build->error = take_error();

@@ -38,20 +38,21 @@ static u64 builds_seen; // builds_ended, when the queue last advanced
 
 // The blocks' marks sum up the entries that have been marked, so that one look finds a conflict.
 static void mark(const Entry *entry) {
-    EACH_USE (use, entry) *(use->writes ? &use->block->is_written : &use->block->is_read) = true;
+    EACH_USE(use, entry) * (use->writes ? &use->block->is_written : &use->block->is_read) = true;
 }
 
 static void unmark(const Entry *entry) {
-    EACH_USE (use, entry) use->block->is_read = use->block->is_written = false;
+    EACH_USE(use, entry) use->block->is_read = use->block->is_written = false;
 }
 
 static void mark_all(bool is_marked) {
-    for (const Entry *entry = first; entry; entry = entry->later) (is_marked ? mark : unmark)(entry);
+    for (const Entry *entry = first; entry; entry = entry->later)
+        (is_marked ? mark : unmark)(entry);
 }
 
 static bool meets_marks(const Entry *entry) {
-    EACH_USE (use, entry)
-        if (use->block->is_written || (use->writes && use->block->is_read)) return true;
+    EACH_USE(use, entry)
+    if (use->block->is_written || (use->writes && use->block->is_read)) return true;
     return false;
 }
 
@@ -60,7 +61,7 @@ static void discard(Entry *entry) {
     *(entry->later ? &entry->later->earlier : &last) = entry->earlier;
     length--;
     entry->build->queued--;
-    EACH_USE (use, entry) memory_unpin(use->block);
+    EACH_USE(use, entry) memory_unpin(use->block);
     free(entry->launch.params);
     free(entry);
 }
@@ -73,9 +74,9 @@ static void discard_unwanted(void) {
     for (Entry *entry = last, *earlier = NULL; entry; entry = earlier) {
         earlier = entry->earlier;
         bool is_wanted = !build_is_ready(entry->build) && !is_stuck(entry);
-        EACH_USE (use, entry)
-            is_wanted |= use->writes && (!use->block->is_freed || use->block->is_read ||
-                                         use->block->is_written);
+        EACH_USE(use, entry)
+        is_wanted |=
+            use->writes && (!use->block->is_freed || use->block->is_read || use->block->is_written);
         if (is_wanted) mark(entry);
         else discard(entry);
     }
@@ -106,8 +107,8 @@ static bool issue_all_ready(void) {
 }
 
 static bool conflicts(const Entry *entry, Use other) {
-    EACH_USE (use, entry)
-        if (use->block == other.block && (use->writes || other.writes)) return true;
+    EACH_USE(use, entry)
+    if (use->block == other.block && (use->writes || other.writes)) return true;
     return false;
 }
 
@@ -125,7 +126,7 @@ static Entry *find_cause(Entry *entry) {
     for (Entry *other = entry->earlier; other && build_is_ready(entry->build) && !entry->has_failed;
          other = other->earlier) {
         bool follows = false;
-        EACH_USE (use, entry) follows |= conflicts(other, *use);
+        EACH_USE(use, entry) follows |= conflicts(other, *use);
         if (follows) entry = other;
     }
     return entry;
@@ -171,7 +172,7 @@ static bool append(Entry *entry, Build *build, const Launch *launch) {
     last = entry;
     length++;
     build->queued++;
-    EACH_USE (use, entry) memory_pin(use->block, flush_all);
+    EACH_USE(use, entry) memory_pin(use->block, flush_all);
     mark(entry);
     return true;
 }

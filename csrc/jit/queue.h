@@ -20,9 +20,9 @@ bool queue_launch(Build *build, Launch *launch, const Touch *touches, int count)
 
 // The queued launches that a caller must see go to the device. Exactly one field is set.
 typedef struct {
-    Touch before;  // those that must come before this
-    u64 up_to;     // all up to this number
-    bool own; // those of this thread
+    Touch before; // those that must come before this
+    u64 up_to;    // all up to this number
+    bool own;     // those of this thread
 } Need;
 
 // The need for everything that is queued now.

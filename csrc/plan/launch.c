@@ -124,9 +124,9 @@ static i64 estimate_work(const Program *program, const Layout *layout, const Gri
     return (work < 0x1p62 ? (i64)work : 1LL << 62) + grid->blocks;
 }
 
-// Any word of a family's arguments may point to memory that it writes. A number that only looks like
-// a pointer costs no more than a needless wait. Launches can share grid scratch in any order, as if
-// they only read it.
+// Any word of a family's arguments may point to memory that it writes. A number that only looks
+// like a pointer costs no more than a needless wait. Launches can share grid scratch in any order,
+// as if they only read it.
 static int list_touches(const Program *program, const Grid *grid, Touch *touches) {
     int count = 0;
     for (int k = 0; k < program->spec.operand_count; k++) {

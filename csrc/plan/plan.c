@@ -15,7 +15,8 @@ bool program_is_small(const Program *program) {
 
 bool plan_fits(Program *program) {
     if (program->kind == PROGRAM_RAGGED) return ragged_fits(program);
-    return program->kind != PROGRAM_ROWS || !program->staged || small_suits_rows(program) || rows_fit(program);
+    return program->kind != PROGRAM_ROWS || !program->staged || small_suits_rows(program) ||
+           rows_fit(program);
 }
 
 bool plan_launch(Program *program) {
@@ -24,7 +25,8 @@ bool plan_launch(Program *program) {
     switch (program->kind) {
     case PROGRAM_MAP: return plan_map(program);
     case PROGRAM_EACH: return plan_each(program);
-    case PROGRAM_ROWS: return small_suits_rows(program) ? plan_small_rows(program) : plan_rows(program);
+    case PROGRAM_ROWS:
+        return small_suits_rows(program) ? plan_small_rows(program) : plan_rows(program);
     case PROGRAM_SCAN: return plan_scan(program);
     case PROGRAM_SEGMENTS: return program->window ? plan_windows(program) : plan_segments(program);
     case PROGRAM_RAGGED: return plan_ragged(program);

@@ -59,7 +59,7 @@ typedef struct {
         const RankStep *ranks;
         const SumStep *sums;
     };
-    Offsets offsets; // where their count is not zero
+    Offsets offsets;   // where their count is not zero
     Segments segments; // for the planner: any offsets and cuts that it has given the kernel to read
     Operand operands[MAX_OPERANDS];
     Scalar scalars[MAX_SCALARS];
@@ -77,7 +77,8 @@ typedef struct {
 // Whether a launch has room for the arguments of this many operands and scalars.
 bool program_has_room(const Program *program, int operands, int scalars);
 
-// Whether compiling would be the program's main cost, so that one kernel should serve all its sizes.
+// Whether compiling would be the program's main cost, so that one kernel should serve all its
+// sizes.
 bool program_is_small(const Program *program);
 
 // Whether the device can hold what a program of rows, or a ragged one, must keep on chip. With one

@@ -24,8 +24,7 @@ static bool chain_even_heads(ScanArgs *args, Program *program, const Layout *lay
     args->tile_rows = divisor(height);
     for (i64 row = 0; row < program->spec.geometry.run; row += length)
         args->restarts |= 1ULL << row;
-    return tiling_chain(tiling, program, 1, divide_up(args->rows, height),
-                        height % length != 0);
+    return tiling_chain(tiling, program, 1, divide_up(args->rows, height), height % length != 0);
 }
 
 // Each stack has tiles of its own, which share the cuts.
@@ -40,8 +39,7 @@ static bool chain_ragged_heads(ScanArgs *args, Program *program, const Layout *l
     tiling_align(tiling, grain, length, length);
     return partition_segments(program, (Cutting){length, tiling->tile_items, false},
                               &args->segments) &&
-           tiling_chain(tiling, program, stacks, divide_up(length, tiling->tile_items),
-                        true);
+           tiling_chain(tiling, program, stacks, divide_up(length, tiling->tile_items), true);
 }
 
 bool plan_scan(Program *program) {

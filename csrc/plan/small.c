@@ -26,7 +26,8 @@ static void shape_ranks(Teams *teams, Geometry *geometry) {
 }
 
 bool small_suits_rows(const Program *program) {
-    const bool is_light = !program->loops && program->weight * tuning.small_batch <= tuning.rows_weight;
+    const bool is_light =
+        !program->loops && program->weight * tuning.small_batch <= tuning.rows_weight;
     return program_is_small(program) && (is_light || spec_scans(&program->spec));
 }
 

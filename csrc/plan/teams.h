@@ -15,8 +15,8 @@ typedef struct {
     Direction direction;
     Layout layout;
     i64 rows, length;
-    i64 item_size; // of the operand that decides the direction
-    i64 width;     // rows that are neighbours in memory
+    i64 item_size;  // of the operand that decides the direction
+    i64 width;      // rows that are neighbours in memory
     bool is_modest; // it cannot fill the device, so a few plain kernels should serve many sizes
     i64 seats, depth, turns, splits;
 } Teams;

@@ -171,7 +171,8 @@ struct Member {
             totals.each([&](At at) { post(args.scratch, slot<F>(entry, at), totals[at]); });
     }
 
-    // Gives rank r the totals of the r-th of `count` blocks from that entry on, or else the identity.
+    // Gives rank r the totals of the r-th of `count` blocks from that entry on, or else the
+    // identity.
     template <class F, class T> INLINE PerRow<T> blocks_by_rank(i64 entry, int count) const {
         return per_row([&](At at) {
             return rank < count ? wait_for<T>(args.scratch, slot<F>(entry + rank, at))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
-MODELS = ["h100", "rtx", "t4", "tiny"]  # as in driver.c
+MODELS = ["h100", "rtx", "t4", "tiny"]  # of those in driver.c, the ones that run the suite
 SOURCES = {"libcuda.so.1": ["driver.c", "simulator.c"], "libnvrtc.so": ["nvrtc.c"]}
 
 

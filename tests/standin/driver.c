@@ -37,6 +37,9 @@ typedef struct {
 static const Model MODELS[] = {
     {"h100", "H100", 90, 132, 2048, 228, 50 * KIB},
     {"rtx", "RTX 4090", 89, 128, 1536, 100, 72 * KIB},
+    {"rtx3090", "RTX 3090", 86, 82, 1536, 100, 6 * KIB},
+    {"rtx5090", "RTX 5090", 120, 170, 1536, 100, 96 * KIB},
+    {"p100", "P100", 60, 56, 2048, 64, 4 * KIB},
     {"t4", "T4", 75, 40, 1024, 64, 4 * KIB},
     // With so few multiprocessors, small arrays get the geometry that large ones get on a real GPU.
     {"tiny", "H100 with two multiprocessors", 90, 2, 2048, 228, KIB},
