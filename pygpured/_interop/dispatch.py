@@ -1,5 +1,6 @@
 """Routes NumPy's functions and the arrays' methods to ours."""
 
+import functools
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
@@ -46,20 +47,26 @@ def call_ufunc(function: np.ufunc, method: str, *inputs: Any, **options: Any) ->
     return call(*inputs, **_single_out(options))
 
 
-def array_function(
-    self: GPUArray, function: Callable[..., Any], types: Collection[type], args: Any, options: Any
-) -> Any:
-    if len(types) > 1 and turns.any_has_turn(types):
-        return NotImplemented
+@functools.cache
+def _counterpart(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Ours, for one of NumPy's functions."""
     name = function.__name__
     if function in _ON_DTYPES:
-        return function(
+        return lambda *args, **options: function(
             *(np.empty(0, a.dtype) if isinstance(a, GPUArray) else a for a in args), **options
         )
     is_numpys = getattr(np, name, None) is function or function is sliding_window_view
     if not is_numpys or not hasattr(pg, name):
         raise _unsupported(f"{function.__module__}.{name}")
-    return getattr(pg, name)(*args, **options)
+    return getattr(pg, name)
+
+
+def array_function(
+    self: GPUArray, function: Callable[..., Any], types: Collection[type], args: Any, options: Any
+) -> Any:
+    if len(types) > 1 and turns.any_has_turn(types):
+        return NotImplemented
+    return _counterpart(function)(*args, **options)
 
 
 def _clip(
