@@ -157,7 +157,7 @@ bool launch_program(Program *program, const Layout *layout, const Grid *grid) {
     make_room_for_heavy_work(program);
     if (program->sources) return explain_launch(program, grid);
 
-    const int shared_bytes = spec->geometry.shared_kib * KIB;
+    const int shared_bytes = (int)(spec->geometry.shared_kib * KIB);
     Launch call = {.blocks = (int)grid->blocks,
                    .threads = (int)grid->threads,
                    .shared_bytes = shared_bytes > MAX_STATIC_SHARED ? shared_bytes : 0,
