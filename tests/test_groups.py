@@ -45,6 +45,11 @@ def test_keys_that_a_hash_table_takes_or_not(distinct, monkeypatch):
     check_groups(pg.groupby(keys), keys)
 
 
+def test_more_distinct_keys_than_a_sort_on_chip_takes():
+    keys = np.random.default_rng(0).permutation(2**17) % 12_000 * 10**14 - 2**60
+    check_groups(pg.groupby(keys), keys)
+
+
 def test_no_keys():
     g = pg.groupby(np.zeros(0))
     check_groups(g, np.zeros(0))
