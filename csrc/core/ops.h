@@ -15,6 +15,7 @@ typedef enum {
     OP_READS_TABLE = 8, // its first operand, which is passed whole
     OP_SPECIAL = 16 |
         OP_EXPORTED, // a real function that is no ufunc of NumPy's. Integers give float64
+    OP_WRITES_TABLE = 32 | OP_READS_TABLE, // in a way that a second run does not change
 } OpFlags;
 
 // X(name, operands, weight, flags), in any order. A weight is roughly the instructions for one
@@ -141,7 +142,7 @@ typedef enum {
     X(join_halves,        2, 0,   0)                                                               \
     X(second_half,        1, 0,   0)                                                               \
     X(gather,             3, 4,   OP_READS_TABLE)                                                  \
-    X(claim_slot,         3, 60,  OP_READS_TABLE)                                                  \
+    X(claim_slot,         3, 60,  OP_WRITES_TABLE)                                                 \
     X(search_left,        3, 60,  OP_READS_TABLE)                                                  \
     X(search_right,       3, 60,  OP_READS_TABLE)                                                  \
     X(search_node_left,   3, 30,  OP_READS_TABLE)                                                  \

@@ -164,7 +164,9 @@ PyObject *indices_step(PyObject *Py_UNUSED(module), PyObject *args) {
         !dtype_from_object(type, &step.result))
         return NULL;
     step.op = op_named(name);
-    Argument arguments[MAX_ARITY] = {{.view = view_of(given[0]), .whole = op_reads_table(step.op)}};
+    Argument arguments[MAX_ARITY] = {{.view = view_of(given[0]),
+                                      .whole = op_reads_table(step.op),
+                                      .is_written = op_has(step.op, OP_WRITES_TABLE)}};
     int count = 1;
     for (; count < MAX_ARITY && given[count]; count++)
         if (!read_step_operand(given[count], &arguments[count])) return NULL;
