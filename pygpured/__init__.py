@@ -3,6 +3,7 @@
 import os as _os
 
 from pygpured import _core, _hooks, _pickles
+from pygpured import lib as lib
 from pygpured import random as random
 from pygpured._core import *
 from pygpured._folds.binning import *
@@ -13,6 +14,8 @@ from pygpured._folds.scans import *
 from pygpured._folds.segmented import *
 from pygpured._folds.statistics import *
 from pygpured._functions.creation import *
+from pygpured._functions.dtypes import *
+from pygpured._functions.einstein import *
 from pygpured._functions.indexing import *
 from pygpured._functions.pointwise import *
 from pygpured._functions.products import *
@@ -27,7 +30,8 @@ from pygpured._order.sorts import *
 
 __version__ = "0.2.0.dev0"
 
-# NumPy's other names for some functions.
+# NumPy's other names for the type, and for some functions.
+ndarray = _core.GPUArray
 abs, conj, mod, pow, true_divide = (
     _core.absolute,
     _core.conjugate,

@@ -55,7 +55,7 @@ CASES = {
     "len(x.sum())": (TypeError, "unsized"),
     "list(x.sum())": (TypeError, "0-d"),
     "np.asarray(x, copy=False)": (ValueError, "copy"),
-    "np.matmul(x, x.T)": (TypeError, "matmul"),
+    "np.matmul(x, x)": (ValueError, r"\(2, 3\) and \(2, 3\) are not aligned"),
     "pg.add(x, 1, colour=True)": (TypeError, "colour"),
     "np.fft.fft(x)": (TypeError, "numpy.fft.fft"),
     "np.linalg.norm(x)": (TypeError, "numpy.linalg.norm"),

@@ -162,7 +162,8 @@ def test_a_pycuda_script():
 def public_names():
     for owner in pg, pg.GPUArray, pg.ufunc:
         for name, value in list(vars(owner).items()):
-            if not name.startswith("_") and callable(value) and value is not pg.ufunc:
+            is_ours = value is not pg.ufunc and value is not getattr(np, name, None)
+            if not name.startswith("_") and callable(value) and is_ours:
                 yield name, value
 
 

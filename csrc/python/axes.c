@@ -128,17 +128,19 @@ PyObject *axes_broadcast_to(PyObject *Py_UNUSED(module), PyObject *args) {
 }
 
 PyObject *axes_restride(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *shape = NULL, *strides = NULL;
-    const View *from = read_arguments(args, &shape, &strides);
+    PyObject *array = NULL, *shape = NULL, *strides = NULL;
+    int may_overlap = true;
+    if (!PyArg_ParseTuple(args, "O!OO|p", &ArrayType, &array, &shape, &strides, &may_overlap))
+        return NULL;
+    const View *from = view_of(array);
     View view;
-    if (!from) return NULL;
     view.dtype = from->dtype;
     if (!parse_layout(shape, NPY_CORDER, &view)) return NULL;
     if (!PyTuple_Check(strides) || PyTuple_GET_SIZE(strides) != view.ndim)
         return PyErr_Format(PyExc_TypeError, "there must be a tuple with a stride for each axis");
     view.buffer = from->buffer;
     view.offset = from->offset;
-    view.read_only = true;
+    view.read_only = may_overlap || from->read_only;
     for (int axis = 0; axis < view.ndim; axis++)
         view.dims[axis].stride =
             PyLong_AsLongLong(PyTuple_GET_ITEM(strides, axis)) / dtype_size(view.dtype);

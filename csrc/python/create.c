@@ -90,10 +90,27 @@ static PyObject *convert_on_request(PyObject *given, PyObject *type, PyObject *c
 
 PyObject *create_asarray(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords) {
     PyObject *source = NULL, *type = Py_None, *copy = Py_None;
-    return parse_arguments(args, keywords, "O|OO:asarray", NAMES("a", "dtype", "copy"), &source,
-                           &type, &copy)
-               ? convert_on_request(source, type, copy)
-               : NULL;
+    NPY_ORDER order = NPY_KEEPORDER;
+    if (!parse_arguments(args, keywords, "O|OO$O&O&:asarray",
+                         NAMES("a", "dtype", "copy", "order", "device"), &source, &type, &copy,
+                         PyArray_OrderConverter, &order, parse_device, NULL))
+        return NULL;
+    OWNED PyObject *array = convert_on_request(source, type, copy);
+    if (!array || order_matches(view_of(array), order)) return Py_XNewRef(array);
+    if (copy == Py_False)
+        return PyErr_Format(PyExc_ValueError, "copy=False, but that order takes a copy");
+    return create_cast(view_of(array), view_of(array)->dtype, order);
+}
+
+// flox calls the type of an array in this way, to make an empty one like it.
+PyObject *create_by_type(PyTypeObject *Py_UNUSED(type), PyObject *args, PyObject *keywords) {
+    PyObject *items = NULL, *type = Py_None;
+    if (!parse_arguments(args, keywords, "|OO:GPUArray", NAMES("", "dtype"), &items, &type))
+        return NULL;
+    if (items && PyList_Check(items) && !PyList_GET_SIZE(items))
+        return convert_on_request(items, type, Py_None);
+    return PyErr_Format(PyExc_TypeError,
+                        "to create a GPUArray, call to_gpu(values) or empty(shape, dtype)");
 }
 
 PyObject *create_to_gpu(PyObject *Py_UNUSED(module), PyObject *source) {
@@ -104,8 +121,9 @@ PyObject *create_empty(PyObject *Py_UNUSED(module), PyObject *args, PyObject *ke
     PyObject *shape = NULL, *type = Py_None;
     NPY_ORDER order = NPY_CORDER;
     View result = {.dtype = F64};
-    if (!parse_arguments(args, keywords, "O|OO&:empty", NAMES("shape", "dtype", "order"), &shape,
-                         &type, PyArray_OrderConverter, &order) ||
+    if (!parse_arguments(args, keywords, "O|OO&$O&:empty",
+                         NAMES("shape", "dtype", "order", "device"), &shape, &type,
+                         PyArray_OrderConverter, &order, parse_device, NULL) ||
         !dtype_from_object(type, &result.dtype) || !parse_layout(shape, order, &result))
         return NULL;
     return array_adopt(&result, engine_allocate(&result));
@@ -121,9 +139,9 @@ PyObject *create_full(PyObject *Py_UNUSED(module), PyObject *args, PyObject *key
     PyObject *shape = NULL, *given = NULL, *type = Py_None;
     NPY_ORDER order = NPY_CORDER;
     View result = {0};
-    if (!parse_arguments(args, keywords, "OO|OO&:full",
-                         NAMES("shape", "fill_value", "dtype", "order"), &shape, &given, &type,
-                         PyArray_OrderConverter, &order))
+    if (!parse_arguments(args, keywords, "OO|OO&$O&:full",
+                         NAMES("shape", "fill_value", "dtype", "order", "device"), &shape, &given,
+                         &type, PyArray_OrderConverter, &order, parse_device, NULL))
         return NULL;
     OWNED PyObject *value = import_if_shared(given);
     if (!value) return NULL;

@@ -23,6 +23,7 @@ PyObject *create_copy(PyObject *self, PyObject *args, PyObject *keywords);
 
 // Functions of the module.
 PyObject *create_asarray(PyObject *module, PyObject *args, PyObject *keywords);
+PyObject *create_by_type(PyTypeObject *type, PyObject *args, PyObject *keywords);
 PyObject *create_to_gpu(PyObject *module, PyObject *source);
 PyObject *create_empty(PyObject *module, PyObject *args, PyObject *keywords);
 PyObject *create_full(PyObject *module, PyObject *args, PyObject *keywords);

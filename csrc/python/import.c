@@ -170,7 +170,8 @@ static PyObject *import_dlpack(PyObject *source, bool may_copy) {
 
 PyObject *import_from_dlpack(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords) {
     PyObject *given = NULL, *copy = Py_None;
-    if (!parse_arguments(args, keywords, "O|$O:from_dlpack", NAMES("", "copy"), &given, &copy))
+    if (!parse_arguments(args, keywords, "O|$O&O:from_dlpack", NAMES("", "device", "copy"), &given,
+                         parse_device, NULL, &copy))
         return NULL;
     if (is_array(given)) return create_converted(given, Py_None, copy);
     OWNED PyObject *source = resolve_lazy_signs(given, copy != Py_False);

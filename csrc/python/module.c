@@ -14,6 +14,7 @@
 #include "python/import.h"
 #include "python/indices.h"
 #include "python/outer.h"
+#include "python/parse.h"
 #include "python/protocols.h"
 #include "python/sort.h"
 #include "python/ufunc.h"
@@ -72,6 +73,10 @@ static PyObject *device_name(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(un
     return PyUnicode_FromString(device.name);
 }
 
+static PyObject *check_device(PyObject *Py_UNUSED(module), PyObject *name) {
+    return none_if(parse_device(name, NULL));
+}
+
 static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
     SCOPED_LOCK const bool locked = engine_enter();
     if (!locked) return NULL;
@@ -115,18 +120,21 @@ static PyMethodDef functions[] = {
      "to_gpu(a, /)\n--\n\nCopy anything that NumPy reads to a new array on the device.\n\n"
      ">>> pg.to_gpu([1, 2])\nGPUArray([1, 2])"},
     {"asarray", KEYWORDS(create_asarray),
-     "asarray(a, dtype=None, copy=None)\n--\n\n"
+     "asarray(a, dtype=None, copy=None, *, order=None, device=None)\n--\n\n"
      "Share any library's device array if its dtype suits, and copy anything else there.\n\n"
      ">>> pg.asarray([1, 2], dtype='float32')\nGPUArray([1., 2.], dtype=float32)"},
     {"from_dlpack", KEYWORDS(import_from_dlpack),
-     "from_dlpack(x, /, *, copy=None)\n--\n\nShare the memory of an array on our device, or copy "
+     "from_dlpack(x, /, *, device=None, copy=None)\n--\n\nShare the memory of an array on our "
+     "device, or copy "
      "one that is on the host.\n\n"
      ">>> pg.from_dlpack(np.arange(2))\nGPUArray([0, 1])"},
     {"empty", KEYWORDS(create_empty),
-     "empty(shape, dtype=None, order='C')\n--\n\nA new array with unspecified contents.\n\n"
+     "empty(shape, dtype=None, order='C', *, device=None)\n--\n\nA new array with unspecified "
+     "contents.\n\n"
      ">>> pg.empty((2, 3)).shape\n(2, 3)"},
     {"full", KEYWORDS(create_full),
-     "full(shape, fill_value, dtype=None, order='C')\n--\n\nA new array filled with a value.\n\n"
+     "full(shape, fill_value, dtype=None, order='C', *, device=None)\n--\n\nA new array filled "
+     "with a value.\n\n"
      ">>> pg.full(2, 7)\nGPUArray([7, 7])"},
     {"elementwise", AS_METHOD(elementwise_text), METH_FASTCALL | METH_KEYWORDS,
      "elementwise(expr, /, *, out=None, **operands)\n--\n\n"
@@ -164,6 +172,7 @@ static PyMethodDef functions[] = {
     {"_restride", axes_restride, METH_VARARGS, NULL},
     {"_read", AS_METHOD(create_read), METH_FASTCALL, NULL},
     {"_is_scalar", stands_for_scalar, METH_O, NULL},
+    {"_check_device", check_device, METH_O, NULL},
     {"_like", create_like, METH_VARARGS, NULL},
     {"_join", create_join, METH_VARARGS, NULL},
     {"_address", export_address, METH_VARARGS, NULL},

@@ -1,5 +1,7 @@
 #include "python/parse.h"
 
+#include "device/device.h"
+#include "engine/lock.h"
 #include "python/array.h"
 #include "python/order.h"
 
@@ -103,4 +105,15 @@ bool parse_arguments(PyObject *args, PyObject *keywords, const char *format,
         PyArg_VaParseTupleAndKeywords(args, keywords, format, (char **)names, targets);
     va_end(targets);
     return parsed;
+}
+
+int parse_device(PyObject *name, void *Py_UNUSED(unused)) {
+    if (name == Py_None) return true;
+    SCOPED_LOCK const bool locked = engine_enter();
+    if (!locked) return false;
+    if (PyUnicode_Check(name) && !PyUnicode_CompareWithASCIIString(name, device.name)) return true;
+    return FAIL(PyExc_ValueError,
+                "this process has its arrays on the device '%s', and cannot put one on another. "
+                "For a copy on the host, call .get()",
+                device.name);
 }

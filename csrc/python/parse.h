@@ -26,6 +26,9 @@ bool parse_check_ndim(i64 ndim, PyObject *error);
 // A converter for PyArg_ParseTuple.
 int parse_reducer(PyObject *name, Reducer *reducer);
 
+// A converter that only checks a `device=` argument: None, or the name of this process's device.
+int parse_device(PyObject *name, void *unused);
+
 // An integer or a sequence, as the view's extents. Negative ones stay.
 bool parse_extents(PyObject *object, View *view);
 

@@ -16,6 +16,7 @@ Axes: TypeAlias = int | tuple[int, ...] | None
 Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 Order: TypeAlias = Literal["C", "F", "A", "K"] | None
 Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
+Device: TypeAlias = str | None
 Out: TypeAlias = GPUArray | None
 
 _NUMBERS = int, float, complex, np.generic

@@ -7,13 +7,32 @@ from typing import Any
 
 import numpy as np
 
-from pygpured._core import GPUArray, _like, _numbered, _read, asarray, floor, full, where
-from pygpured._functions.arguments import Data, DType, Order, Shape, on_host, operand, promoted
+from pygpured._core import (
+    GPUArray,
+    _check_device,
+    _like,
+    _numbered,
+    _read,
+    asarray,
+    floor,
+    full,
+    where,
+)
+from pygpured._functions.arguments import (
+    Data,
+    Device,
+    DType,
+    Order,
+    Shape,
+    on_host,
+    operand,
+    promoted,
+)
 from pygpured._functions.shapes import at_least, moveaxis
 
 __all__ = [
-    "arange", "array", "empty_like", "full_like", "linspace", "ones", "ones_like", "zeros",
-    "zeros_like",
+    "arange", "array", "asanyarray", "ascontiguousarray", "empty_like", "full_like", "linspace",
+    "ones", "ones_like", "zeros", "zeros_like",
 ]  # fmt: skip
 
 
@@ -23,6 +42,7 @@ def array(
     *,
     copy: bool | None = True,
     order: Order = "K",
+    subok: bool = False,
     ndmin: int = 0,
 ) -> GPUArray:
     """A copy on the device, with at least `ndmin` axes.
@@ -30,26 +50,55 @@ def array(
     >>> pg.array([1, 2], ndmin=2)
     GPUArray([[1, 2]])
     """
-    result = asarray(object, dtype, copy)
-    return at_least(ndmin, result.astype(result.dtype, order, copy=False))
+    return at_least(ndmin, asarray(object, dtype, copy, order=order))
 
 
-def zeros(shape: Shape, dtype: DType = None, order: Order = "C") -> GPUArray:
+def asanyarray(
+    a: Data,
+    dtype: DType = None,
+    order: Order = None,
+    *,
+    device: Device = None,
+    copy: bool | None = None,
+    like: GPUArray | None = None,
+) -> GPUArray:
+    """The same as `asarray`, since a GPUArray has no subclasses.
+
+    >>> np.asanyarray([1, 2], like=pg.empty(0))
+    GPUArray([1, 2])
+    """
+    return asarray(a, dtype, copy, order=order, device=device)
+
+
+def ascontiguousarray(a: Data, dtype: DType = None) -> GPUArray:
+    """The array in C order, with at least one axis. It is copied only if it must be.
+
+    >>> pg.ascontiguousarray(pg.zeros((2, 3)).T).strides
+    (16, 8)
+    """
+    return at_least(1, asarray(a, dtype, order="C"))
+
+
+def zeros(
+    shape: Shape, dtype: DType = None, order: Order = "C", *, device: Device = None
+) -> GPUArray:
     """A new array of zeros.
 
     >>> pg.zeros(2)
     GPUArray([0., 0.])
     """
-    return full(shape, 0.0, dtype, order)
+    return full(shape, 0.0, dtype, order, device=device)
 
 
-def ones(shape: Shape, dtype: DType = None, order: Order = "C") -> GPUArray:
+def ones(
+    shape: Shape, dtype: DType = None, order: Order = "C", *, device: Device = None
+) -> GPUArray:
     """A new array of ones.
 
     >>> pg.ones(2, int)
     GPUArray([1, 1])
     """
-    return full(shape, 1.0, dtype, order)
+    return full(shape, 1.0, dtype, order, device=device)
 
 
 def full_like(
@@ -59,35 +108,50 @@ def full_like(
     order: Order = "K",
     subok: bool = True,
     shape: Shape | None = None,
+    *,
+    device: Device = None,
 ) -> GPUArray:
     """An array of one value, with the shape, dtype and order of another.
 
     >>> pg.full_like([1, 2], 7)
     GPUArray([7, 7])
     """
+    _check_device(device)
     return _like(_read(a), dtype, order, shape, fill_value)
 
 
 def zeros_like(
-    a: Data, dtype: DType = None, order: Order = "K", subok: bool = True, shape: Shape | None = None
+    a: Data,
+    dtype: DType = None,
+    order: Order = "K",
+    subok: bool = True,
+    shape: Shape | None = None,
+    *,
+    device: Device = None,
 ) -> GPUArray:
     """Zeros, with the shape, dtype and order of another array.
 
     >>> pg.zeros_like([1, 2])
     GPUArray([0, 0])
     """
-    return full_like(a, 0, dtype, order, subok, shape)
+    return full_like(a, 0, dtype, order, subok, shape, device=device)
 
 
 def ones_like(
-    a: Data, dtype: DType = None, order: Order = "K", subok: bool = True, shape: Shape | None = None
+    a: Data,
+    dtype: DType = None,
+    order: Order = "K",
+    subok: bool = True,
+    shape: Shape | None = None,
+    *,
+    device: Device = None,
 ) -> GPUArray:
     """Ones, with the shape, dtype and order of another array.
 
     >>> pg.ones_like([5, 6])
     GPUArray([1, 1])
     """
-    return full_like(a, 1, dtype, order, subok, shape)
+    return full_like(a, 1, dtype, order, subok, shape, device=device)
 
 
 def empty_like(
@@ -96,12 +160,15 @@ def empty_like(
     order: Order = "K",
     subok: bool = True,
     shape: Shape | None = None,
+    *,
+    device: Device = None,
 ) -> GPUArray:
     """Unspecified contents, with the shape, dtype and order of another array.
 
     >>> pg.empty_like([1, 2]).shape
     (2,)
     """
+    _check_device(device)
     return _like(_read(prototype), dtype, order, shape)
 
 
@@ -117,12 +184,15 @@ def _count_steps(start: Any, stop: Any, step: Any) -> tuple[Any, Any]:
     return (stop - start) / step, start + step
 
 
-def arange(start: Any = 0, stop: Any = None, step: Any = 1, dtype: DType = None) -> GPUArray:
+def arange(
+    start: Any = 0, stop: Any = None, step: Any = 1, dtype: DType = None, *, device: Device = None
+) -> GPUArray:
     """Evenly spaced values from `start` up to, and without, `stop`.
 
     >>> pg.arange(1, 7, 2)
     GPUArray([1, 3, 5])
     """
+    _check_device(device)
     if stop is dtype is None and type(start) is type(step) is int and step == 1:
         return _numbered(max(start, 0))  # a kernel's index, which is made for each call
     start, stop = (0, start) if stop is None else (start, stop)
@@ -159,12 +229,15 @@ def linspace(
     retstep: bool = False,
     dtype: DType = None,
     axis: int = 0,
+    *,
+    device: Device = None,
 ) -> Any:
     """`num` evenly spaced values from `start` to `stop`.
 
     >>> pg.linspace(0, 1, 3)
     GPUArray([0. , 0.5, 1. ])
     """
+    _check_device(device)
     num = operator.index(num)
     if num < 0:
         raise ValueError(f"Number of samples, {num}, must be non-negative.")

@@ -1,28 +1,36 @@
-"""Products in which one side is a vector. Each is a fused sum."""
+"""Products of vectors, matrices and stacks of them.
+
+Each is a broadcast product and a sum, which fuse, so no array of products is stored.
+"""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
 
 from pygpured._core import GPUArray, _read, _reduce, conjugate
-from pygpured._functions.arguments import Data, Out, into
+from pygpured._functions.arguments import Axes, Data, Out, into
 from pygpured._functions.shapes import expand_dims, moveaxis
 from pygpured._functions.ufunc_options import call_as
 
-__all__ = ["dot", "inner", "matmul", "matvec", "outer", "vdot", "vecdot", "vecmat"]
+__all__ = ["dot", "inner", "matmul", "matvec", "outer", "tensordot", "vdot", "vecdot", "vecmat"]
+
+
+def sum_of_products(a: GPUArray, b: GPUArray, axis: Axes) -> GPUArray:
+    """In the dtype of `a * b`. float16 is multiplied and added as float32, and rounded once."""
+    if a.itemsize <= 2 and np.promote_types(a.dtype, b.dtype) == np.float16:
+        return sum_of_products(a.astype("f4"), b, axis).astype(np.float16)
+    products = a * b
+    return _reduce("add", products, axis, products.dtype, None, False)
 
 
 def _contract(a: GPUArray, b: GPUArray, axis: int, out: Out) -> GPUArray:
     """Sum the products along an axis, counted from the end, in which the extents must agree."""
     if a.ndim < -axis or b.ndim < -axis or a.shape[axis] != b.shape[axis]:
         raise ValueError(f"shapes {a.shape} and {b.shape} are not aligned along axis {axis}")
-    if a.itemsize <= 2 and np.promote_types(a.dtype, b.dtype) == np.float16:
-        total = _reduce("add", a.astype("f4") * b, axis, None, None, False).astype(np.float16)
-    else:
-        products = a * b
-        total = _reduce("add", products, axis, products.dtype, None, False)
+    total = sum_of_products(a, b, axis)
     return total if out is None else into(out, total, "same_kind")
 
 
@@ -30,15 +38,8 @@ def _with_options(product: Callable[..., GPUArray], *arguments: Any, **options: 
     return cast(GPUArray, call_as(np.matmul, product, arguments, **options))
 
 
-def _refuse(name: str, a: GPUArray, b: GPUArray) -> TypeError:
-    return TypeError(
-        f"{name} of shapes {a.shape} and {b.shape} is a product of matrices, and pygpured needs "
-        "one side to be a vector. Use CuPy or PyTorch, which can share the arrays' memory"
-    )
-
-
 def matmul(x1: Data, x2: Data, /, out: Out = None, **options: Any) -> GPUArray:
-    """`x1 @ x2`, where one side is a vector, or is a matrix of one row or one column.
+    """`x1 @ x2`, for vectors, matrices, or stacks of matrices that broadcast.
 
     >>> pg.to_gpu([[1, 2], [3, 4]]) @ [1, 1]
     GPUArray([3, 7])
@@ -50,13 +51,34 @@ def matmul(x1: Data, x2: Data, /, out: Out = None, **options: Any) -> GPUArray:
         return _contract(a, b, -1, out)
     if a.ndim == 1:
         return _contract(a[:, None], b, -2, out)
-    if 1 not in (*a.shape[-2:], b.shape[-1]):
-        raise _refuse("matmul", a, b)
+    if a.shape[-1] != b.shape[-2]:
+        raise ValueError(f"shapes {a.shape} and {b.shape} are not aligned for a matrix product")
     return _contract(a[..., None], b[..., None, :, :], -2, out)
 
 
+def tensordot(a: Data, b: Data, axes: Any = 2) -> GPUArray:
+    """Sums of products over pairs of axes. The result has the other axes of `a`, and then of `b`.
+
+    `axes` holds the axes of each array. A number n means the last n of `a` and the first n of `b`.
+
+    >>> pg.tensordot([[1, 2], [3, 4]], [1, 10], (0, 0))
+    GPUArray([31, 42])
+    """
+    a, b = _read(a), _read(b)
+    of_a, of_b = axes if np.iterable(axes) else (range(-axes, 0), range(axes))
+    of_a, of_b = normalize_axis_tuple(of_a, a.ndim), normalize_axis_tuple(of_b, b.ndim)
+    if [a.shape[k] for k in of_a] != [b.shape[k] for k in of_b]:
+        raise ValueError(
+            f"shapes {a.shape} and {b.shape} are not aligned along the axes {of_a} and {of_b}"
+        )
+    kept = a.ndim - len(of_a)
+    summed = tuple(range(kept, a.ndim))
+    a, b = moveaxis(a, of_a, summed), moveaxis(b, of_b, range(len(of_b)))
+    return sum_of_products(a[(..., *[None] * (b.ndim - len(of_b)))], b, summed)
+
+
 def dot(a: Data, b: Data, out: Out = None) -> GPUArray:
-    """NumPy's `dot`, where one side is a vector or a scalar.
+    """Sums of products along the last axis of `a`, and the last but one of `b`, or its only one.
 
     >>> pg.dot([1, 2], [3, 4])
     GPUArray(11)
@@ -65,19 +87,19 @@ def dot(a: Data, b: Data, out: Out = None) -> GPUArray:
     if not a.ndim or not b.ndim:
         return into(out, a * b, "same_kind")
     if a.ndim > 1 and b.ndim > 2:
-        raise _refuse("dot", a, b)
+        return into(out, tensordot(a, b, (-1, -2)), "same_kind")
     return matmul(a, b, out)
 
 
 def inner(a: Data, b: Data, /) -> GPUArray:
-    """Sums of products along the last axes, where one side is a vector or a scalar.
+    """Sums of products along the last axes, for every pair of a row of `a` and one of `b`.
 
     >>> pg.inner([1, 2], [[3, 4], [5, 6]])
     GPUArray([11, 17])
     """
     a, b = _read(a), _read(b)
     if a.ndim > 1 and b.ndim > 1:
-        raise _refuse("inner", a, b)
+        return tensordot(a, b, (-1, -1))
     return _contract(a, b, -1, None) if a.ndim and b.ndim else a * b
 
 

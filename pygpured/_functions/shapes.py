@@ -12,6 +12,7 @@ from pygpured._core import GPUArray, _join, _numbered, _read, where
 from pygpured._functions.arguments import (
     Axes,
     Data,
+    Device,
     DType,
     Order,
     Out,
@@ -321,10 +322,11 @@ def roll(a: Data, shift: Any, axis: Axes = None) -> GPUArray:
     return a.copy("K") if result is a else result
 
 
-def astype(x: Data, dtype: DType, /, *, copy: bool = True) -> GPUArray:
+def astype(x: Data, dtype: DType, /, *, copy: bool = True, device: Device = None) -> GPUArray:
     """A copy in another dtype.
 
     >>> pg.astype([1.5], int)
     GPUArray([1])
     """
+    _core._check_device(device)
     return _read(x).astype(dtype, copy=copy)

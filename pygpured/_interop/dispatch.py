@@ -22,8 +22,7 @@ _METHODS = """
     repeat round searchsorted segmented_argmax segmented_argmin segmented_cumsum segmented_max
     segmented_mean segmented_min squeeze std swapaxes take var
 """
-# These look only at dtypes.
-_ON_DTYPES = (np.result_type, np.can_cast, np.iscomplexobj, np.isrealobj)
+_PRIORITY = 1.0  # Dask joins mixed chunks as the type with the highest does. NumPy's is 0
 
 
 def _unsupported(name: str) -> TypeError:
@@ -51,10 +50,6 @@ def call_ufunc(function: np.ufunc, method: str, *inputs: Any, **options: Any) ->
 def _counterpart(function: Callable[..., Any]) -> Callable[..., Any]:
     """Ours, for one of NumPy's functions."""
     name = function.__name__
-    if function in _ON_DTYPES:
-        return lambda *args, **options: function(
-            *(np.empty(0, a.dtype) if isinstance(a, GPUArray) else a for a in args), **options
-        )
     is_numpys = getattr(np, name, None) is function or function is sliding_window_view
     if not is_numpys or not hasattr(pg, name):
         raise _unsupported(f"{function.__module__}.{name}")
@@ -115,6 +110,7 @@ def install() -> None:
         "sort": sorts.sort_in_place,
         "flatten": shapes.flatten,
         "__array_function__": array_function,
+        "__array_priority__": _PRIORITY,
         "__dlpack__": exchange.dlpack,
         "__dlpack_device__": exchange.dlpack_device,
         "__cuda_array_interface__": property(exchange.cuda_array_interface),
