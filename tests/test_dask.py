@@ -58,10 +58,10 @@ def test_segments_cross_chunks(offsets, axis):
     assert_same(result.compute(), wanted)
 
 
-def test_bad_offsets_and_the_docstring():
+def test_bad_offsets_and_the_docstrings():
     with pytest.raises(ValueError, match=r"offsets\[2\] is 2"):
         ours.segmented_sum(da.ones(5), [0, 4, 2])
-    assert doctest.testmod(ours) == (0, 2)
+    assert doctest.testmod(ours) == (0, 4)
 
 
 def test_size_token_and_pickle():

@@ -1,4 +1,4 @@
-"""Dask arrays whose chunks are GPUArrays. Importing this lets the two be mixed in operations."""
+"""Sums of segments that cross chunks."""
 
 import itertools
 from typing import Any
@@ -12,10 +12,6 @@ from numpy.typing import NDArray
 
 import pygpured as pg
 from pygpured._functions.arguments import Data, DType
-
-__all__ = ["segmented_sum"]
-
-da.register_chunk_type(pg.GPUArray)
 
 
 def _checked(offsets: Data, length: int) -> NDArray[np.int64]:
