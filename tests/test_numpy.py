@@ -80,6 +80,7 @@ np.histogram(f), np.histogram(i, 3, (-1, 2)), np.histogram(f, [-1, 0, 0.37, 1], 
 np.histogram((m.arange(101) / 100).astype("f4"), 10, (0, 1)), np.unravel_index(abs(i), (2, 3))
 np.sum(f.astype("f2") * 0 + 3000, out=m.zeros(()), initial=0), i.sum(where=i > 0)
 m.arange(stop=3),  np.take(f[0, 0], 0, 0), v[:, None] @ v[None]
+np.ravel_multi_index((i, i), (3, 2), mode=('wrap', 'clip'))
 np.ravel_multi_index((abs(i), 2), (5, 3)), np.signbit(np.clip(f * 0, 0.0, 1.0))
 np.histogram(n, 4, (0, 8)), np.histogram(i, density=True), np.histogram(v[:0]), np.histogram(v * 0)
 np.multiply(i, 1.5, out=i, casting="unsafe"), m.add(f, -1.5, dtype=int, casting="unsafe"), i

@@ -89,6 +89,17 @@ def _within(index: Data, extent: int) -> GPUArray:
     return index
 
 
+def _brought_in(index: GPUArray, extent: int, mode: str) -> GPUArray:
+    """Wrapped or clipped into the range, if `mode` says so. Checks are left to the caller."""
+    if mode not in ("raise", "wrap", "clip"):
+        raise ValueError(f"mode must be 'raise', 'wrap' or 'clip', not {mode!r}")
+    if mode == "raise" or not extent:
+        return index
+    wide = index if index.dtype == np.uint64 else index.astype(int, casting="same_kind")
+    index = wide % extent if mode == "wrap" else clip(wide, 0, extent - 1)
+    return know_bounds(index, 0, extent - 1)
+
+
 def _extents(shape: Sequence[int]) -> list[int]:
     """As Python's integers, whose product cannot wrap."""
     extents = list(map(operator.index, shape))
@@ -107,15 +118,20 @@ def unravel_index(indices: Data, shape: Sequence[int]) -> tuple[GPUArray, ...]:
     return tuple(map(as_result, _unravel(_within(indices, math.prod(shape)), shape)))
 
 
-def ravel_multi_index(multi_index: Sequence[Data], dims: Sequence[int]) -> GPUArray:
+def ravel_multi_index(
+    multi_index: Sequence[Data], dims: Sequence[int], mode: str | Sequence[str] = "raise"
+) -> GPUArray:
     """Indices along each axis, as indices into the flattened array.
+
+    `mode` is that of `take`, for all axes or for each.
 
     >>> pg.ravel_multi_index((1, 2), (2, 3))
     GPUArray(5)
     """
-    total = full((), 0)
-    for index, extent in zip(multi_index, _extents(dims), strict=True):
-        total = total * extent + _within(index, extent)
+    total, extents = full((), 0), _extents(dims)
+    modes = [mode] * len(extents) if isinstance(mode, str) else mode
+    for index, extent, its_mode in zip(multi_index, extents, modes, strict=True):
+        total = total * extent + _within(_brought_in(_read(index), extent, its_mode), extent)
     return total
 
 
@@ -281,13 +297,7 @@ def take(
     is_scalar = not isinstance(indices, GPUArray) and np.isscalar(indices)
     index = _as_item([indices] if is_scalar else indices)
     index = index.astype(int) if index.dtype == bool else index
-    if mode not in ("raise", "wrap", "clip"):
-        raise ValueError(f"mode must be 'raise', 'wrap' or 'clip', not {mode!r}")
-    if mode != "raise" and extent:
-        wide = index if index.dtype == np.uint64 else index.astype(int)
-        index = wide % extent if mode == "wrap" else clip(index, 0, extent - 1)
-        know_bounds(index, 0, extent - 1)
-    index = _checked(index, along or 0, extent)
+    index = _checked(_brought_in(index, extent, mode), along or 0, extent)
     index = index.reshape(()) if is_scalar else index
     if along is None or not a.ndim:
         return into(out, _take_flat(a, index))
