@@ -13,7 +13,7 @@ enum {
     LONGEST_RUN = 32,          // of a bitonic sort,
     RUN_GRAIN = 4,             // and the step between its lengths
     SPARSEST_RUN = 6,          // times the mean length of a segment
-    RUN_REGISTERS = 44,        // that a thread needs besides those of its run
+    RUN_REGISTERS = 50,        // that a thread needs besides those of its run
     SPARE_SHARE = 20,          // of a tile's teams, for a tile with more segments than most
     SORT_WEIGHT = 30,          // of one launch's own work on a key
 };

@@ -43,4 +43,7 @@ def number_distinct(values: GPUArray) -> tuple[GPUArray, GPUArray] | None:
     used = flatnonzero(table)
     keys, used = sort_pairs(where(used < table.size - 2, gather(table, used), 0), used)
     _scatter("overwrite", numbers := empty(table.size, np.int32), used, positions(used.size))
-    return gather(numbers, claimed), keys
+    ids = gather(numbers, claimed)
+    if table.size > _MOST_SLOTS:  # a gather from so large a table is too slow to repeat
+        evaluate(ids)
+    return ids, keys
