@@ -28,6 +28,11 @@ template <class R = Reducer> INLINE Cell cell_of(typename R::Term term) {
     else return R::lift(term, 0);
 }
 
+template <class T> INLINE Cell first_half_of(T term) {
+    if constexpr (KEEPS_HALVES) return cast<Cell>(term);
+    else return {};
+}
+
 template <class T> INLINE auto term_of(T first_half, T cell) {
     if constexpr (KEEPS_HALVES) return op::join_halves(first_half, cell);
     else return cell;
@@ -160,7 +165,7 @@ struct Tile {
     INLINE void load(const Program &program, const Tiling &tiling, const Window &window) {
         const int count = window.packs(tiling);
         if (KEEPS_HALVES && thread_index() == 0)
-            first_half = cast<Cell>(Terms<1, 1>(program, Steps::only(0)).terms[At{}]);
+            first_half = first_half_of(Terms<1, 1>(program, Steps::only(0)).terms[At{}]);
         FOR_ROLLED (int lane = thread_index(); lane < least(lanes(tiling), count); lane += THREADS)
             load_lane(program, tiling, window.locate(tiling, lane * PACK), lane, count);
         if (PACK > 1)
