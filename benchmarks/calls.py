@@ -109,6 +109,54 @@ ROWS = {
         m.vstack([a, a]) | a
         m.copy(a) | a | a.clone()
     """,
+    "products": """
+        r @ r[:3] | r
+        r.T @ r | r
+        m.einsum("ij,ij->i", a, a) | a
+        m.einsum("i,ij,j", w, a, w) | w a
+        m.einsum("ij,ik->ijk", r, r) | r
+        m.tensordot(a, a) | a
+        m.convolve(x, t[:5]) | x t | m.conv1d(x[None], t[:5].flip(0)[None, None], padding=4)[0]
+        m.convolve(x, t[:64]) | x t | m.conv1d(x[None], t[:64].flip(0)[None, None], padding=63)[0]
+        m.correlate(x, t[:16]) | x t | m.conv1d(x[None], t[None, None, :16])[0]
+    """,
+    "matrices and grids": """
+        m.eye(len(a), dtype="f4") + a | a | m.eye(len(a), device="cuda") + a
+        m.identity(len(a), "f4") + a | a | m.eye(len(a), device="cuda") + a
+        m.diag(w) | w
+        m.trace(a) | a
+        m.tril(a) | a
+        m.triu(a, 1) | a
+        m.meshgrid(w, w) | w | [g.contiguous() for g in m.meshgrid(w, w, indexing="xy")]
+        m.indices(a.shape) | a | None
+        m.mgrid[: len(a), : len(a)] | a | None
+        m.ogrid[: len(a), : len(a)][0] * a | a | None
+        m.tile(w, (len(w), 1)) | w
+        m.tile(x, (2,)) | x
+        m.column_stack([x, y]) | x y
+        m.append(x, y) | x y | m.cat([x, y])
+        m.ascontiguousarray(a.T) | a | a.T.contiguous()
+    """,
+    "statistics and calculus": """
+        m.average(x, weights=y) | x y | x @ y / y.sum()
+        m.average(a, 1, w) | a w | a @ w / w.sum()
+        m.cov(x, y) | x y | m.cov(m.stack([x, y]).double())
+        m.corrcoef(r.T) | r | m.corrcoef(r.T.double())
+        m.ptp(x) | x | m.sub(*x.aminmax()[::-1])
+        m.linalg.norm(x) | x
+        m.linalg.norm(z) | z
+        m.linalg.norm(r, axis=1) | r
+        m.linalg.norm(a, 1) | a
+        m.interp(x, q, t) | x q t | None
+        m.gradient(x) | x | m.gradient(x)[0]
+        m.gradient(a) | a
+        m.trapezoid(x) | x
+        m.trapezoid(a, w) | a w
+        m.digitize(x, q) | x q | m.bucketize(x, q, right=True)
+        m.select([x < 0.2, x < 0.7], [x, y]) | x y | m.where(x < 0.2, x, m.where(x < 0.7, y, 0))
+        m.histogram2d(x, y, 64, [(0, 1), (0, 1)])[0] | x y | None
+        m.histogramdd(r, 16, [(0, 1)] * 3)[0] | r | None
+    """,
     "fills": """
         m.full_like(x, 2) | x
         m.ones_like(x) | x
@@ -117,6 +165,7 @@ ROWS = {
     "PyCUDA's names": """
         m.if_positive(x, x, y) | x y | m.where(x > 0, x, y) | m.where(x > 0, x, y)
         x.mul_add(2, y, 3) | x y | (2 * x).add_(y, alpha=3) | 2 * x + 3 * y
+        x.reverse() | x | x.flip(0) | x[::-1].copy()
         m.subset_sum(k, x) | k x | x[k].sum() | x[k].sum()
         m.subset_min(k, x) | k x | x[k].min() | x[k].min()
         m.subset_max(k, x) | k x | x[k].max() | x[k].max()
@@ -135,6 +184,12 @@ ROWS = {
         m.reshape(a, (-1, 2)) | a
         m.ravel(a) | a
         m.flip(a, (0,)) | a
+        m.diagonal(a) | a
+        a.mT | a | a.mT | a.swapaxes(-1, -2)
+        m.split(x, 4) | x | m.tensor_split(x, 4)
+        m.array_split(x, 3) | x | m.tensor_split(x, 3)
+        m.unstack(r, axis=1) | r | m.unbind(r, 1) | tuple(r.T)
+        m.may_share_memory(x, y) | x y | None
         m.real(z) | z
         m.imag(z) | z
         k.view("i4") | k | k.view(m.int32)

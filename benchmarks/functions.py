@@ -36,6 +36,7 @@ def _inputs(size: int) -> dict[str, Source]:
         "r": Values((size // 4, 3)),
         "w": Values((side,), seed=1),
         "t": Values((256,)),
+        "q": Derived(np.sort, Values((256,), seed=1)),
         "p": Derived(np.argsort, Values((side,))),  # a shuffle of a's rows
         "k": Indices((size,), size),
         "few": Indices((size,), min(256, side)),

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pygpured._folds import binning, reductions, scans, segmented, statistics
-from pygpured._functions import indexing, pointwise, products, pycuda, shapes, ufunc_at
+from pygpured._functions import indexing, matrices, pointwise, products, pycuda, shapes, ufunc_at
 from pygpured._functions.arguments import Axes, Casting, Device, DType, Order, Out, Shape
-from pygpured._interop import dispatch, exchange
+from pygpured._interop import array_api, dispatch, exchange
 from pygpured._order import sorts
 
 _Item: TypeAlias = SupportsIndex | ArrayLike | slice | EllipsisType | None
@@ -60,6 +60,15 @@ class GPUArray:
     std = statistics.std
     var = statistics.var
     mul_add = pycuda.mul_add
+    reverse = pycuda.reverse
+    diagonal = matrices.diagonal
+    trace = matrices.trace
+    to_device = array_api.to_device
+    __array_namespace__ = array_api.namespace
+    @property
+    def device(self) -> str: ...
+    @property
+    def mT(self) -> GPUArray: ...
     nonzero = indexing.nonzero
     take = indexing.take
     repeat = binning.repeat
@@ -91,6 +100,7 @@ class GPUArray:
     @property
     def flags(self) -> dispatch.Flags: ...
     def __matmul__(self, other: ArrayLike, /) -> GPUArray: ...
+    def __imatmul__(self, other: ArrayLike, /) -> Self: ...
     def __rmatmul__(self, other: ArrayLike, /) -> GPUArray: ...
     def elementwise(
         self, expr: str, /, *, out: Out | tuple[GPUArray, ...] = None, **operands: ArrayLike
@@ -391,6 +401,9 @@ def _broadcast_to(a: GPUArray, shape: Shape, /) -> GPUArray: ...
 def _restride(
     a: GPUArray, shape: Shape, byte_strides: tuple[int, ...], may_overlap: bool = True, /
 ) -> GPUArray: ...
+
+# Whether the ranges of memory that they span overlap.
+def _may_share(a: GPUArray, b: GPUArray, /) -> bool: ...
 
 # What is known about this view's values. A write to its buffer leaves the dict behind.
 def _facts(a: GPUArray, /) -> dict[str, Any]: ...

@@ -58,7 +58,7 @@ CASES = {
     "np.matmul(x, x)": (ValueError, r"\(2, 3\) and \(2, 3\) are not aligned"),
     "pg.add(x, 1, colour=True)": (TypeError, "colour"),
     "np.fft.fft(x)": (TypeError, "numpy.fft.fft"),
-    "np.linalg.norm(x)": (TypeError, "numpy.linalg.norm"),
+    "np.linalg.inv(x)": (TypeError, "numpy.linalg.inv"),
     "np.isnat(x)": (TypeError, "isnat"),
     "np.add.reduceat(x, [0])": (TypeError, "add.reduceat"),
     "np.subtract.reduce(x)": (TypeError, "subtract"),

@@ -161,7 +161,7 @@ def test_a_pycuda_script():
 
 
 def public_names():
-    for owner in pg, pg.GPUArray, pg.ufunc:
+    for owner in pg, pg.linalg, pg.GPUArray, pg.ufunc:
         for name, value in list(vars(owner).items()):
             is_ours = value is not pg.ufunc and value is not getattr(np, name, None)
             if not name.startswith("_") and callable(value) and is_ours:

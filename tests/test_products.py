@@ -29,6 +29,7 @@ np.einsum("ij,jk,kl->il", a, s, b), np.einsum("i,ij,j", v, s, v, optimize=True)
 np.einsum(",i", 2, v), np.einsum("", v[0]), np.einsum("ij,k->", a[:0], v), np.einsum("ij->j", a[:0])
 np.einsum("ij->i", i), np.einsum("ij->i", i, dtype="i8"), np.einsum("ij,ij->i", i > 0, i < 0)
 np.einsum("ij->i", i, out=m.empty(4, "i8")), np.einsum("ij,j->ij", a, v, order="F").strides
+row = a[0]; a @= s; row
 np.einsum("ii->i", s)[:] = 9; s
 """
 

@@ -1,5 +1,6 @@
 #include "engine/foreign.h"
 
+#include "core/interval.h"
 #include "device/memory.h"
 #include "device/streams.h"
 #include "engine/engine.h"
@@ -51,6 +52,22 @@ bool foreign_export(const View *view, i64 stream, char **data) {
 
 bool foreign_may_alias(const View *a, const View *b) {
     return a->buffer == b->buffer || (a->buffer->shared && b->buffer->shared);
+}
+
+// The bytes that a view spans, from the start of its buffer unless other libraries share that.
+static Interval byte_span(const View *view) {
+    i64 low = 0, high = 0;
+    view_reach(view, &low, &high);
+    const i64 start = view->buffer->shared ? (i64)view->buffer->data : 0;
+    const i64 size = dtype_size(view->dtype);
+    return (Interval){start + (view->offset + low) * size,
+                      start + (view->offset + high + 1) * size - 1};
+}
+
+bool foreign_spans_overlap(const View *a, const View *b) {
+    if (!view_size(a) || !view_size(b) || !foreign_may_alias(a, b)) return false;
+    const Interval common = interval_overlap(byte_span(a), byte_span(b));
+    return common.low <= common.high;
 }
 
 bool foreign_start(const View *view) {

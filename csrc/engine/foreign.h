@@ -17,6 +17,9 @@ bool foreign_export(const View *view, i64 stream, char **data);
 // Whether writing one view could change the other.
 bool foreign_may_alias(const View *a, const View *b);
 
+// The same, and the ranges of memory between their ends overlap too.
+bool foreign_spans_overlap(const View *a, const View *b);
+
 // Within a scope marked HOLD_BACK, work on shared buffers is deferred so that it can fuse.
 // The caller must pass what it returns to foreign_start, or consume it.
 extern _Thread_local int foreign_held_back;

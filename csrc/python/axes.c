@@ -1,5 +1,6 @@
 #include "python/axes.h"
 
+#include "engine/foreign.h"
 #include "python/array.h"
 #include "python/assign.h"
 #include "python/parse.h"
@@ -145,4 +146,10 @@ PyObject *axes_restride(PyObject *Py_UNUSED(module), PyObject *args) {
         view.dims[axis].stride =
             PyLong_AsLongLong(PyTuple_GET_ITEM(strides, axis)) / dtype_size(view.dtype);
     return PyErr_Occurred() ? NULL : array_share(&view);
+}
+
+PyObject *axes_may_share(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *first = NULL, *second = NULL;
+    if (!PyArg_ParseTuple(args, "O!O!", &ArrayType, &first, &ArrayType, &second)) return NULL;
+    return PyBool_FromLong(foreign_spans_overlap(view_of(first), view_of(second)));
 }

@@ -1,4 +1,4 @@
-// Views with axes added, removed, moved, reversed or repeated.
+// Views with axes added, removed, moved, reversed or repeated, and whether two views overlap.
 #ifndef PYGPURED_PYTHON_AXES_H
 #define PYGPURED_PYTHON_AXES_H
 
@@ -12,5 +12,6 @@ PyObject *axes_swapaxes(PyObject *module, PyObject *args);
 PyObject *axes_flip(PyObject *module, PyObject *args);
 PyObject *axes_broadcast_to(PyObject *module, PyObject *args);
 PyObject *axes_restride(PyObject *module, PyObject *args);
+PyObject *axes_may_share(PyObject *module, PyObject *args);
 
 #endif

@@ -170,6 +170,7 @@ static PyMethodDef functions[] = {
     {"_flip", axes_flip, METH_VARARGS, NULL},
     {"_broadcast_to", axes_broadcast_to, METH_VARARGS, NULL},
     {"_restride", axes_restride, METH_VARARGS, NULL},
+    {"_may_share", axes_may_share, METH_VARARGS, NULL},
     {"_read", AS_METHOD(create_read), METH_FASTCALL, NULL},
     {"_is_scalar", stands_for_scalar, METH_O, NULL},
     {"_check_device", check_device, METH_O, NULL},

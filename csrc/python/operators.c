@@ -92,7 +92,13 @@ static PyObject *binary_matmul(PyObject *left, PyObject *right) {
     return hook_call(HOOK_matmul, "(OO)", left, right);
 }
 
+static PyObject *in_place_matmul(PyObject *self, PyObject *other) {
+    if (turns_of(other) != TURN_NONE) return turns_offer("matmul", self, other, self);
+    return hook_call(HOOK_matmul, "(OOO)", self, other, self);
+}
+
 PyNumberMethods operators_as_number = {.nb_matrix_multiply = binary_matmul,
+                                       .nb_inplace_matrix_multiply = in_place_matmul,
                                        .nb_power = binary_power,
                                        .nb_inplace_power = in_place_power,
                                        .nb_divmod = binary_divmod,

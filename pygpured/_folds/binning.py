@@ -123,20 +123,18 @@ def repeat(a: Data, repeats: Data, axis: int | None = None) -> GPUArray:
     return take(a, know_bounds(owners, 0, extent - 1), axis)
 
 
-def _add_up(bin_of: GPUArray, weights: GPUArray | None, count: int) -> GPUArray:
+def add_up(bin_of: GPUArray, weights: GPUArray | None, count: int) -> GPUArray:
     """Bins out of range are skipped."""
     if weights is None or weights.dtype.kind in "biu":
         totals = full(count, 0, np.int64)
         _scatter("add", totals, bin_of, full((), True, bool) if weights is None else weights)
         return totals
     if weights.dtype.kind == "c":
-        return from_parts(
-            _add_up(bin_of, weights.real, count), _add_up(bin_of, weights.imag, count)
-        )
+        return from_parts(add_up(bin_of, weights.real, count), add_up(bin_of, weights.imag, count))
     return sums(bin_of, weights, count, np.dtype(float)) + 0.0
 
 
-def _weights(weights: Data | None, like: GPUArray) -> GPUArray | None:
+def matching_weights(weights: Data | None, like: GPUArray) -> GPUArray | None:
     terms = None if weights is None else _read(weights)
     if terms is not None and terms.shape != like.shape:
         raise ValueError(
@@ -157,10 +155,10 @@ def bincount(x: Data, /, weights: Data | None = None, minlength: int = 0) -> GPU
             f"bincount takes a vector and minlength >= 0; got shape {x.shape} and {minlength}"
         )
     count = max(bounds(x, 0, minlength - 1)[1] + 1, minlength)
-    terms = _weights(weights, x)
+    terms = matching_weights(weights, x)
     if terms is not None and terms.dtype.kind != "f":
         terms = terms.astype(float, casting="safe")
-    return _add_up(x.astype(np.int64, copy=False), terms, count)
+    return add_up(x.astype(np.int64, copy=False), terms, count)
 
 
 @functools.lru_cache(8, typed=True)
@@ -225,10 +223,41 @@ def _search_bins(a: GPUArray, edges: GPUArray, high: Any) -> GPUArray:
     return where(a <= high, _search_any(edges[:-1], a, "right") - 1, -1)
 
 
-def _widths(edges: GPUArray) -> GPUArray:
+def bin_widths(edges: GPUArray) -> GPUArray:
     """In a dtype that holds them. Those of integers are right though the casts wrap."""
     wide = edges.astype(float if edges.dtype.kind == "f" else np.uint64)
     return (wide[1:] - wide[:-1]).astype(float)
+
+
+def never_falls(edges: GPUArray, given: Any = None) -> bool:
+    """Whether it is a vector that never falls. `given` is what it was read from.
+
+    That waits for the device once, until the edges are written, unless they came from the host.
+    """
+    if edges.ndim != 1:
+        return False
+    facts = _facts(edges)
+    if "never falls" not in facts:
+        items = np.asarray(given) if isinstance(given, list | tuple | np.ndarray) else edges
+        facts["never falls"] = not (items[:-1] > items[1:]).any()
+    return bool(facts["never falls"])
+
+
+def find_bins(a: GPUArray, bins: Any, limits: Any) -> tuple[GPUArray, GPUArray]:
+    """Each value's bin or -1, and the edges. `bins` is their number or their edges."""
+    a = a.astype("u1") if a.dtype == bool else a
+    if isinstance(bins, str) or a.dtype.kind == "c":
+        raise TypeError("a histogram takes real values, and the number of bins or their edges")
+    if isinstance(bins, int) or ndim(bins) == 0:
+        host = _even_edges(a, operator.index(bins), limits)
+        edges, a = _read(host), _read(a, host.dtype)
+        if a.size >= MANY and _can_guess(host):
+            return _guess_bins(a, edges, host[0], host[-1]), edges
+        return _search_bins(a, edges, host[-1]), edges
+    edges = _read(bins)
+    if not never_falls(edges, bins):
+        raise ValueError("`bins` must be a vector that never falls")
+    return _search_bins(a, edges, edges[-1]) if edges.size > 1 else full(a.shape, -1), edges
 
 
 def histogram(
@@ -244,22 +273,9 @@ def histogram(
     GPUArray([1, 2])
     """
     a = _read(a)
-    a, terms = a.astype("u1") if a.dtype == bool else a, _weights(weights, a)
-    if isinstance(bins, str) or a.dtype.kind == "c":
-        raise TypeError("histogram takes real values, and the number of bins or their edges")
-    if isinstance(bins, int) or ndim(bins) == 0:
-        host = _even_edges(a, operator.index(bins), range)
-        edges, a = _read(host), _read(a, host.dtype)
-        if a.size >= MANY and _can_guess(host):
-            bin_of = _guess_bins(a, edges, host[0], host[-1])
-        else:
-            bin_of = _search_bins(a, edges, host[-1])
-    else:
-        edges = _read(bins)
-        if edges.ndim != 1 or (edges[:-1] > edges[1:]).any():
-            raise ValueError("`bins` must be a vector that never falls")
-        bin_of = _search_bins(a, edges, edges[-1]) if edges.size > 1 else full(a.shape, -1)
-    totals = _add_up(bin_of, terms, edges.size - 1)
+    terms = matching_weights(weights, a)
+    bin_of, edges = find_bins(a, bins, range)
+    totals = add_up(bin_of, terms, edges.size - 1)
     if density:
-        return totals / _widths(edges) / totals.sum(), edges
+        return totals / bin_widths(edges) / totals.sum(), edges
     return totals if terms is None else totals.astype(terms.dtype, copy=False), edges

@@ -1,6 +1,7 @@
 """Element-wise functions that are composed from the ufuncs, and so fuse as they do."""
 
 import operator
+from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -14,7 +15,7 @@ from pygpured._functions.ufunc_options import call_as
 
 __all__ = [
     "allclose", "angle", "around", "array_equal", "clip", "diff", "divmod", "frexp", "isclose",
-    "modf", "nan_to_num", "round",
+    "modf", "nan_to_num", "round", "select",
 ]  # fmt: skip
 
 Pair = tuple[GPUArray, GPUArray]
@@ -63,6 +64,28 @@ def clip(
     casting = {"casting": options["casting"]} if "casting" in options else {}
     raised = _core.maximum(low, a, out=None, where=True, dtype=dtype, **casting)
     return _core.minimum(high, raised, out=out, **options)
+
+
+def select(condlist: Sequence[Data], choicelist: Sequence[Data], default: Any = 0) -> GPUArray:
+    """The choice that goes with the first true condition, or `default` where none is true.
+
+    >>> x = pg.arange(4)
+    >>> pg.select([x < 1, x < 3], [7, x], -1)
+    GPUArray([ 7,  1,  2, -1])
+    """
+    conditions, choices = [*map(_read, condlist)], [*map(operand, choicelist)]
+    if len(conditions) != len(choices) or not conditions:
+        raise ValueError(
+            f"select needs a choice for each condition, and at least one; got {len(choices)} for "
+            f"{len(conditions)}"
+        )
+    result = operand(default)
+    dtype = promoted(*choices, result)
+    for condition, choice in zip(conditions[::-1], choices[::-1], strict=True):
+        if condition.dtype != bool:
+            raise TypeError(f"a condition must be of bool, not {condition.dtype}")
+        result = where(condition, choice, result, dtype=dtype)
+    return cast(GPUArray, result)
 
 
 def round(a: Data, decimals: int = 0, out: Out = None) -> GPUArray:

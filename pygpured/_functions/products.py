@@ -120,11 +120,11 @@ def vecdot(
     """
     if options:
         return _with_options(partial(vecdot, axis=axis, keepdims=keepdims), x1, x2, out, **options)
-    result = _contract(_conjugated(moveaxis(x1, axis, -1)), moveaxis(x2, axis, -1), -1, None)
+    result = _contract(conjugated(moveaxis(x1, axis, -1)), moveaxis(x2, axis, -1), -1, None)
     return into(out, expand_dims(result, axis) if keepdims else result, "same_kind")
 
 
-def _conjugated(a: GPUArray) -> GPUArray:
+def conjugated(a: GPUArray) -> GPUArray:
     return conjugate(a) if a.dtype.kind == "c" else a
 
 
@@ -156,7 +156,7 @@ def vecmat(x1: Data, x2: Data, /, out: Out = None, **options: Any) -> GPUArray:
     """
     if options:
         return _with_options(vecmat, x1, x2, out, **options)
-    return _contract(_conjugated(_read(x1))[..., None], _read(x2), -2, out)
+    return _contract(conjugated(_read(x1))[..., None], _read(x2), -2, out)
 
 
 def outer(a: Data, b: Data, out: Out = None) -> GPUArray:

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from pygpured._core import GPUArray, _read, multiply, where
+from pygpured._core import GPUArray, _read, add, multiply, positive, where
 from pygpured._functions.arguments import Data, DType, Out, operand, promoted
 from pygpured._functions.indexing import take
+from pygpured._functions.shapes import flip
 
 __all__ = ["if_positive", "mul_add", "subset_dot", "subset_max", "subset_min", "subset_sum"]
 
@@ -18,7 +19,9 @@ def if_positive(criterion: Data, then_: Data, else_: Data, out: Out = None) -> G
     return where(_read(criterion) > 0, then_, else_, out=out)
 
 
-def mul_add(self: GPUArray, selffac: Data, other: Data, otherfac: Data) -> GPUArray:
+def mul_add(
+    self: GPUArray, selffac: Data, other: Data, otherfac: Data, *, out: Out = None
+) -> GPUArray:
     """`selffac * self + otherfac * other`.
 
     >>> pg.ones(1).mul_add(2, pg.ones(1), 3)
@@ -27,8 +30,18 @@ def mul_add(self: GPUArray, selffac: Data, other: Data, otherfac: Data) -> GPUAr
     x, y = _read(self), _read(other)
     if x.itemsize <= 2 and promoted(x, y, operand(selffac), operand(otherfac)) == np.float16:
         # A product may overflow where the sum does not.
-        return mul_add(x.astype("f4"), selffac, y.astype("f4"), otherfac).astype("f2")
-    return multiply(x, selffac) + multiply(y, otherfac)
+        wide = mul_add(x.astype("f4"), selffac, y.astype("f4"), otherfac)
+        return positive(wide, dtype=np.float16, out=out)
+    return add(multiply(x, selffac), multiply(y, otherfac), out=out)
+
+
+def reverse(self: GPUArray) -> GPUArray:
+    """A copy with the elements in reverse order, along every axis.
+
+    >>> pg.arange(3).reverse()
+    GPUArray([2, 1, 0])
+    """
+    return flip(self).copy()
 
 
 def subset_sum(subset: Data, a: Data, dtype: DType = None) -> GPUArray:

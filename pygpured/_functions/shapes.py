@@ -25,9 +25,10 @@ from pygpured._functions.arguments import (
 from pygpured._functions.containers import check_meaning
 
 __all__ = [
-    "astype", "atleast_1d", "atleast_2d", "broadcast_arrays", "broadcast_to", "concatenate", "copy",
-    "expand_dims", "flip", "hstack", "imag", "moveaxis", "ndim", "ravel", "real", "reshape", "roll",
-    "shape", "size", "squeeze", "stack", "swapaxes", "transpose", "vstack",
+    "astype", "atleast_1d", "atleast_2d", "broadcast_arrays", "broadcast_to", "concat",
+    "concatenate", "copy", "expand_dims", "flip", "hstack", "imag", "moveaxis", "ndim",
+    "permute_dims", "ravel", "real", "reshape", "roll", "shape", "size", "squeeze", "stack",
+    "swapaxes", "transpose", "vstack",
 ]  # fmt: skip
 
 _INTERLEAVED = 8  # pieces that one kernel stacks along the last axis
@@ -127,6 +128,9 @@ def transpose(a: Data, axes: Shape | None = None) -> GPUArray:
     return _read(a).transpose(axes)
 
 
+permute_dims = transpose
+
+
 def moveaxis(a: Data, source: int | Iterable[int], destination: int | Iterable[int]) -> GPUArray:
     """A view with some axes at new positions.
 
@@ -154,7 +158,7 @@ def squeeze(a: Data, axis: Axes = None) -> GPUArray:
     return _core._squeeze(_read(a), axis)
 
 
-def expand_dims(a: Data, axis: int | Sequence[int]) -> GPUArray:
+def expand_dims(a: Data, axis: int | Sequence[int] = 0) -> GPUArray:
     """A view with new axes of one element.
 
     >>> pg.expand_dims([1, 2], 0)
@@ -253,6 +257,17 @@ def concatenate(
     return into(out, _join(tuple(pieces), axis))
 
 
+concat = concatenate
+
+
+def deferred_stack(pieces: Sequence[GPUArray], after: int) -> GPUArray:
+    """Of a few pieces that broadcast. Each has the new axis, with `after` axes after it."""
+    result, which = pieces[0], _numbered((len(pieces), *[1] * after)).astype("i1")
+    for k, a in enumerate(pieces[1:], 1):
+        result = where(which == k, a, result)
+    return result
+
+
 def stack(
     arrays: Iterable[Data],
     axis: int = 0,
@@ -273,10 +288,7 @@ def stack(
     pieces = [_core._expand_dims(a, axis) for a in pieces]
     if axis + 1 < pieces[0].ndim or not 1 < len(pieces) <= _INTERLEAVED:
         return into(out, _join(tuple(pieces), axis))
-    result, column = pieces[0], _numbered(len(pieces)).astype("i1")
-    for k, a in enumerate(pieces[1:], 1):
-        result = where(column == k, a, result)
-    return into(out, result)
+    return into(out, deferred_stack(pieces, 0))
 
 
 def hstack(tup: Iterable[Data], *, dtype: DType = None, casting: str = "same_kind") -> GPUArray:

@@ -39,6 +39,8 @@ def sliding_window_view(
     x = _read(x)
     if writeable:
         raise ValueError("the windows overlap, so the view cannot be writeable")
+    if type(window_shape) is int and axis is None and x.ndim == 1 and 0 <= window_shape <= len(x):
+        return _restride(x, (len(x) - window_shape + 1, window_shape), x.strides * 2)
     lengths = [*map(operator.index, window_shape if np.iterable(window_shape) else [window_shape])]
     axes = (
         range(x.ndim) if axis is None else normalize_axis_tuple(axis, x.ndim, allow_duplicate=True)

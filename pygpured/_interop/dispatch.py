@@ -2,26 +2,26 @@
 
 import functools
 from collections.abc import Callable, Collection
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 import pygpured as pg
-from pygpured import _core
+from pygpured import _core, lib, linalg
 from pygpured._core import GPUArray, _read, ufunc
 from pygpured._folds import reductions, scans
-from pygpured._functions import pointwise, shapes, ufunc_at
+from pygpured._functions import matrices, pointwise, pycuda, shapes, ufunc_at
 from pygpured._functions.arguments import Data, Out, into
 from pygpured._functions.ufunc_options import SCIPY_NAMES
-from pygpured._interop import exchange, turns
+from pygpured._interop import array_api, exchange, turns
 from pygpured._order import sorts
 
 _METHODS = """
-    all any argmax argmin argpartition argsort cumprod dot max mean min mul_add nonzero prod
-    repeat round searchsorted segmented_argmax segmented_argmin segmented_cumsum segmented_max
-    segmented_mean segmented_min squeeze std swapaxes take var
+    all any argmax argmin argpartition argsort cumprod diagonal dot max mean min mul_add nonzero
+    prod repeat round searchsorted segmented_argmax segmented_argmin segmented_cumsum segmented_max
+    segmented_mean segmented_min squeeze std swapaxes take trace var
 """
+_MODULES = (np, pg), (np.linalg, linalg), (np.lib.stride_tricks, lib.stride_tricks)
 _PRIORITY = 1.0  # Dask joins mixed chunks as the type with the highest does. NumPy's is 0
 
 
@@ -50,10 +50,10 @@ def call_ufunc(function: np.ufunc, method: str, *inputs: Any, **options: Any) ->
 def _counterpart(function: Callable[..., Any]) -> Callable[..., Any]:
     """Ours, for one of NumPy's functions."""
     name = function.__name__
-    is_numpys = getattr(np, name, None) is function or function is sliding_window_view
-    if not is_numpys or not hasattr(pg, name):
-        raise _unsupported(f"{function.__module__}.{name}")
-    return getattr(pg, name)
+    for theirs, ours in _MODULES:
+        if getattr(theirs, name, None) is function and hasattr(ours, name):
+            return cast(Callable[..., Any], getattr(ours, name))
+    raise _unsupported(f"{function.__module__}.{name}")
 
 
 def array_function(
@@ -109,6 +109,11 @@ def install() -> None:
         "partition": sorts.partition_in_place,
         "sort": sorts.sort_in_place,
         "flatten": shapes.flatten,
+        "reverse": pycuda.reverse,
+        "mT": property(matrices.matrix_transpose),
+        "device": property(array_api.device_of),
+        "to_device": array_api.to_device,
+        "__array_namespace__": array_api.NamespaceMethod(),
         "__array_function__": array_function,
         "__array_priority__": _PRIORITY,
         "__dlpack__": exchange.dlpack,
