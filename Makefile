@@ -5,14 +5,14 @@ JOBS ?= auto
 ENVIRONMENT := $(if $(filter .venv/%,$(PYTHON)),.venv/installed)
 C_FILES = $(shell find csrc kernels tests benchmarks -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: build demo test test-device test-standin test-sanitized test-install lint format benchmark
+.PHONY: build demo test test-device test-standin test-sanitized test-install docs lint format benchmark
 
 build: $(ENVIRONMENT)
 	$(PYTHON) setup.py --quiet build_ext --inplace
 
 .venv/installed: pyproject.toml
 	python3 -m venv .venv
-	$(PYTHON) -m pip install --quiet --upgrade setuptools --editable '.[cu12,test,lint]'
+	$(PYTHON) -m pip install --quiet --upgrade setuptools --editable '.[cu12,test,lint,docs]'
 	touch $@
 
 demo: build
@@ -44,6 +44,9 @@ test-sanitized: $(ENVIRONMENT)
 
 test-install: $(ENVIRONMENT)
 	PATH="$(abspath .venv/bin):$$PATH" tests/install.sh python3 'numpy==2.0.*'
+
+docs: build
+	PYTHONPATH=. $(PYTHON) -m sphinx --quiet --fail-on-warning docs build/site
 
 benchmark: build
 	$(PYTHON) -m benchmarks

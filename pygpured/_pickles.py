@@ -32,7 +32,8 @@ def _find(name: str) -> Any:
 
 def install() -> None:
     for name, value in vars(pg).items():
-        if name[0] != "_" and isinstance(value, types.FunctionType | types.BuiltinFunctionType):
+        is_function = isinstance(value, types.FunctionType | types.BuiltinFunctionType)
+        if name[0] != "_" and is_function and value.__module__.startswith("pygpured."):
             value.__module__ = pg.__name__
     for name in _MODULES_OF_0_1.split():
         module = types.ModuleType(f"pygpured.{name}")

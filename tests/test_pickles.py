@@ -49,3 +49,5 @@ def test_new_pickles_name_public_functions_by_the_package():
     for function in pg.to_gpu, pg.cumsum, pg.round, pg.asarray:
         assert b"pygpured._" not in pickle.dumps(function)
         assert pickle.loads(pickle.dumps(function)) is function
+    assert pg.issubdtype is np.issubdtype
+    assert b"pygpured" not in pickle.dumps(np.issubdtype)
