@@ -21,7 +21,7 @@ Sample = list[NDArray[Any]]
 
 
 def parts(result: Any) -> tuple[Any, ...]:
-    return result if isinstance(result, tuple) else (result,)
+    return tuple(result) if isinstance(result, tuple | list) else (result,)
 
 
 def _step(case: Case) -> int:

@@ -43,7 +43,8 @@ np.average(a), np.average(i, 0, returned=True), np.average(v, weights=w, returne
 np.average(i, 1, w, True), np.average(t, (2, 1), a.T + 5, keepdims=True), np.average(a, 0, a + 5)
 np.cov(a), np.cov(a, rowvar=False, bias=True), np.cov(v, w), np.cov(v), np.cov(i, ddof=0), np.cov(z)
 np.cov(a, fweights=w), np.cov(a, aweights=w), np.cov(a, ddof=2, fweights=w * 2, aweights=w)
-np.corrcoef(a), np.corrcoef(v, w), np.corrcoef(v), np.corrcoef(z), np.corrcoef(v * 0, w), np.cov(v[:1])
+np.corrcoef(a), np.corrcoef(v, w), np.corrcoef(v), np.corrcoef(z)
+np.corrcoef(v * 0, w), np.cov(v[:1])
 np.linalg.norm(t), np.linalg.norm(i, axis=1), np.linalg.norm(z), np.linalg.norm(n)
 [np.linalg.norm(v, k) for k in (0, 1, 3, -1, np.inf, -np.inf)], np.linalg.norm(v[:0])
 [np.linalg.norm(a, k) for k in ("fro", 1, -np.inf)], np.linalg.norm(t, 1, (2, 0), True)
@@ -154,6 +155,13 @@ def test_no_intermediate_is_too_narrow():
     halves = np.float16([60_000, 60_000])
     assert_same(pg.average(halves, weights=halves), halves[0])
     assert_same(pg.gradient([0.0, 1, 4], 2**62 + np.array([0, 1, 2])), [1.0, 2, 3])
+
+
+def test_a_long_convolution_has_its_ends():
+    (a, x), (b, y) = pair(2**18, "f8"), pair(10, "f8", 1)
+    for mode in "full", "same":
+        assert_same(pg.convolve(x, y, mode), np.convolve(a, b, mode))
+    assert_same(pg.correlate(y, x, "same"), np.correlate(b, a, "same"))
 
 
 def test_edges_are_checked_again_after_a_write():

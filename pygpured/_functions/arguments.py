@@ -58,9 +58,14 @@ def read_terms(a: Data, dtype: DType) -> GPUArray:
     return _read(a, dtype)
 
 
+def dtype_if_ours(value: Any) -> Any:
+    """For NumPy's questions about dtypes, which would hand a GPUArray back to us."""
+    return value.dtype if isinstance(value, GPUArray) else value
+
+
 def promoted(*operands: Any) -> np.dtype[Any]:
     """The common dtype of arrays and scalars, of which Python's are weak."""
-    return np.result_type(*(getattr(each, "dtype", each) for each in operands))
+    return np.result_type(*map(dtype_if_ours, operands))
 
 
 def on_host(number: Any) -> Any:

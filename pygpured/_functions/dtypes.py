@@ -52,7 +52,7 @@ from numpy import (
 )  # fmt: skip
 
 from pygpured._core import GPUArray
-from pygpured._functions.arguments import Casting
+from pygpured._functions.arguments import Casting, dtype_if_ours, promoted
 
 __all__ = [
     "bool", "bool_", "can_cast", "cdouble", "complex64", "complex128", "complexfloating", "csingle",
@@ -64,17 +64,13 @@ __all__ = [
 ]  # fmt: skip
 
 
-def _dtype_if_ours(value: Any) -> Any:
-    return value.dtype if isinstance(value, GPUArray) else value
-
-
 def result_type(*arrays_and_dtypes: Any) -> np.dtype[Any]:
     """The dtype to which arrays, dtypes and numbers promote. Python's numbers are weak.
 
     >>> pg.result_type(pg.ones(1, pg.float32), pg.int8, 1.5)
     dtype('float32')
     """
-    return np.result_type(*map(_dtype_if_ours, arrays_and_dtypes))
+    return promoted(*arrays_and_dtypes)
 
 
 def can_cast(from_: Any, to: Any, casting: Casting = "safe") -> builtins.bool:
@@ -83,7 +79,7 @@ def can_cast(from_: Any, to: Any, casting: Casting = "safe") -> builtins.bool:
     >>> pg.can_cast(pg.arange(2), pg.int32)
     False
     """
-    return np.can_cast(_dtype_if_ours(from_), to, casting)
+    return np.can_cast(dtype_if_ours(from_), to, casting)
 
 
 def finfo(dtype: Any) -> Any:
@@ -92,7 +88,7 @@ def finfo(dtype: Any) -> Any:
     >>> print(pg.finfo(pg.ones(1, pg.float16)).bits)
     16
     """
-    return np.finfo(_dtype_if_ours(dtype))
+    return np.finfo(dtype_if_ours(dtype))
 
 
 def iinfo(dtype: Any) -> Any:
@@ -101,7 +97,7 @@ def iinfo(dtype: Any) -> Any:
     >>> pg.iinfo(pg.int8).max
     127
     """
-    return np.iinfo(_dtype_if_ours(dtype))
+    return np.iinfo(dtype_if_ours(dtype))
 
 
 def iscomplexobj(x: Any) -> builtins.bool:
