@@ -12,10 +12,12 @@ from tests.helpers import (
     counting,
     finish,
     pair,
+    sample,
     segmented_reference,
     start_python,
 )
 from tests.standin import ROOT
+from tests.wrapped import assert_on_device, assert_right, assert_right_or_refused
 
 pytestmark = pytest.mark.once
 dask, da = pytest.importorskip("dask"), pytest.importorskip("dask.array")
@@ -43,6 +45,50 @@ def test_chunks_stay_on_the_device(code):
     assert_close(
         result.compute(), eval(code, {"np": np, "da": da, "d": da.from_array(a, (4, 5))}).compute()
     )
+
+
+def inputs(convert):
+    hosts = {"d": sample((8, 10), "f8"), "v": sample(8, "f8"), "k": abs(sample(8, "i8", seed=1))}
+    hosts["edges"] = np.arange(-4.0, 4)
+    arrays = {
+        name: da.from_array(convert(host), (4, 5)[: host.ndim]) for name, host in hosts.items()
+    }
+    return {"np": np, "da": da, **arrays}
+
+
+ROUTINES = """
+d[1:5, 2] = 7; d
+d[d > 0] = 0; d
+d[[1, 6]] = d[:2] * 2; d
+d[2] = np.arange(10.0); d
+d.dot(d.T)
+d.T @ v
+da.tensordot(d, d, 2)
+d.map_overlap(lambda chunk: chunk + np.roll(chunk, 1, 0), 1, boundary='reflect')
+d.map_overlap(lambda chunk: chunk + np.roll(chunk, 1, 0), 1, boundary=0)
+d.topk(3)
+da.histogram(v, 4, (-2, 2))[0]
+da.bincount(k, v, minlength=5)
+da.unique(k)
+da.isin(k, [1, 3])
+da.searchsorted(edges, v)
+da.cov(d)
+da.percentile(v, [25, 50])
+da.percentile(d, 25, axis=0)
+da.median(d, 0)
+da.lib.stride_tricks.sliding_window_view(d, 3, 1).sum(-1)
+"""
+
+
+@pytest.mark.parametrize("code", ROUTINES.strip().splitlines())
+def test_routines_stay_on_the_device(code):
+    assert_on_device(code, inputs)
+
+
+def test_what_dask_does_only_for_numpy():
+    assert_right("da.flatnonzero(v > 0)", inputs)
+    assert_right_or_refused("da.unique(k, return_counts=True)[1]", inputs, ValueError)
+    assert_right_or_refused("v[k[:3]] = 1; v", inputs, IndexError)
 
 
 @pytest.mark.parametrize(
@@ -88,6 +134,10 @@ def test_a_cluster_of_two_processes():
         total, running, parts = dask.compute(
             d.sum(), d.cumsum(0), ours.segmented_sum(d, [0, 7, 9000])
         )
+        groups = dask.compute(*ours.groupby_reduce(d, d, "count"))
+        quartile = da.percentile(d, [25]).compute()  # the workers need our entries in Dask's tables
+    assert_close(groups, np.unique(a, return_counts=True))
+    assert_close(quartile, da.percentile(da.from_array(a, 999), [25]).compute())
     assert_close(
         (total, running, parts), (a.sum(), a.cumsum(), segmented_reference(a, [0, 7, 9000]))
     )

@@ -1,4 +1,4 @@
-"""Host containers, matplotlib, xarray, and the tour notebook."""
+"""Host containers, matplotlib, and the tour notebook."""
 
 import io
 import os
@@ -66,23 +66,6 @@ def test_matplotlib():
         axes.errorbar(x[0], x[1], abs(x[2])),
     )
     figure.savefig(io.BytesIO())
-
-
-@pytest.mark.parametrize(
-    "code",
-    [
-        *("d.sum('t')", "d.mean()", "d.std('x')", "d.max('t')", "d.cumsum('x')", "np.sin(d) + d.T"),
-        *("d.isel(x=[2, 0])", "d.where(d > 0).fillna(9)", "d.argmin('t')", "d.data + d"),
-    ],
-)
-def test_xarray(code):
-    xarray = pytest.importorskip("xarray")
-    wanted, got = (
-        eval(code, {"np": np, "d": xarray.DataArray(v, dims=("t", "x"))}) for v in pair((5, 6))
-    )
-    assert isinstance(got.data, pg.GPUArray)
-    assert_close(got.data, wanted.data)
-    assert "DataArray" in repr(got)
 
 
 def test_the_tour(monkeypatch):

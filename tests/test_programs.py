@@ -63,8 +63,8 @@ def test_the_manuals_code_runs_and_its_links_lead_somewhere(page, tmp_path):
     text, names = page.read_text(), {}
     exec("import numpy as np, pygpured as pg", names)
     for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
-        if "dask" in code:
-            pytest.importorskip("dask")
+        for library in re.findall(r"import (dask|xarray)", code):
+            pytest.importorskip(library)
         path = tmp_path / f"{len(list(tmp_path.iterdir()))}.py"  # vectorize reads its source
         path.write_text(code)
         exec(compile(code, path, "exec"), names)
