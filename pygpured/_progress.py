@@ -2,6 +2,7 @@
 
 import sys
 import time
+from typing import Any
 
 _PATIENCE = 1.0  # seconds of waiting, in one cell
 _PAUSE = 0.2  # between reports: any longer, and they are of separate waits
@@ -15,7 +16,7 @@ _waited = 0.0
 
 def _running_cell() -> int | None:
     """The number of the cell, if this is a notebook's kernel."""
-    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    shell: Any = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
     return shell.execution_count if hasattr(shell, "kernel") else None
 
 

@@ -77,6 +77,8 @@ CASES = {
     "rows on chip": lambda v: centred(v.reshape(-1, 1500), 1),
     "columns on chip": lambda v: centred(v.reshape(100, -1), 0).cumsum(0),
     "a row on several blocks": lambda v: centred(v, 0),
+    "small rows": lambda v: centred(v[:2000].reshape(-1, 100), 1).cumsum(1),
+    "a small row on several blocks": lambda v: centred(v[:20_000], 0) + v[:20_000].cumsum(),
     "pairs": lambda v: (v[:900].reshape(-1, 1, 3) * v[:600].reshape(-1, 3)).sum(2).sum(1),
     "scan": lambda v: v[:-1].cumsum(),
     "scan of rows": lambda v: v.reshape(-1, 75).cumsum(1),

@@ -94,7 +94,7 @@ def test_other_gpus(architecture):
     assert on_standin(code, STANDIN_ARCHITECTURE=architecture) == "6\n"
 
 
-@pytest.mark.parametrize("name", sorted(set(ENTRY_POINTS) - UNREPORTED))
+@pytest.mark.parametrize("name", sorted(set(ENTRY_POINTS) - UNREPORTED - {"cuFuncSetAttribute"}))
 def test_a_failing_call_is_named_and_the_next_works(name):
     on_standin(f"""{CONTROLS}
         def work():
@@ -192,6 +192,17 @@ def test_ctrl_c_interrupts_a_wait(wait):
         driver.standin_set_busy(0)
         assert x.sum() == 6
     """)
+
+
+def test_a_refusal_of_more_shared_memory_is_named_and_the_next_call_works():
+    code = f"""{CONTROLS}
+        keys = pg.arange(300_000) % 50_000
+        driver.standin_fail(b"cuFuncSetAttribute", 0, 999)
+        with pytest.raises(RuntimeError, match="cuFuncSetAttribute"):
+            pg.bincount(keys).get()
+        assert pg.bincount(keys).tolist() == [6] * 50_000
+    """
+    on_standin(code, STANDIN_MODEL="tiny")
 
 
 def test_after_a_failing_compiler_the_array_can_be_read_again(tmp_path):

@@ -79,7 +79,7 @@ def test_chunks_mix_with_other_chunks_and_with_the_host():
 
     assert_on_device("chunks + w", mixed)
     assert_on_device("chunks.where(chunks.x > 2, w.chunk())", mixed)
-    assert_right_or_refused("chunks.where(w > 2)", mixed)
+    assert_on_device("chunks.where(w > 2)", mixed)
 
 
 @pytest.mark.parametrize(

@@ -227,8 +227,8 @@ PyObject *folds_tuples(PyObject *Py_UNUSED(module), PyObject *args) {
     Folding folding = {REDUCER_custom, &terms, .routine = routine};
     totals.dtype = terms.dtype;
     if (routine == Py_None) {
-        folding = (Folding){REDUCER_recurrence, .source = &terms,
-.is_steady = view_size(fields[0]) == 1};
+        folding =
+            (Folding){REDUCER_recurrence, .source = &terms, .is_steady = view_size(fields[0]) == 1};
         totals.dtype = dtypes[0];
     }
     if (!fold_records(&folding, axis, bounds, scans, &totals)) return NULL;

@@ -73,7 +73,8 @@ INLINE void carry_into_run(Part *values, int stride, int count, u32 heads,
 
 // Replaces each term by its result. `before` is the state before the run.
 template <class R>
-INLINE void rescan_run(Cell *terms, int stride, int count, u32 heads, Total before, Cell first_half) {
+INLINE void rescan_run(Cell *terms, int stride, int count, u32 heads, Total before,
+                       Cell first_half) {
     auto running = R::settle(before);
     rewrite<RUN>(terms, stride, count, [&](int j, Cell cell) {
         if (heads >> j & 1) running = R::settle(identity<Total>());

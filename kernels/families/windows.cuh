@@ -217,8 +217,8 @@ INLINE void fold_windows(const Program &program, const Share &share, Shared &sha
                 states[j] = Margins::merge(states[j], running);
             }
             FOR_UNROLLED (int j = 0; j < RUN; j++)
-                results[j] = cast<Cell>(
-                    reducer.finish(Margins::total(states[j], args.window), args.window));
+                results[j] =
+                    cast<Cell>(reducer.finish(Margins::total(states[j], args.window), args.window));
         }
         sync_block();
         if (task < tasks)
@@ -266,7 +266,8 @@ INLINE void run(const Args &args, const Program &program, Shared &shared, u32 bl
     const int core_runs = int(args.span) / RUN - 1, tasks = covered / RUN * share.width;
     FOR_ROLLED (int task = thread_index(); (GAP || core_runs) && task < tasks; task += THREADS) {
         const Cell *cells = shared.cells + share.first_cell(task);
-        shared.totals[task] = Margins::run_total<RUN>([&](int j) { return cells[j * share.width]; });
+        shared.totals[task] =
+            Margins::run_total<RUN>([&](int j) { return cells[j * share.width]; });
     }
     if constexpr (GAP) Posts{share, shared}.post_own();
     if (!share.starts) return;

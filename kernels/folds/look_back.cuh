@@ -47,7 +47,8 @@ struct LookBack {
         const int lane = thread_index() % WARP;
         Total own = identity<Total>(), total = own;
         if (lane < count) own = wait_for<Total>(scratch, at + lane * stride);
-        if constexpr (Reducer::rescans) return lane_tree<Reducer, RADIX, 1>([&](int) { return own; });
+        if constexpr (Reducer::rescans)
+            return lane_tree<Reducer, RADIX, 1>([&](int) { return own; });
         FOR_UNROLLED (int k = 0; k < RADIX - 1; k++) total = combine(total, shuffle_value(own, k));
         return total;
     }

@@ -26,9 +26,9 @@ template <class F, class Monoid> struct MarginsOf {
     static INLINE State total(State state, i64) { return state; }
 };
 
-// A variance adds up distances from the mean of terms that all the windows share, and their squares,
-// which is far cheaper than Chan's update. Those terms are at least a quarter of each window
-// (csrc/plan/windows.c), so the final subtraction cancels at most two bits.
+// A variance adds up distances from the mean of terms that all the windows share, and their
+// squares, which is far cheaper than Chan's update. Those terms are at least a quarter of each
+// window (csrc/plan/windows.c), so the final subtraction cancels at most two bits.
 template <class F, class Term> struct MarginsOf<F, fold::variance<Term>> {
     using Real = Working<Term>;
     struct State {

@@ -20,14 +20,15 @@ def namespace(self: GPUArray, /, *, api_version: str | None = None) -> ModuleTyp
 
 
 class NamespaceMethod:
-    """`__array_namespace__`, for every caller but xarray's indexing.
+    """`__array_namespace__`, for every caller but xarray, which does more through NumPy's protocols.
 
-    That module takes an array with this method to lack NumPy's advanced indexing. It would refuse
-    pointwise selection, and an assignment with lists for two axes would write the wrong elements.
+    xarray takes an array with this method to lack advanced indexing. It would refuse pointwise
+    selection and any mix with Dask's chunks, and an assignment with lists for two axes would write
+    the wrong elements.
     """
 
     def __get__(self, array: GPUArray | None, owner: type | None = None) -> Any:
-        if sys._getframe(1).f_globals.get("__name__") == "xarray.core.indexing":
+        if sys._getframe(1).f_globals.get("__name__", "").startswith("xarray."):
             raise AttributeError("__array_namespace__")
         return namespace.__get__(array, owner)
 
