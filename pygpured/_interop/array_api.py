@@ -20,7 +20,7 @@ def namespace(self: GPUArray, /, *, api_version: str | None = None) -> ModuleTyp
 
 
 class NamespaceMethod:
-    """`__array_namespace__`, for every caller but xarray, which does more through NumPy's protocols.
+    """`__array_namespace__`, for every caller but xarray, which does more without it.
 
     xarray takes an array with this method to lack advanced indexing. It would refuse pointwise
     selection and any mix with Dask's chunks, and an assignment with lists for two axes would write
