@@ -21,6 +21,7 @@ TITLES = {
     "copies": "copy (µs)",
     "start-up": "new process (ms)",
     "search": "ever new programs (µs)",
+    "products": "float32 matrix product (µs)",
     "offsets": "offsets (µs)",
     "sharing": "other libraries (µs)",
     "launch": "from C++ (µs)",
@@ -69,6 +70,18 @@ def search(libraries: Sequence[NumPy]) -> Iterator[Row]:
             for _ in range(200):
                 calls[each]()
         yield _timed("search", f"a new expression of {size:,} elements", calls)
+
+
+def matrix_products(libraries: Sequence[NumPy], largest: int) -> Iterator[Row]:
+    """Shows the size from which cuBLAS, which the peers call, is the better tool."""
+    for side in (2**power for power in range(4, 12) if 8**power <= largest):
+        host = np.random.default_rng(0).random((side, side), "f4")
+        calls = {each: partial(_square, each, each.upload(host)) for each in libraries}
+        yield _timed("products", f"{side:,} x {side:,}", calls)
+
+
+def _square(library: NumPy, matrix: Any) -> Any:
+    return library.evaluated(matrix @ matrix)
 
 
 def bare_launch(cub: NumPy | None) -> Iterator[Row]:
@@ -128,6 +141,7 @@ def groups(
         "copies": host_copies(eager, 2**30 // shrink),
         "start-up": start_up([library.name for library in like_numpy], baseline),
         "search": search(like_numpy),
+        "products": matrix_products(eager, 2**33 // shrink**2),
         "offsets": new_offsets(libraries[0], rate, shrink),
         "sharing": sharing(like_numpy, by_name.get("torch")),
         "launch": bare_launch(by_name.get("cub")),

@@ -7,7 +7,7 @@
 #include <dlfcn.h>
 #include <sys/stat.h>
 
-enum { MAX_ARCHITECTURES = 128, MAX_HEADERS = 64 };
+enum { MAX_ARCHITECTURES = 128 };
 
 static struct {
 #define X(name, ...) nvrtcResult (*(name))(__VA_ARGS__);
@@ -121,11 +121,12 @@ static PyObject *build(nvrtcProgram program) {
 }
 
 PyObject *nvrtc_compile(const char *source, PyObject *headers) {
-    const char *names[MAX_HEADERS], *texts[MAX_HEADERS];
+    FREED const char **names = (const char **)calloc(2 * PyDict_GET_SIZE(headers), sizeof *names);
+    if (!names) return PyErr_NoMemory();
+    const char **texts = names + PyDict_GET_SIZE(headers);
     int count = 0;
     PyObject *name = NULL, *text = NULL;
-    for (Py_ssize_t at = 0; count < MAX_HEADERS && PyDict_Next(headers, &at, &name, &text);
-         count++) {
+    for (Py_ssize_t at = 0; PyDict_Next(headers, &at, &name, &text); count++) {
         names[count] = PyUnicode_AsUTF8(name);
         if (!names[count]) return NULL;
         texts[count] = PyBytes_AsString(text);
