@@ -10,6 +10,8 @@
 #include "python/parse.h"
 #include "python/turns.h"
 
+enum { RECENT_FUNCTIONS = 127 }; // a prime, since their addresses are aligned
+
 typedef struct {
     PyObject ob_base;
     vectorcallfunc call;
@@ -91,10 +93,21 @@ static PyObject *ufunc_call(PyObject *self, PyObject *const *args, size_t flagge
 
 // Finds the operation behind one of NumPy's functions. It raises only if NumPy lacks one of ours.
 static bool find_operation(PyObject *function, Op *op) {
+    static struct {
+        PyObject *function;
+        Op op;
+    } recent[RECENT_FUNCTIONS];
+    const size_t at = (uintptr_t)function % RECENT_FUNCTIONS;
+    *op = recent[at].op;
+    if (recent[at].function == function) return true;
     for (*op = 0; *op < OP_COUNT; ++*op) {
         if (!op_has(*op, OP_IN_NUMPY)) continue;
         PyObject *ufunc = numpy_ufunc(*op);
-        if (!ufunc || ufunc == function) return ufunc;
+        if (!ufunc) return false;
+        if (ufunc != function) continue;
+        recent[at].function = function;
+        recent[at].op = *op;
+        return true;
     }
     return false;
 }

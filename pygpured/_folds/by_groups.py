@@ -17,7 +17,7 @@ from pygpured._folds.by_segments import BySegments, empty_result
 from pygpured._folds.groups import Groups
 from pygpured._functions.arguments import Axes, DType
 from pygpured._functions.flat_indices import MANY, gather
-from pygpured._functions.float_sums import is_crowded, sums
+from pygpured._functions.float_sums import is_crowded, sums, sums_would_sort
 from pygpured._functions.sorted_rows import run_numbers
 
 # Any order of the terms gives these the same bits, as it does a sum of integers.
@@ -86,7 +86,9 @@ class ByGroups(BySegments):
         groups = self.groups
         if reducer in ("add", "mean") and dtype.kind == terms.dtype.kind == "f":
             is_long = terms.size >= MANY and is_crowded(terms.size, groups.count)
-            return self._float_totals(reducer, terms, dtype) if is_long else None
+            # The groups' own order takes one sort, however many reductions follow.
+            is_quick = is_long and not sums_would_sort(terms, groups.count, dtype)
+            return self._float_totals(reducer, terms, dtype) if is_quick else None
         adds_integers = reducer == "add" and dtype.kind in "iu"
         selects = reducer in _SELECTING and dtype.kind != "c"
         if not groups.found_ids or not (adds_integers or selects):

@@ -44,6 +44,22 @@ def is_crowded(terms: int, size: int) -> bool:
     return size * _EXACT_LIMBS <= terms
 
 
+def _is_exact(count: int, size: int, itemsize: int) -> bool:
+    return itemsize <= 4 and is_crowded(count, size) and _FEW_TERMS < count < _MOST_EXACT_TERMS
+
+
+def _page_bits(count: int, dtype: np.dtype[Any]) -> int:
+    limbs = fixed_point_layout(count, dtype)[1]
+    return (_PAGE_BYTES // (4 + 8 * limbs)).bit_length() - 1
+
+
+def sums_would_sort(terms: GPUArray, size: int, dtype: np.dtype[Any]) -> bool:
+    count = terms.size
+    pages = -(-size >> _page_bits(count, dtype))
+    is_few = pages <= _FEW_PAGES or pages * count <= _FEW_READS
+    return not is_few and not _is_exact(count, size, terms.itemsize)
+
+
 def sums(indices: GPUArray, terms: GPUArray, size: int, dtype: np.dtype[Any]) -> GPUArray:
     """The sum of the real terms at each of `size` entries, or -0.0: float64, accurate as `dtype`.
 
@@ -56,7 +72,7 @@ def sums(indices: GPUArray, terms: GPUArray, size: int, dtype: np.dtype[Any]) ->
     count = terms.size
     if not count or not size:
         return full(size, -0.0)
-    if terms.itemsize == 4 and is_crowded(count, size) and _FEW_TERMS < count < _MOST_EXACT_TERMS:
+    if _is_exact(count, size, terms.itemsize):
         return _exact_sums(indices, terms, size)
     return _scaled_sums(indices, terms, size, dtype)
 
@@ -76,10 +92,9 @@ def _exact_sums(indices: GPUArray, terms: GPUArray, size: int) -> GPUArray:
 
 def _scaled_sums(indices: GPUArray, terms: GPUArray, size: int, dtype: np.dtype[Any]) -> GPUArray:
     width, limbs = fixed_point_layout(terms.size, dtype)
-    bits = (_PAGE_BYTES // (4 + 8 * limbs)).bit_length() - 1
+    bits = _page_bits(terms.size, dtype)
     page = 1 << bits
-    pages = -(-size // page)
-    if pages <= _FEW_PAGES or pages * terms.size <= _FEW_READS:
+    if not sums_would_sort(terms, size, dtype):
         return _sums(indices, terms, size, page, width, limbs)
     may_skip = _bounds(indices)[0] < 0
     keys = _read(indices, index_dtype(size + 1))
@@ -87,7 +102,7 @@ def _scaled_sums(indices: GPUArray, terms: GPUArray, size: int, dtype: np.dtype[
     know_bounds(keys, 0, size - 1 + may_skip)
     payloads = sort_keys(terms.reshape(-1)).astype(f"i{terms.itemsize}")  # unlike a view, it fuses
     keys, payloads = sort_pairs(keys, payloads, first_bit=bits)
-    offsets = _step("search_left", np.int64, keys, _numbered(pages + 1) << bits)
+    offsets = _step("search_left", np.int64, keys, _numbered(-(-size // page) + 1) << bits)
     terms = from_sort_keys(payloads.astype(f"u{terms.itemsize}"), terms.dtype)
     return _sums(keys, terms, size, page, width, limbs, offsets)
 
