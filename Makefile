@@ -5,7 +5,7 @@ JOBS ?= auto
 ENVIRONMENT := $(if $(filter .venv/%,$(PYTHON)),.venv/installed)
 C_FILES = $(shell find csrc kernels tests benchmarks -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: build demo test test-device test-standin test-sanitized test-install docs lint format benchmark
+.PHONY: build demo test test-long test-standin test-sanitized test-install docs lint format benchmark
 
 build: $(ENVIRONMENT)
 	$(PYTHON) setup.py --quiet build_ext --inplace
@@ -19,10 +19,11 @@ demo: build
 	$(PYTHON) -m pygpured
 	for example in examples/*.py; do echo; echo $$example; PYTHONPATH=.:$$PYTHONPATH $(PYTHON) $$example || exit; done
 
-test: test-device test-standin
+test: build
+	$(PYTHON) -m pytest -n $(JOBS) -m 'not long'
 
-test-device: build
-	$(PYTHON) -m pytest -n $(JOBS)
+test-long: build
+	$(PYTHON) -m pytest -n $(JOBS) -m long
 
 test-standin: build
 	$(PYTHON) -m pytest -n $(JOBS) --standin=h100

@@ -31,6 +31,7 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "gpu: needs a real GPU")
     config.addinivalue_line("markers", "once: would only repeat itself under --standin")
     config.addinivalue_line("markers", "family: tests a kernel family, on each model of GPU")
+    config.addinivalue_line("markers", "long: left to `make test-long`")
     if model := config.getoption("standin"):
         os.environ.update(standin.environment(model))
         ctypes.CDLL(standin.folder() / "libcuda.so.1")  # the loader has read its search path

@@ -9,7 +9,7 @@ import pygpured as pg
 from tests.helpers import assert_close, pair, run_python, sample
 
 strict = pytest.importorskip("array_api_strict")
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.once, pytest.mark.long]
 
 # What array-api-strict has beyond the standard of 2024.12 without its extensions.
 NOT_STANDARD = {

@@ -19,7 +19,7 @@ from benchmarks.results import Row, Run
 from benchmarks.suites import SUITES
 from tests.helpers import finish, start_python
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.once, pytest.mark.long]
 
 
 def run_benchmark(folder, *options):

@@ -10,7 +10,7 @@ from cuda import pathfinder
 from tests import standin
 from tests.helpers import on_standin
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.once, pytest.mark.long]
 INVALID_OPTION = 5  # as nvrtc.h numbers it
 # The stand-in's model, its architecture, and the KiB of shared memory in a multiprocessor.
 CARDS = [

@@ -19,7 +19,7 @@ from tests.helpers import (
 from tests.standin import ROOT
 from tests.wrapped import assert_on_device, assert_right, assert_right_or_refused
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.once, pytest.mark.long]
 dask, da = pytest.importorskip("dask"), pytest.importorskip("dask.array")
 ours = pytest.importorskip("pygpured.dask")
 

@@ -9,7 +9,7 @@ import pytest
 import pygpured as pg
 from tests.helpers import assert_close, assert_same, sample
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.once, pytest.mark.long]
 dask, da = pytest.importorskip("dask"), pytest.importorskip("dask.array")
 groupby_reduce = pytest.importorskip("pygpured.dask").groupby_reduce
 

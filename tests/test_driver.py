@@ -10,7 +10,7 @@ import pytest
 from tests import standin
 from tests.helpers import CONTROLS, on_standin, run_python
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.once, pytest.mark.long]
 
 ENTRY_POINTS = re.findall(r"X\((cu\w+),", (standin.ROOT / "csrc/device/driver_api.h").read_text())
 # A failure to free cannot be raised, and cuMemAlloc serves only GPUs that have no memory pools.

@@ -11,7 +11,7 @@ import pygpured as pg
 from tests.helpers import assert_close, assert_same, pair
 from tests.standin import ROOT
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.once, pytest.mark.long]
 
 
 def test_pandas():

@@ -6,7 +6,7 @@ import pytest
 import pygpured as pg
 from tests.helpers import run_python, script, start_python
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.once, pytest.mark.long]
 
 FLOAT_FAMILIES = {
     "map": lambda x, k, ends: pg.sin(x) * x,

@@ -6,7 +6,7 @@ import pytest
 from tests.helpers import sample
 from tests.wrapped import assert_on_device, assert_right, assert_right_or_refused
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.once, pytest.mark.long]
 flox, xr = pytest.importorskip("flox"), pytest.importorskip("xarray")
 da = pytest.importorskip("dask.array")
 pytest.importorskip("pygpured.dask")

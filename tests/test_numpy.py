@@ -168,6 +168,7 @@ def public_names():
                 yield name, value
 
 
+@pytest.mark.long
 def test_every_public_name_has_a_signature_and_an_example_that_runs():
     runner = doctest.DocTestRunner()
     for name, value in public_names():

@@ -74,6 +74,7 @@ def test_the_manuals_code_runs_and_its_links_lead_somewhere(page, tmp_path):
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
 @pytest.mark.once
+@pytest.mark.long
 def test_each_example_runs_as_a_script(path):
     if "dask" in path.read_text():
         pytest.importorskip("dask")

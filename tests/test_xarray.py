@@ -9,7 +9,7 @@ import pygpured as pg
 from tests.helpers import sample
 from tests.wrapped import assert_on_device, assert_right, assert_right_or_refused, fetches
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.once, pytest.mark.long]
 xr = pytest.importorskip("xarray")
 
 
