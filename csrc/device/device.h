@@ -13,7 +13,7 @@ typedef struct {
     int blocks, threads;
     int shared_bytes; // besides those that the kernel declares
     void *params;
-    i64 param_bytes;
+    i64 param_bytes; // a multiple of PARAM_ALIGNMENT
     // The counters of grid scratch. A launch that is stopped halfway puts them back to zero.
     void *counters;
     i64 counter_bytes;

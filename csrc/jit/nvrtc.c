@@ -121,9 +121,7 @@ static PyObject *build(nvrtcProgram program) {
 }
 
 PyObject *nvrtc_compile(const char *source, PyObject *headers) {
-    FREED const char **names = (const char **)calloc(2 * PyDict_GET_SIZE(headers), sizeof *names);
-    if (!names) return PyErr_NoMemory();
-    const char **texts = names + PyDict_GET_SIZE(headers);
+    const char *names[PyDict_GET_SIZE(headers) + 1], *texts[PyDict_GET_SIZE(headers) + 1];
     int count = 0;
     PyObject *name = NULL, *text = NULL;
     for (Py_ssize_t at = 0; PyDict_Next(headers, &at, &name, &text); count++) {

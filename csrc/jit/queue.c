@@ -38,11 +38,11 @@ static u64 builds_seen; // builds_ended, when the queue last advanced
 
 // The blocks' marks sum up the entries that have been marked, so that one look finds a conflict.
 static void mark(const Entry *entry) {
-    EACH_USE(use, entry) * (use->writes ? &use->block->is_written : &use->block->is_read) = true;
+    EACH_USE (use, entry) *(use->writes ? &use->block->is_written : &use->block->is_read) = true;
 }
 
 static void unmark(const Entry *entry) {
-    EACH_USE(use, entry) use->block->is_read = use->block->is_written = false;
+    EACH_USE (use, entry) use->block->is_read = use->block->is_written = false;
 }
 
 static void mark_all(bool is_marked) {
@@ -50,9 +50,9 @@ static void mark_all(bool is_marked) {
         (is_marked ? mark : unmark)(entry);
 }
 
-static bool meets_marks(const Entry *entry) {
-    EACH_USE(use, entry)
-    if (use->block->is_written || (use->writes && use->block->is_read)) return true;
+static bool meets_marks(const Use *uses, int count) {
+    for (const Use *use = uses; use < uses + count; use++)
+        if (use->block->is_written || (use->writes && use->block->is_read)) return true;
     return false;
 }
 
@@ -61,7 +61,7 @@ static void discard(Entry *entry) {
     *(entry->later ? &entry->later->earlier : &last) = entry->earlier;
     length--;
     entry->build->queued--;
-    EACH_USE(use, entry) memory_unpin(use->block);
+    EACH_USE (use, entry) memory_unpin(use->block);
     free(entry->launch.params);
     free(entry);
 }
@@ -74,9 +74,9 @@ static void discard_unwanted(void) {
     for (Entry *entry = last, *earlier = NULL; entry; entry = earlier) {
         earlier = entry->earlier;
         bool is_wanted = !build_is_ready(entry->build) && !is_stuck(entry);
-        EACH_USE(use, entry)
-        is_wanted |=
-            use->writes && (!use->block->is_freed || use->block->is_read || use->block->is_written);
+        EACH_USE (use, entry)
+            is_wanted |= use->writes &&
+                         (!use->block->is_freed || use->block->is_read || use->block->is_written);
         if (is_wanted) mark(entry);
         else discard(entry);
     }
@@ -92,7 +92,7 @@ static bool issue_all_ready(void) {
     for (Entry *entry = first, *later = NULL; entry; entry = later) {
         later = entry->later;
         if (has_issued && build_is_ready(entry->build) && !entry->has_failed &&
-            !meets_marks(entry)) {
+            !meets_marks(entry->uses, entry->use_count)) {
             has_issued = build_launch(entry->build, &entry->launch);
             entry->has_failed = !has_issued;
             if (has_issued) {
@@ -107,8 +107,8 @@ static bool issue_all_ready(void) {
 }
 
 static bool conflicts(const Entry *entry, Use other) {
-    EACH_USE(use, entry)
-    if (use->block == other.block && (use->writes || other.writes)) return true;
+    EACH_USE (use, entry)
+        if (use->block == other.block && (use->writes || other.writes)) return true;
     return false;
 }
 
@@ -126,7 +126,7 @@ static Entry *find_cause(Entry *entry) {
     for (Entry *other = entry->earlier; other && build_is_ready(entry->build) && !entry->has_failed;
          other = other->earlier) {
         bool follows = false;
-        EACH_USE(use, entry) follows |= conflicts(other, *use);
+        EACH_USE (use, entry) follows |= conflicts(other, *use);
         if (follows) entry = other;
     }
     return entry;
@@ -159,9 +159,16 @@ bool queue_flush(Need need) {
 
 static bool flush_all(void) { return queue_flush(queue_need_all()); }
 
-static bool append(Entry *entry, Build *build, const Launch *launch) {
-    void *params = aligned_alloc(PARAM_ALIGNMENT, round_up(launch->param_bytes, PARAM_ALIGNMENT));
-    if (!params) return PyErr_NoMemory();
+static bool append(Build *build, const Launch *launch, const Use *uses, int count) {
+    Entry *entry = calloc(1, sizeof *entry + count * sizeof *uses);
+    void *params = aligned_alloc(PARAM_ALIGNMENT, launch->param_bytes);
+    if (!entry || !params) {
+        free(entry);
+        free(params);
+        return PyErr_NoMemory();
+    }
+    entry->use_count = count;
+    memcpy(entry->uses, uses, count * sizeof *uses);
     entry->launch = *launch;
     entry->launch.params = memcpy(params, launch->params, launch->param_bytes);
     entry->build = build;
@@ -172,7 +179,7 @@ static bool append(Entry *entry, Build *build, const Launch *launch) {
     last = entry;
     length++;
     build->queued++;
-    EACH_USE(use, entry) memory_pin(use->block, flush_all);
+    EACH_USE (use, entry) memory_pin(use->block, flush_all);
     mark(entry);
     return true;
 }
@@ -187,17 +194,14 @@ bool queue_is_open_to(const Build *build) { return !first && build_is_ready(buil
 
 bool queue_launch(Build *build, Launch *launch, const Touch *touches, int count) {
     if (first && builds_seen != builds_ended && !issue_all_ready()) return false;
-    FREED Entry *entry = calloc(1, sizeof(Entry) + count * sizeof(Use));
-    if (!entry) return PyErr_NoMemory();
+    Use uses[count + 1];
     for (int k = 0; k < count; k++) {
-        Block *block = memory_block_at(touches[k].data);
-        if (!block || block->is_shared) return issue_in_turn(build, launch, touches, count);
-        entry->uses[entry->use_count++] = (Use){block, touches[k].writes};
+        uses[k] = (Use){memory_block_at(touches[k].data), touches[k].writes};
+        if (!uses[k].block || uses[k].block->is_shared)
+            return issue_in_turn(build, launch, touches, count);
     }
-    if (build_is_ready(build) && !meets_marks(entry)) return build_launch(build, launch);
-    if (!append(entry, build, launch)) return false;
-    entry = NULL;
-    return true;
+    const bool may_overtake = build_is_ready(build) && !meets_marks(uses, count);
+    return may_overtake ? build_launch(build, launch) : append(build, launch, uses, count);
 }
 
 bool queue_is_full(void) {

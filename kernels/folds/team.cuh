@@ -55,7 +55,8 @@ struct Member {
     INLINE Member(const Args &args, Shared &shared, Index tile, Index split)
         : args(args), shared(shared), lane(thread_index() % LANES), tile(tile), split(split) {
         // The shuffle shows the compiler that a warp's lanes branch together.
-        Index above = LANES == WARP ? shuffle(thread_index() / LANES, 0) : thread_index() / LANES;
+        Index above =
+            LANES == WARP ? shuffle_value(thread_index() / LANES, 0) : thread_index() / LANES;
         seat = int(split_off(above, args.seats));
         employed = above < Index(args.depth);
         rank = DEEP ? int(least(above, Index(args.depth) - 1)) : 0;
