@@ -9,6 +9,7 @@ _FUNCTIONS = {
     "pygpured._functions.indexing": ["get_advanced", "nonzero", "set_advanced"],
     "pygpured._functions.products": ["matmul"],
     "pygpured._functions.ufunc_options": ["call_operation"],
+    "pygpured._host_compiler": ["compile_for_host", "describe_host_compiler", "load_shared_object"],
     "pygpured._interop.dispatch": ["Flags", "call_ufunc"],
     "pygpured._interop.display": ["describe_ufunc", "represent", "show"],
     "pygpured._interop.exchange": ["from_bytes", "from_interface"],
@@ -18,14 +19,7 @@ _FUNCTIONS = {
     "pygpured._language.source": ["Source"],
     "pygpured._language.updates": ["Updater"],
     "pygpured._progress": ["report_wait"],
-    "pygpured._toolchain": [
-        "compile_for_host",
-        "describe_host_compiler",
-        "find_nvrtc",
-        "kernel_headers",
-        "load_shared_object",
-        "make_cache_folder",
-    ],
+    "pygpured._toolchain": ["find_nvrtc", "kernel_headers", "make_cache_folder"],
 }
 
 MODULES = {name: module for module, names in _FUNCTIONS.items() for name in names}

@@ -158,13 +158,13 @@ def test_a_write_that_ends_halfway(killed, tmp_path):
     """A limit on the size of files either kills the writer, or fails its write."""
     code = f"""
         import resource, signal
-        from pygpured import _toolchain
+        from pygpured import _host_compiler as host
         signal.signal(signal.SIGXFSZ, signal.SIG_DFL if {killed} else signal.SIG_IGN)
         def limit(size):
             resource.setrlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
-        compile_, load = _toolchain.compile_for_host, _toolchain.load_shared_object
-        _toolchain.compile_for_host = lambda source: (compile_(source), limit(64))[0]
-        _toolchain.load_shared_object = lambda image: limit(resource.RLIM_INFINITY) or load(image)
+        compile_, load = host.compile_for_host, host.load_shared_object
+        host.compile_for_host = lambda source: (compile_(source), limit(64))[0]
+        host.load_shared_object = lambda image: limit(resource.RLIM_INFINITY) or load(image)
         assert (pg.to_gpu([1, 2, 3]) * 2).sum() == 12
     """
     places = {"PYGPURED_CACHE_DIR": tmp_path, "PYGPURED_DEVICE": "cpu"}

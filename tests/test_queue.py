@@ -141,6 +141,20 @@ def test_ctrl_c_ends_the_wait_and_loses_nothing(places):
     run_python(PRELUDE + code, **places)
 
 
+def test_a_terminals_ctrl_c_spares_the_compiler(places):
+    code = """
+        os.setpgid(0, 0)
+        signal.signal(signal.SIGINT, lambda *_: None)
+        hold.touch()
+        x += 1
+        until(started)
+        os.killpg(0, signal.SIGINT)
+        hold.unlink()
+        assert x.tolist() == [2, 3, 4] and started() == 1
+    """
+    run_python(PRELUDE + code, **places | {"PYGPURED_DEVICE": "cpu"})
+
+
 @pytest.mark.parametrize(("size", "steps"), [(100_000, 40), (10, 2000)])
 def test_a_long_loop_keeps_a_short_queue(places, size, steps):
     code = f"""
@@ -181,6 +195,17 @@ def test_a_child_forked_during_a_compile_has_the_result(places):
 def test_an_exit_keeps_the_compile_in_hand(places):
     run_python(PRELUDE + "        x += 1\n        until(started)", **places)
     assert [entry.suffix for entry in places["PYGPURED_CACHE_DIR"].iterdir()] == [".kernel"]
+
+
+def test_a_finalizer_can_compile_at_exit(places):
+    code = """
+        class Holder:
+            def __del__(self):
+                print(self.array.tolist())
+        holder = Holder()
+        holder.array = x + 1
+    """
+    assert run_python(PRELUDE + code, **places) == "[2, 3, 4]\n"
 
 
 SLOW = """

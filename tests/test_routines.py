@@ -83,9 +83,9 @@ def test_only_a_while_that_must_end_soon_has_no_poll(inner, polls, tmp_path):
     text = f"for _ in range(k):\n {inner}\nreturn x"
     run_python(
         f"""
-        from pygpured import _toolchain
-        sources, compile_for_host = [], _toolchain.compile_for_host
-        _toolchain.compile_for_host = lambda text: sources.append(text) or compile_for_host(text)
+        from pygpured import _host_compiler as host
+        sources, compile_for_host = [], host.compile_for_host
+        host.compile_for_host = lambda text: sources.append(text) or compile_for_host(text)
         pg.elementwise({text!r}, k=pg.to_gpu([0]), x=pg.ones(1))
         assert max(each.count(b"watch.stops") for each in sources) == {polls}
     """,

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from cuda import pathfinder
 
-from pygpured import _toolchain
+from pygpured import _host_compiler
 from tests import families
 from tests.standin import HERE, ROOT
 
@@ -28,7 +28,7 @@ HOST = ["-std=c++17", *GENERATED]
 
 def kernel_sources(folder):
     """One generated source for each family."""
-    sources, compile_for_host = {}, _toolchain.compile_for_host
+    sources, compile_for_host = {}, _host_compiler.compile_for_host
 
     def record(source):
         sources.setdefault(
@@ -37,7 +37,7 @@ def kernel_sources(folder):
         return compile_for_host(source)
 
     os.environ.update(PYGPURED_DEVICE="cpu", PYGPURED_CACHE_DIR=str(folder))
-    _toolchain.compile_for_host = record
+    _host_compiler.compile_for_host = record
     families.main(["f4"], check=False)
     return sources
 

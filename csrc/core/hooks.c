@@ -18,12 +18,17 @@ bool hooks_install(PyObject *modules) {
     return true;
 }
 
+// All the module's hooks get it at once, since nothing can be imported late in an exit.
+static bool import_module(PyObject *name) {
+    OWNED PyObject *module = PyImport_Import(name);
+    for (int hook = 0; module && hook < HOOK_COUNT; hook++)
+        if (PyUnicode_Compare(hooks[hook].module_name, name) == 0)
+            Py_XSETREF(hooks[hook].module, Py_NewRef(module));
+    return module;
+}
+
 PyObject *hook_function(Hook hook) {
-    if (!hooks[hook].module) {
-        PyObject *module = PyImport_Import(hooks[hook].module_name);
-        if (!module) return NULL;
-        Py_XSETREF(hooks[hook].module, module);
-    }
+    if (!hooks[hook].module && !import_module(hooks[hook].module_name)) return NULL;
     return PyObject_GetAttrString(hooks[hook].module, hooks[hook].name);
 }
 

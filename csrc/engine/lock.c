@@ -179,7 +179,7 @@ static void close_to_other_threads(PyObject *Py_UNUSED(capsule)) {
     deadline.tv_sec += EXIT_PATIENCE_SECONDS;
     const bool locked = try_lock(thread) || wait_for_turn(thread, &deadline);
     exiting = thread;
-    builds_close();
+    builds_close(locked && oldest_node);
     if (locked) engine_unlock();
 }
 

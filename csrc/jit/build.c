@@ -184,7 +184,8 @@ bool builds_install(void) {
     return installed;
 }
 
-void builds_close(void) {
+void builds_close(bool may_be_wanted) {
+    if (may_be_wanted && !open_toolchain()) PyErr_Clear();
     closer = PyThreadState_Get();
     wait_for_workers();
 }

@@ -47,6 +47,7 @@ extern u64 builds_ended;
 bool builds_install(void);
 
 // Ends the workers, once their compiles in hand are over. This thread then compiles for itself.
-void builds_close(void);
+// If more kernels `may_be_wanted`, it first imports what that takes, while it still can.
+void builds_close(bool may_be_wanted);
 
 #endif

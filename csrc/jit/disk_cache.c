@@ -13,7 +13,9 @@ static void close_file(const int *file) {
 #define CLOSED __attribute__((cleanup(close_file)))
 
 PyObject *disk_cache_digest(PyObject *bytes) {
-    OWNED PyObject *hash = call_python("hashlib", "sha256", "(O)", bytes);
+    static PyObject *sha256;
+    if (!sha256 && !(sha256 = import_name("hashlib", "sha256"))) return NULL;
+    OWNED PyObject *hash = PyObject_CallOneArg(sha256, bytes);
     OWNED PyObject *text = hash ? PyObject_CallMethod(hash, "hexdigest", NULL) : NULL;
     return text ? PyUnicode_AsASCIIString(text) : NULL;
 }
