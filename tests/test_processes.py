@@ -10,6 +10,8 @@ import pytest
 import pygpured as pg
 from tests.helpers import assert_same, finish, pair, run_python, script, start_python
 
+pytestmark = pytest.mark.long
+
 WORK = """
     assert (pg.to_gpu([1, 2, 3]) * 2).sum().item() == 12
     print(pg.stats()["compiles"])

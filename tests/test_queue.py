@@ -10,6 +10,8 @@ import pytest
 
 from tests.helpers import run_python, script
 
+pytestmark = pytest.mark.long
+
 # Both the CPU device and the stand-in run the c++ on the PATH. This one logs each compile, waits
 # while a file `hold` exists, and fails if there is one named `fail`.
 COMPILER = """#!/bin/sh

@@ -6,7 +6,7 @@ import pytest
 
 from tests.helpers import CONTROLS, finish, on_standin, run_python, start_python
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.once, pytest.mark.long]
 
 WATCHDOG = """
         import faulthandler, sys, threading, time
