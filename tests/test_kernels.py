@@ -128,6 +128,14 @@ def test_a_call_that_raises_leaves_the_table_unchanged(dtype):
     assert table.tolist() == [1] * 4
 
 
+def test_an_updated_table_may_adjoin_an_input_but_not_overlap_it():
+    a = pg.arange(6)
+    with pytest.raises(ValueError, match="shares memory"):
+        pg.elementwise("np.add.at(t, 0, x)", t=a[:3], x=a[2:])
+    pg.elementwise("np.add.at(t, 0, x)", t=a[:3], x=a[3:])
+    assert a.tolist() == [12, 1, 2, 3, 4, 5]
+
+
 @pytest.mark.parametrize(("turns", "waits"), [(2**24 - 1, False), (2**24, True)])
 def test_only_a_long_loop_runs_at_the_call(turns, waits):
     x = pg.to_gpu([1.0])

@@ -73,10 +73,14 @@ bool novelty_admits(Lowering *lowering) {
     Sighting *sighting = &sightings[(hash ^ hash >> 32) % Py_ARRAY_LENGTH(sightings)];
     if (sighting->hash != hash) *sighting = (Sighting){.hash = hash};
     if (sighting->is_admitted) return true;
-    if (lowering->novelty >= PATIENCE) return sighting->is_admitted = returns_steadily(sighting);
+    if (lowering->novelty >= PATIENCE) {
+        sighting->is_admitted = returns_steadily(sighting);
+        return sighting->is_admitted;
+    }
 
     lowering->novelty++;
     for (int k = 0; k < program->spec.operand_count; k++)
         if (stored_input(lowering, k)) stored_input(lowering, k)->novelty = lowering->novelty;
-    return sighting->is_admitted = true;
+    sighting->is_admitted = true;
+    return true;
 }

@@ -80,7 +80,8 @@ static bool store_step_by_step(Lowering *lowering, const Buffer *spared) {
         if (buffer != spared && !buffer_list_add(&steps, buffer)) return false;
     }
     buffer_list_sort(&steps);
-    bool done = lowering->is_stepping = true;
+    lowering->is_stepping = true;
+    bool done = true;
     for (i64 k = 0; k < steps.count; k++) {
         done = done && store_group(lowering, &steps.items[k], 1);
         buffer_drop(steps.items[k]); // so that it goes once its readers are stored
@@ -91,9 +92,9 @@ static bool store_step_by_step(Lowering *lowering, const Buffer *spared) {
 }
 
 bool schedule_prepare(Lowering *lowering, const Goal *goal) {
-    return lower_until_ready(lowering, goal) &&
-           (novelty_admits(lowering) || (store_step_by_step(lowering, goal->source->buffer) &&
-                                         lower_until_ready(lowering, goal)));
+    if (!lower_until_ready(lowering, goal)) return false;
+    if (novelty_admits(lowering)) return true;
+    return store_step_by_step(lowering, goal->source->buffer) && lower_until_ready(lowering, goal);
 }
 
 static Buffer *stored_by(const Lowering *lowering, int operand) {

@@ -38,16 +38,18 @@ static u64 builds_seen; // builds_ended, when the queue last advanced
 
 // The blocks' marks sum up the entries that have been marked, so that one look finds a conflict.
 static void mark(const Entry *entry) {
-    EACH_USE (use, entry) *(use->writes ? &use->block->is_written : &use->block->is_read) = true;
+    EACH_USE (use, entry) {
+        if (use->writes) use->block->is_written = true;
+        else use->block->is_read = true;
+    }
 }
 
 static void unmark(const Entry *entry) {
     EACH_USE (use, entry) use->block->is_read = use->block->is_written = false;
 }
 
-static void mark_all(bool is_marked) {
-    for (const Entry *entry = first; entry; entry = entry->later)
-        (is_marked ? mark : unmark)(entry);
+static void unmark_all(void) {
+    for (const Entry *entry = first; entry; entry = entry->later) unmark(entry);
 }
 
 static bool meets_marks(const Use *uses, int count) {
@@ -70,7 +72,7 @@ static bool is_stuck(const Entry *entry) { return entry->has_failed || entry->bu
 
 // From the last entry back, the marks show what a later one still uses.
 static void discard_unwanted(void) {
-    mark_all(false);
+    unmark_all();
     for (Entry *entry = last, *earlier = NULL; entry; entry = earlier) {
         earlier = entry->earlier;
         bool is_wanted = !build_is_ready(entry->build) && !is_stuck(entry);
@@ -88,7 +90,7 @@ static bool issue_all_ready(void) {
     bool any_is_stuck = false, has_issued = true;
     for (const Entry *entry = first; entry; entry = entry->later) any_is_stuck |= is_stuck(entry);
     if (any_is_stuck) discard_unwanted();
-    mark_all(false);
+    unmark_all();
     for (Entry *entry = first, *later = NULL; entry; entry = later) {
         later = entry->later;
         if (has_issued && build_is_ready(entry->build) && !entry->has_failed &&
@@ -102,7 +104,7 @@ static bool issue_all_ready(void) {
         }
         mark(entry);
     }
-    if (!has_issued) builds_seen--;
+    if (!has_issued) builds_seen--; // so that the next call tries the rest
     return has_issued;
 }
 

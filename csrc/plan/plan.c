@@ -7,8 +7,9 @@ bool program_is_small(const Program *program) {
     i64 sizes[2] = {1, 1};
     for (int axis = 0; axis < program->ndim; axis++) {
         i64 *size = &sizes[has_segments && program->folded >> axis & 1];
-        if (program->shape[axis] >= tuning.small || (*size *= program->shape[axis]) >= tuning.small)
-            return false;
+        if (program->shape[axis] >= tuning.small) return false; // before it can overflow
+        *size *= program->shape[axis];
+        if (*size >= tuning.small) return false;
     }
     return true;
 }

@@ -78,7 +78,7 @@ static bool plan_blocks(Program *program, const Layout *layout) {
     const i64 most = tuning.rank_held / key_bytes(step);
     const i64 wanted = rows < device.units * tuning.busy_blocks ? 2LL * BATCH_GRAIN : most;
     const i64 threads =
-        clamp(1LL << log2_up(divide_up(length, wanted)), tuning.warp, tuning.rows_threads);
+        clamp(power_above(divide_up(length, wanted)), tuning.warp, tuning.rows_threads);
     Geometry *geometry = &program->spec.geometry;
     geometry->family = FAMILY_RANKS;
     geometry->threads = threads;

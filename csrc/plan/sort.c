@@ -117,10 +117,9 @@ static bool plan_bitonic(Program *program, const Layout *layout) {
     const i64 longest = longest_stretch(step);
     const double mean = mean_stretch(step);
     const i64 usual = least(longest, (i64)(USUAL_LENGTHS * mean) + 1);
-    const i64 run =
-        round_up(greatest(divide_up(usual, 1LL << log2_up(divide_up(usual, LONGEST_RUN))),
-                          divide_up(longest, tuning.warp)),
-                 RUN_GRAIN);
+    const i64 run = round_up(greatest(divide_up(usual, power_above(divide_up(usual, LONGEST_RUN))),
+                                      divide_up(longest, tuning.warp)),
+                             RUN_GRAIN);
     const i64 lane_bits = log2_up(divide_up(usual, run));
     const i64 turn = greatest((i64)(mean * (double)(tuning.threads >> lane_bits)), 1);
     const i64 room = offsets ? BITONIC_CELLS - longest : BITONIC_CELLS;

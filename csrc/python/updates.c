@@ -1,6 +1,7 @@
 #include "python/updates.h"
 
 #include "core/hooks.h"
+#include "engine/foreign.h"
 #include "python/array.h"
 
 typedef struct {
@@ -22,18 +23,6 @@ static void free_tables(Tables *tables) {
     PyMem_Free(tables->items);
 }
 
-static bool may_overlap(const View *a, const View *b) {
-    if (a->buffer != b->buffer || !view_size(a) || !view_size(b)) return false;
-    i64 first[2], end[2];
-    for (int k = 0; k < 2; k++) {
-        const View *view = k ? b : a;
-        view_reach(view, &first[k], &end[k]);
-        first[k] = (view->offset + first[k]) * dtype_size(view->dtype);
-        end[k] = (view->offset + end[k] + 1) * dtype_size(view->dtype);
-    }
-    return first[0] < end[1] && first[1] < end[0];
-}
-
 // Python would let another name of the same memory see the updates so far.
 static bool check_table(const Binding *binding, int k) {
     const Parameter *parameters = binding->code->parameters, *table = &parameters[k];
@@ -46,8 +35,9 @@ static bool check_table(const Binding *binding, int k) {
         const Parameter *own = &parameters[other];
         const bool conflicts =
             own->is_updated ? own->update != table->update : own->is_read || !own->is_table;
-        if (conflicts && binding->operands[other].view &&
-            may_overlap(view, binding->operands[other].view))
+        const View *passed = binding->operands[other].view;
+        if (conflicts && passed && passed->buffer == view->buffer &&
+            foreign_spans_overlap(view, passed))
             return ir_fail(own->location, PyExc_ValueError,
                            "this shares memory with a table that the call updates: pass a copy");
     }
